@@ -1,0 +1,85 @@
+// Package boot brings up a sandbox: which parts it has, with which flags, in which order.
+package boot
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
+)
+
+// startTimeout is far above a normal start, so that a busy machine is not mistaken for a fault.
+const startTimeout = 2 * time.Minute
+
+// Config says what a sandbox runs.
+type Config struct {
+	Dir    string
+	Nodes  int    // simulated GPU nodes
+	Bare   bool   // only Kubernetes and the CRDs
+	Self   string // the muster-sandbox binary, whose subcommands are the Kubernetes parts
+	Muster string // the muster binary
+}
+
+// Run starts a new, empty cluster and keeps it running until the context ends.
+func Run(ctx context.Context, config Config) error {
+	began := time.Now()
+	if !config.Bare {
+		if _, err := exec.LookPath(config.Muster); err != nil {
+			return fmt.Errorf("%w (`make build` builds muster; --muster names another; --bare needs none)", err)
+		}
+	}
+	dir, release, err := claimDir(config.Dir)
+	if err != nil {
+		return err
+	}
+	defer release()
+	p, err := newPlan(config, dir)
+	if err != nil {
+		return err
+	}
+	parts := &supervisor.Supervisor{Dir: dir, Env: p.env()}
+	defer parts.Stop()
+	if err := start(ctx, p, parts); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Being told to stop while starting is no failure.
+		}
+		return err
+	}
+	if err := parts.Env.Write(dir.EnvFile()); err != nil {
+		return err
+	}
+	slog.Info("the sandbox is ready", "env", dir.EnvFile(), "took", time.Since(began).Round(100*time.Millisecond))
+	<-ctx.Done()
+	return os.RemoveAll(dir.EnvFile())
+}
+
+func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	if err := writeCredentials(p.dir, "https://"+p.address("kube-apiserver")); err != nil {
+		return err
+	}
+	admin, err := sandbox.LoadKubeconfig(parts.Env.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	apiServer, err := p.apiServer(admin)
+	if err != nil {
+		return err
+	}
+	if err := parts.Start(ctx, p.stores()...); err != nil {
+		return err
+	}
+	if err := parts.Start(ctx, apiServer); err != nil {
+		return err
+	}
+	if err := installCRDs(ctx, admin); err != nil {
+		return fmt.Errorf("installing the CRDs: %w", err)
+	}
+	return parts.Start(ctx, p.clients()...)
+}

@@ -1,0 +1,41 @@
+package boot
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"slices"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
+)
+
+// writeCredentials makes the API server's keys, and a kubeconfig for an administrator.
+func writeCredentials(dir sandbox.Dir, serverURL string) error {
+	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+	if err != nil {
+		return err
+	}
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	token := rand.Text()
+	const name = "muster-sandbox"
+	kubeconfig := api.Config{
+		Clusters:       map[string]*api.Cluster{name: {Server: serverURL, CertificateAuthorityData: servingCert}},
+		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},
+		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
+	return errors.Join(
+		os.WriteFile(dir.Path(servingFile), slices.Concat(servingCert, servingKey), 0o600),
+		os.WriteFile(dir.Path(signingKeyFile), signingKey, 0o600),
+		os.WriteFile(dir.Path(tokensFile), []byte(token+",admin,admin,system:masters\n"), 0o600),
+		clientcmd.WriteToFile(kubeconfig, dir.Path(kubeconfigFile)),
+	)
+}

@@ -1,0 +1,130 @@
+package boot
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
+)
+
+// musterGrace lets a service release its lease, and NATS close its files.
+const musterGrace = 3 * time.Second
+
+var (
+	operators = []string{"mpi-operator", "training-operator"}
+	services  = []string{"watcher", "gang-admission", "allocator", "launcher-gate"}
+	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "kubelet"}, operators, services)
+)
+
+// plan gives each part its address and its command line. Both stay the same when a part restarts.
+type plan struct {
+	config    Config
+	dir       sandbox.Dir
+	addresses map[string]netip.AddrPort // by part: where it serves, or answers /readyz
+}
+
+func newPlan(config Config, dir sandbox.Dir) (*plan, error) {
+	free, err := freeAddresses(len(partNames))
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{config: config, dir: dir, addresses: map[string]netip.AddrPort{}}
+	for i, name := range partNames {
+		p.addresses[name] = free[i]
+	}
+	return p, nil
+}
+
+func (p *plan) address(part string) string { return p.addresses[part].String() }
+
+func (p *plan) env() sandbox.Env {
+	env := sandbox.Env{Kubeconfig: p.dir.Path(kubeconfigFile)}
+	if !p.config.Bare {
+		env.NATSURL = "nats://" + p.address("nats")
+	}
+	return env
+}
+
+// stores are the parts that need no other.
+func (p *plan) stores() []supervisor.Part {
+	parts := []supervisor.Part{p.store(p.config.Self, "etcd", etcdDataDir, 0)}
+	if !p.config.Bare {
+		parts = append(parts, p.store(p.config.Muster, "nats", natsDataDir, musterGrace))
+	}
+	return parts
+}
+
+func (p *plan) store(binary, name, dataDir string, grace time.Duration) supervisor.Part {
+	return supervisor.Part{
+		Name:    name,
+		Command: []string{binary, name, "--listen", p.address(name), "--data-dir", p.dir.Path(dataDir)},
+		Ready:   supervisor.Listens(p.address(name)),
+		Grace:   grace,
+	}
+}
+
+func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
+	const name = "kube-apiserver"
+	client, err := rest.HTTPClientFor(admin)
+	if err != nil {
+		return supervisor.Part{}, err
+	}
+	address := p.addresses[name]
+	return supervisor.Part{
+		Name: name,
+		Command: []string{
+			p.config.Self, name,
+			"--etcd-servers=http://" + p.address("etcd"),
+			"--bind-address=" + address.Addr().String(),
+			fmt.Sprint("--secure-port=", address.Port()),
+			"--tls-cert-file=" + p.dir.Path(servingFile),
+			"--tls-private-key-file=" + p.dir.Path(servingFile),
+			"--token-auth-file=" + p.dir.Path(tokensFile),
+			"--authorization-mode=RBAC",
+			"--service-account-issuer=" + admin.Host,
+			"--service-account-key-file=" + p.dir.Path(signingKeyFile),
+			"--service-account-signing-key-file=" + p.dir.Path(signingKeyFile),
+			"--service-cluster-ip-range=10.96.0.0/16",
+			// A loopback address cannot be the endpoint of the "kubernetes" Service.
+			"--advertise-address=" + address.Addr().String(),
+			"--endpoint-reconciler-type=none",
+			// Native PodGroups, which kube-scheduler needs to schedule gangs.
+			"--feature-gates=GenericWorkload=true",
+			"--runtime-config=scheduling.k8s.io/v1beta1=true",
+		},
+		Ready: supervisor.Answers(client, admin.Host+"/readyz"),
+	}, nil
+}
+
+// clients are the parts that need the API server and the CRDs.
+func (p *plan) clients() []supervisor.Part {
+	parts := []supervisor.Part{p.client(p.config.Self, "controllers", 0)}
+	if p.config.Nodes > 0 {
+		parts = append(parts, p.client(p.config.Self, "kubelet", 0, fmt.Sprint("--nodes=", p.config.Nodes)))
+	}
+	if p.config.Bare {
+		return parts
+	}
+	for _, name := range operators {
+		parts = append(parts, p.client(p.config.Self, name, 0))
+	}
+	for _, name := range services {
+		parts = append(parts, p.client(p.config.Muster, name, musterGrace))
+	}
+	return parts
+}
+
+func (p *plan) client(binary, name string, grace time.Duration, flags ...string) supervisor.Part {
+	return supervisor.Part{
+		Name:    name,
+		Command: append([]string{binary, name, "--health-listen", p.address(name)}, flags...),
+		Ready:   supervisor.Answers(http.DefaultClient, "http://"+p.address(name)+"/readyz"),
+		Grace:   grace,
+	}
+}

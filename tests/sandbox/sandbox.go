@@ -1,0 +1,151 @@
+// Package sandbox starts and stops bin/muster-sandbox for tests and benchmarks.
+//
+// It runs the sandbox as a process and links none of the Kubernetes servers, so its users link
+// quickly. The packages below it are the sandbox itself.
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/muster-scheduler/muster/tests/sandbox/child"
+)
+
+// stopGrace is how long the sandbox gets to stop its parts in order before it is killed.
+const stopGrace = 20 * time.Second
+
+// Options are the flags of muster-sandbox.
+type Options struct {
+	Dir   string // where the sandbox keeps its files
+	Nodes int    // simulated GPU nodes
+	Bare  bool   // only Kubernetes and the CRDs
+	Bin   string // the directory of muster and muster-sandbox; by default, the checkout's bin
+}
+
+// Sandbox is a running muster-sandbox.
+type Sandbox struct {
+	Dir
+	Env
+
+	Config *rest.Config // an administrator's, with no client-side rate limit
+	Bin    string       // the directory of muster and muster-sandbox
+
+	process *child.Process
+	output  bytes.Buffer // read only after the process has exited
+}
+
+// Start runs a sandbox and waits until it is ready. The context bounds only that wait: the sandbox
+// runs until [Sandbox.Stop], or until this process ends.
+func Start(ctx context.Context, options Options) (*Sandbox, error) {
+	if options.Dir == "" {
+		return nil, errors.New("a sandbox needs a directory")
+	}
+	dir, err := filepath.Abs(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{Dir: Dir(dir), Bin: options.Bin}
+	if s.Bin == "" {
+		if s.Bin, err = checkoutBin(); err != nil {
+			return nil, err
+		}
+	}
+	cmd := s.Command(context.WithoutCancel(ctx), "muster-sandbox",
+		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare))
+	cmd.Stdout, cmd.Stderr = &s.output, &s.output
+	leftover, _ := os.Stat(s.EnvFile()) // nil in a directory that no sandbox was killed in
+	if s.process, err = child.Start(cmd); err != nil {
+		return nil, fmt.Errorf("%w (`make build` builds the sandbox)", err)
+	}
+	if err := s.connect(ctx, leftover); err != nil {
+		return nil, cmp.Or(s.Stop(), err)
+	}
+	return s, nil
+}
+
+// connect waits for an env file other than the leftover one, and reads it.
+func (s *Sandbox) connect(ctx context.Context, leftover os.FileInfo) error {
+	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
+		select {
+		case <-s.process.Exited():
+			return false, errors.New("the sandbox exited before it was ready")
+		default:
+			file, err := os.Stat(s.EnvFile())
+			return err == nil && (leftover == nil || !file.ModTime().Equal(leftover.ModTime())), nil
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if s.Env, err = ReadEnv(ctx, s.EnvFile()); err != nil {
+		return err
+	}
+	s.Config, err = LoadKubeconfig(s.Kubeconfig)
+	return err
+}
+
+// Stop ends the sandbox with all its parts. It returns an error if the sandbox had failed, and may be
+// called again.
+func (s *Sandbox) Stop() error {
+	s.process.Stop(stopGrace)
+	if err := s.process.Err(); err != nil {
+		return fmt.Errorf("muster-sandbox: %w\n%s", err, &s.output)
+	}
+	return nil
+}
+
+// Signal sends a signal to one part. The sandbox restarts a part that exits.
+func (s *Sandbox) Signal(part string, signal syscall.Signal) error {
+	pid, err := s.PID(part)
+	if err != nil {
+		return err
+	}
+	return syscall.Kill(pid, signal)
+}
+
+// Command prepares a run of "muster" or "muster-sandbox" against the sandbox.
+func (s *Sandbox) Command(ctx context.Context, binary string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, binary), args...)
+	cmd.Env = s.Environ()
+	return cmd
+}
+
+// LoadKubeconfig returns a client configuration with no client-side rate limit.
+func LoadKubeconfig(path string) (*rest.Config, error) {
+	if path == "" {
+		return nil, errors.New("KUBECONFIG is not set")
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", path)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	return config, nil
+}
+
+// checkoutBin finds the bin directory of the checkout that holds the working directory.
+func checkoutBin() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.work")); err == nil {
+			return filepath.Join(dir, "bin"), nil
+		}
+	}
+	return "", errors.New("not inside a Muster checkout: name the directory that holds muster-sandbox")
+}
