@@ -1,0 +1,60 @@
+# Every target builds with the same settings, so that build, test, vet and lint share one cache.
+export CGO_ENABLED := 0
+
+PACKAGES := ./... ./tests/...
+
+# Tools are kept outside the checkout, by version, so that a fresh clone need not build them again.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/muster
+CONTROLLER_GEN_VERSION := v0.23.0
+GOLANGCI_LINT_VERSION := v2.16.0
+CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build test bench lint crds
+
+# bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
+build: SHELL := bash
+build: .SHELLFLAGS := -o pipefail -c
+build:
+	@echo "Building bin/muster and bin/muster-sandbox. The first build compiles Kubernetes, which takes minutes."
+	@go build -v -o bin/ ./cmd/muster ./tests/cmd/muster-sandbox 2>&1 | $(PROGRESS)
+
+# Turns the package names into a line for every hundred, and lets anything else, such as an error, through.
+PROGRESS = { n=0; while IFS= read -r line; do \
+	if [[ $$line == *[[:space:]]* ]]; then echo "$$line"; \
+	elif (( ++n % 100 == 0 )); then echo "  $$n packages in $${SECONDS}s, now $$line"; fi; done; }
+
+# -count=1 because Go's test cache does not know that the tests run the binaries in bin/.
+test: build
+	go test -count=1 $(TEST_FLAGS) $(PACKAGES)
+
+# For example: make bench BENCH_FLAGS='--loads quiet,drain --schedulers kube-scheduler,muster'
+bench: build
+	go run ./tests/cmd/bench $(BENCH_FLAGS)
+
+lint: $(GOLANGCI_LINT)
+	go vet $(PACKAGES)
+	$(GOLANGCI_LINT) run $(PACKAGES)
+
+CRD_TYPES := \
+	volcano.sh/apis/pkg/apis/scheduling/v1beta1 \
+	volcano.sh/apis/pkg/apis/batch/v1alpha1 \
+	volcano.sh/apis/pkg/apis/bus/v1alpha1 \
+	volcano.sh/apis/pkg/apis/topology/v1alpha1 \
+	github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1
+TRAINING_CRD_TYPES := github.com/kubeflow/training-operator/pkg/apis/kubeflow.org/v1
+
+# Without generateEmbeddedObjectMeta, the API server drops the labels of pod templates.
+GENERATE_CRDS = cd tests && $(CONTROLLER_GEN) crd:generateEmbeddedObjectMeta=true,maxDescLen=0 output:crd:dir=../deploy/crds
+
+# training-operator goes first, because its MPIJob has the same name as mpi-operator's, which must win.
+crds: $(CONTROLLER_GEN)
+	$(GENERATE_CRDS) paths=$(TRAINING_CRD_TYPES)
+	$(GENERATE_CRDS) $(addprefix paths=,$(CRD_TYPES))
+	cd deploy/crds && rm batch.volcano.sh_cronjobs.yaml kubeflow.org_jaxjobs.yaml kubeflow.org_xgboostjobs.yaml
+
+$(CONTROLLER_GEN):
+	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
