@@ -46,7 +46,7 @@ func Run(ctx context.Context, config Config) error {
 	defer parts.Stop()
 	if err := start(ctx, p, parts); err != nil {
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Being told to stop while starting is no failure.
+			return nil // being told to stop while starting is no failure
 		}
 		return err
 	}
