@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-scheduler/muster/services/allocator"
+	"github.com/muster-scheduler/muster/services/gangadmission"
+	"github.com/muster-scheduler/muster/services/launchergate"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/runner"
+	"github.com/muster-scheduler/muster/shared/telemetry"
+)
+
+const natsURLVariable = "MUSTER_NATS_URL"
+
+// entry is a service as the command line offers it.
+type entry struct {
+	command, summary string
+	// service uses the webhook only if hasWebhook is set.
+	service    func(*launchergate.Webhook) runner.Service
+	hasWebhook bool
+}
+
+// catalogue starts with the watcher, so that in one process no other service leads over stale facts.
+var catalogue = []entry{
+	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: withoutWebhook(watcher.Service)},
+	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: withoutWebhook(gangadmission.Service)},
+	{command: "allocator", summary: "Place and bind whole gangs", service: withoutWebhook(allocator.Service)},
+	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, hasWebhook: true},
+}
+
+func withoutWebhook(service func() runner.Service) func(*launchergate.Webhook) runner.Service {
+	return func(*launchergate.Webhook) runner.Service { return service() }
+}
+
+// process is the services of one command, and its settings.
+type process struct {
+	entries []entry
+
+	namespace, healthListen   string
+	webhookListen, webhookURL string
+	checkpointKiB, replicas   int
+}
+
+func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
+	p := &process{entries: entries, replicas: 1}
+	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of the leader leases")
+	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz and /readyz (default none)")
+	if entries[0].command == "watcher" {
+		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
+	}
+	if p.hasWebhook() {
+		flags.StringVar(&p.webhookListen, "webhook-listen", "", "`address` of the launcher gate's webhook (default a free port, on the address that faces the API server)")
+		flags.StringVar(&p.webhookURL, "webhook-url", "", "https `URL` at which the API server reaches the webhook (default its address)")
+	}
+	return p
+}
+
+func (p *process) hasWebhook() bool {
+	return slices.ContainsFunc(p.entries, func(e entry) bool { return e.hasWebhook })
+}
+
+func serviceCommand(service entry) *cobra.Command {
+	command := &cobra.Command{
+		Use: service.command, Short: service.summary, Args: cobra.NoArgs,
+		Long: service.summary + ".\n\nThe cluster is the one of KUBECONFIG, and the log is at " + natsURLVariable + ".",
+	}
+	p := newProcess(command.Flags(), service)
+	command.Flags().IntVar(&p.replicas, "log-replicas", 1, "NATS servers that keep the log, if this process is the one to create it")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		url := os.Getenv(natsURLVariable)
+		if url == "" {
+			return errors.New(natsURLVariable + ` is not set; start a server with "muster nats", or use "muster run"`)
+		}
+		clients, err := connectKubernetes()
+		if err != nil {
+			return err
+		}
+		conn, err := eventlog.Connect(url, nats.RetryOnFailedConnect(true))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return p.run(command.Context(), command.Name(), clients, conn, rand.Text()[:10])
+	}
+	return command
+}
+
+// run returns when the context ends. instance tells this process from others on the host.
+func (p *process) run(ctx context.Context, name string, clients *kube.Clients, conn *nats.Conn, instance string) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	flush, err := telemetry.Start(ctx, "muster-"+name)
+	if err != nil {
+		return fmt.Errorf("starting telemetry: %w", err)
+	}
+	defer flush()
+	var webhook *launchergate.Webhook
+	if p.hasWebhook() {
+		if webhook, err = launchergate.NewWebhook(clients, p.webhookListen, p.webhookURL); err != nil {
+			return err
+		}
+	}
+	r := &runner.Runner{
+		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
+		Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
+	}
+	for _, e := range p.entries {
+		r.Services = append(r.Services, e.service(webhook))
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { r.Run(ctx); return nil })
+	if webhook != nil {
+		group.Go(func() error { return webhook.Serve(ctx) })
+	}
+	if p.healthListen != "" {
+		group.Go(func() error { return serveHealth(ctx, p.healthListen, r.Ready) })
+	}
+	return group.Wait()
+}

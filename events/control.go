@@ -1,0 +1,30 @@
+package events
+
+// Lead opens a leader's term and fences the one before. The service's core
+// starts afresh here, so a replay can check it from any Lead on.
+type Lead struct {
+	Service Service `json:"service"`
+	// Version is the version of Muster that makes the decisions which follow.
+	Version string `json:"version"`
+}
+
+// Tick moves the log's time past a core's deadline.
+type Tick struct {
+	Service Service `json:"service"`
+}
+
+// Synced says that the facts since the watcher's Lead have brought the log up
+// to date with the cluster. Nothing is decided between the two.
+type Synced struct{}
+
+// Checkpoint closes a snapshot: the messages whose Saw is AsOf hold the whole state at that sequence.
+type Checkpoint struct {
+	AsOf uint64 `json:"asOf"`
+	// Kept lists, oldest first, the AsOf of every checkpoint that the log still holds, this one too.
+	Kept []uint64 `json:"kept"`
+}
+
+func (e *Lead) Subject() string     { return e.Service.Subject("lead") }
+func (e *Tick) Subject() string     { return e.Service.Subject("tick") }
+func (*Synced) Subject() string     { return "muster.watcher.synced" }
+func (*Checkpoint) Subject() string { return "muster.watcher.checkpoint" }

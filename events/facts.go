@@ -1,0 +1,154 @@
+package events
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+)
+
+// Fact is an event that describes one Kubernetes object.
+type Fact interface {
+	Event
+	Identity() Object
+}
+
+// Object identifies what an event is about.
+type Object struct {
+	UID       types.UID `json:"uid"`
+	Namespace string    `json:"namespace,omitempty"`
+	Name      string    `json:"name"`
+}
+
+// Identity returns o, for the facts that embed it.
+func (o Object) Identity() Object { return o }
+
+// Key is the object's namespace and name.
+func (o Object) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: o.Namespace, Name: o.Name}
+}
+
+// Gone says that an object was deleted, or no longer matters to any decision.
+type Gone struct {
+	UID types.UID `json:"uid"`
+}
+
+// Node is a node, without what runs on it.
+type Node struct {
+	Object
+	Labels      map[string]string `json:"labels,omitempty"`
+	Taints      []corev1.Taint    `json:"taints,omitempty"`
+	Cordoned    bool              `json:"cordoned,omitempty"`
+	Allocatable Resources         `json:"allocatable,omitempty"`
+}
+
+// PodGroup is a Volcano PodGroup.
+type PodGroup struct {
+	Object
+	// Generation also counts writes to the status, which is no subresource of a PodGroup.
+	Generation    int64          `json:"generation"`
+	Created       time.Time      `json:"created"`
+	Owner         *Owner         `json:"owner,omitempty"`
+	Queue         string         `json:"queue"`
+	PriorityClass string         `json:"priorityClass,omitempty"`
+	MinMember     int            `json:"minMember"`
+	MinTaskMember map[string]int `json:"minTaskMember,omitempty"`
+	MinResources  Resources      `json:"minResources,omitempty"`
+	Topology      TaskTopology   `json:"taskTopology,omitzero"`
+	// Unsupported names a field in use that Muster does not implement.
+	Unsupported string                    `json:"unsupported,omitempty"`
+	Status      scheduling.PodGroupStatus `json:"status,omitzero"`
+}
+
+// Owner is the controller of an object, in the same namespace.
+type Owner struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Name       string    `json:"name"`
+	UID        types.UID `json:"uid"`
+}
+
+// The annotations of a PodGroup that make its TaskTopology.
+const (
+	AffinityAnnotation     = "volcano.sh/task-topology-affinity"
+	AntiAffinityAnnotation = "volcano.sh/task-topology-anti-affinity"
+	TaskOrderAnnotation    = "volcano.sh/task-topology-task-order"
+
+	// MaxTopologyBytes limits each of them. A longer one is recorded cut, but still too long.
+	MaxTopologyBytes = 4096
+)
+
+// TaskTopology holds the task-topology annotations as the user wrote them.
+type TaskTopology struct {
+	Affinity     string `json:"affinity,omitempty"`
+	AntiAffinity string `json:"antiAffinity,omitempty"`
+	Order        string `json:"order,omitempty"`
+}
+
+// RootQueue is the parent of every queue that names no other.
+const RootQueue = "root"
+
+// Queue is a Volcano Queue.
+type Queue struct {
+	Object
+	Parent string `json:"parent,omitempty"`
+	// Capability limits the resources that it lists, and no others.
+	Capability Resources   `json:"capability,omitempty"`
+	Status     QueueStatus `json:"status,omitzero"`
+}
+
+// QueueStatus is the part of a Queue's status that Muster writes.
+type QueueStatus struct {
+	State     scheduling.QueueState `json:"state,omitempty"`
+	Allocated Resources             `json:"allocated,omitempty"`
+	// Groups counts the queue's PodGroups by phase, and has no zero entries.
+	Groups map[scheduling.PodGroupPhase]int `json:"groups,omitempty"`
+}
+
+// PriorityClass is a Kubernetes PriorityClass.
+type PriorityClass struct {
+	Object
+	Value int32 `json:"value"`
+}
+
+// MPIJob is a Kubeflow MPIJob of version v2beta1.
+type MPIJob struct {
+	Object
+	Generation int64 `json:"generation"`
+	// Gated is set under launcherCreationPolicy WaitForWorkersReady.
+	Gated bool `json:"gated,omitempty"`
+	// Active is unset for a job that is suspended, finished or being deleted.
+	Active  bool `json:"active,omitempty"`
+	Workers int  `json:"workers"`
+	// Launcher is what the launcher's pod will need.
+	Launcher Needs `json:"launcher"`
+}
+
+// SyncedAnnotation is set by the gate's webhook on a launcher Job that it holds:
+// the generation of the MPIJob for which the operator last tried to start it.
+const SyncedAnnotation = "muster.sh/synced-generation"
+
+// Launcher is the batch Job that runs an MPIJob's launcher.
+type Launcher struct {
+	Object
+	MPIJob           types.UID `json:"mpiJob"`
+	Suspended        bool      `json:"suspended,omitempty"`
+	Finished         bool      `json:"finished,omitempty"`
+	SyncedGeneration int64     `json:"syncedGeneration,omitempty"`
+}
+
+// PodGroupAPI is the definition of a PodGroup resource in an API group that Muster does not read.
+type PodGroupAPI struct {
+	Object
+	Group string `json:"group"`
+}
+
+func (*Gone) Subject() string          { return "muster.watcher.gone" }
+func (*Node) Subject() string          { return "muster.watcher.node" }
+func (*PodGroup) Subject() string      { return "muster.watcher.podgroup" }
+func (*Queue) Subject() string         { return "muster.watcher.queue" }
+func (*PriorityClass) Subject() string { return "muster.watcher.priorityclass" }
+func (*MPIJob) Subject() string        { return "muster.watcher.mpijob" }
+func (*Launcher) Subject() string      { return "muster.watcher.launcher" }
+func (*PodGroupAPI) Subject() string   { return "muster.watcher.podgroupapi" }

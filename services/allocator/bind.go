@@ -1,0 +1,116 @@
+package allocator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// bindTries is how often a bind is refused before the member is placed elsewhere.
+const bindTries = 3
+
+var errGroupChanged = errors.New("the PodGroup was deleted or changed after the gang was placed")
+
+// syncBinds queues the binds gang by gang, so that few gangs are partly bound at any moment.
+func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
+	byGang := map[*cluster.Gang][]*cluster.Pod{}
+	for pod := range assigned {
+		if pod.Stage == cluster.Assigned {
+			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
+		}
+	}
+	priority := func(gang *cluster.Gang) int32 { return byGang[gang][0].Priority }
+	for _, gang := range slices.SortedFunc(maps.Keys(byGang), func(a, b *cluster.Gang) int {
+		return cmp.Or(cmp.Compare(priority(b), priority(a)), cluster.ByArrival(a, b))
+	}) {
+		check := &groupCheck{shell: s, placement: gang.Placement, passed: gang.Tally[cluster.Bound] > 0}
+		for _, pod := range byGang[gang] {
+			b := &bind{groupCheck: check, pod: pod.Object, assignment: pod.Assignment}
+			s.Actions.Want(actions.Action{Key: actions.Key{Verb: "bind", Object: pod.UID}, Run: b.run})
+		}
+	}
+}
+
+// groupCheck confirms, once before a gang's first bind, that its PodGroup is still the one that was placed.
+type groupCheck struct {
+	shell
+	placement *events.Placement
+
+	mu     sync.Mutex
+	passed bool
+}
+
+func (c *groupCheck) confirm(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.passed {
+		return nil
+	}
+	group := c.placement.Group
+	live, err := c.Kube.Volcano.PodGroups(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("confirming the PodGroup: %w", err)
+	}
+	if err != nil || live.UID != group.UID || live.DeletionTimestamp != nil || int(live.Spec.MinMember) > c.placement.MinMember {
+		return errGroupChanged
+	}
+	c.passed = true
+	return nil
+}
+
+// bind is one assignment being carried out. It ends with the pod bound, or with a Refusal in the log.
+type bind struct {
+	*groupCheck
+	pod        events.Object
+	assignment events.Assignment
+	refusals   int
+}
+
+func (b *bind) run(ctx context.Context) error {
+	pods := b.Kube.CoreV1().Pods(b.pod.Namespace)
+	err := b.confirm(ctx)
+	if err == nil {
+		err = pods.Bind(ctx, &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
+		}, metav1.CreateOptions{})
+	}
+	if err == nil || !isRefusal(err) {
+		return err
+	}
+	// An earlier try may have landed after all. Room is given up only for a pod that is seen not to be bound.
+	live, getErr := pods.Get(ctx, b.pod.Name, metav1.GetOptions{})
+	gone := apierrors.IsNotFound(getErr) || (getErr == nil && live.UID != b.pod.UID)
+	switch {
+	case gone:
+	case getErr != nil:
+		return getErr
+	case live.Spec.NodeName != "":
+		return nil
+	case live.DeletionTimestamp == nil:
+		if b.refusals++; b.refusals < bindTries {
+			return err
+		}
+	}
+	return b.Report(ctx, &events.Refusal{Group: b.placement.Group, Assignment: b.assignment, Error: reason.Clip(err.Error(), reason.MaxBytes/2)})
+}
+
+// isRefusal tells an answer about this bind from an API server that is busy or away, which is simply waited for.
+func isRefusal(err error) bool {
+	var status apierrors.APIStatus
+	return errors.Is(err, errGroupChanged) || (errors.As(err, &status) && !apierrors.IsTooManyRequests(err) &&
+		!apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsServiceUnavailable(err))
+}

@@ -1,0 +1,100 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// maxObstacles bounds a failure's size in a cluster whose nodes each have a taint of their own.
+const maxObstacles = 12
+
+// stuck returns a batch that a failed pass could not place enough of.
+func (a *attempt) stuck() *batch {
+	for _, wanted := range a.requirements() {
+		var short *batch
+		for _, b := range a.batches {
+			if wanted.counts(b) {
+				wanted.count -= b.placed
+				if short == nil && b.placed < b.Count {
+					short = b
+				}
+			}
+		}
+		if wanted.count > 0 && short != nil {
+			return short
+		}
+	}
+	return a.batches[0]
+}
+
+// diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
+func (a *attempt) diagnose(b *batch) *Failure {
+	failure := &Failure{Batch: b.index, QuotaBit: a.quotaBit}
+	for _, other := range a.batches {
+		failure.Placed += other.placed
+	}
+	for i, quota := range a.Quota {
+		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
+			failure.OverQuota = &events.Amount{Name: quota.Name, Value: each}
+			if !a.Minimum.Met() {
+				failure.OverQuota.Value += quota.Value - a.quotaLeft[i]
+			}
+			return failure
+		}
+	}
+	counts := map[events.Obstacle]int{}
+	tooSmall, occupied := make([]int, len(b.demand)), make([]int, len(b.demand))
+	for _, n := range a.fleet.slots {
+		if obstacle := b.filter.verdicts[n.slot].obstacle; obstacle != nil {
+			counts[*obstacle]++
+		} else if i := b.lacks(n.size); i >= 0 {
+			tooSmall[i]++
+		} else if i := b.lacks(n.free); i >= 0 {
+			occupied[i]++
+		}
+	}
+	for i, amount := range b.Needs.Requests {
+		counts[events.Obstacle{Constraint: events.TooSmall, Name: string(amount.Name)}] = tooSmall[i]
+		counts[events.Obstacle{Constraint: events.Occupied, Name: string(amount.Name)}] = occupied[i]
+	}
+	failure.Obstacles = listObstacles(counts)
+	return failure
+}
+
+// lacks returns the index of a demand that the amounts do not meet, or -1.
+// It looks from the end, because extended resources sort there and say the most.
+func (b *batch) lacks(amounts vector) int {
+	for i, d := range slices.Backward(b.demand) {
+		if amounts.at(d.column) < d.amount {
+			return i
+		}
+	}
+	return -1
+}
+
+func listObstacles(counts map[events.Obstacle]int) []events.Obstacle {
+	var obstacles []events.Obstacle
+	for obstacle, nodes := range counts {
+		if obstacle.Nodes = nodes; nodes > 0 {
+			obstacles = append(obstacles, obstacle)
+		}
+	}
+	slices.SortFunc(obstacles, func(a, b events.Obstacle) int {
+		return cmp.Or(cmp.Compare(a.Constraint, b.Constraint), cmp.Compare(a.Name, b.Name))
+	})
+	if len(obstacles) <= maxObstacles {
+		return obstacles
+	}
+	// Too many to name: keep one of each constraint.
+	var merged []events.Obstacle
+	for _, obstacle := range obstacles {
+		if last := len(merged) - 1; last >= 0 && merged[last].Constraint == obstacle.Constraint {
+			merged[last].Name, merged[last].Nodes = "(various)", merged[last].Nodes+obstacle.Nodes
+		} else {
+			merged = append(merged, obstacle)
+		}
+	}
+	return merged
+}

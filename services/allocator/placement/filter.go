@@ -1,0 +1,158 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// maxFilters bounds the cache of filters, each of which has an entry for every node.
+const maxFilters = 256
+
+// rules are a pod's NodeRules, parsed.
+type rules struct {
+	required    nodeaffinity.RequiredNodeAffinity
+	preferred   *nodeaffinity.PreferredSchedulingTerms
+	tolerations []corev1.Toleration
+}
+
+// verdict is what rules say of one node.
+type verdict struct {
+	// obstacle is nil if the node is allowed.
+	obstacle *events.Obstacle
+	// score is higher for a node that the pod prefers.
+	score int64
+}
+
+var (
+	cordoned   = &events.Obstacle{Constraint: events.Cordoned}
+	unselected = &events.Obstacle{Constraint: events.Selector}
+	cordon     = &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+)
+
+// untoleratedWeight makes one PreferNoSchedule taint outweigh any preferred affinity.
+const untoleratedWeight = 1 << 32
+
+func parseRules(given events.NodeRules) rules {
+	parsed := rules{
+		required:    nodeaffinity.NewRequiredNodeAffinity(given.Selector, &corev1.Affinity{NodeAffinity: given.Affinity}),
+		tolerations: given.Tolerations,
+	}
+	if given.Affinity != nil {
+		// Terms that do not parse prefer no node.
+		parsed.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(given.Affinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	return parsed
+}
+
+func (r rules) judge(fact *events.Node) verdict {
+	if fact.Cordoned && !r.tolerates(cordon) {
+		return verdict{obstacle: cordoned}
+	}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, Labels: fact.Labels}}
+	if matches, _ := r.required.Match(node); !matches { // nor does a term that does not parse match any
+		return verdict{obstacle: unselected}
+	}
+	var score int64
+	if r.preferred != nil {
+		score = r.preferred.Score(node)
+	}
+	for i := range fact.Taints {
+		switch taint := &fact.Taints[i]; {
+		case r.tolerates(taint):
+		case taint.Effect == corev1.TaintEffectPreferNoSchedule:
+			score -= untoleratedWeight
+		default:
+			return verdict{obstacle: &events.Obstacle{Constraint: events.Tainted, Name: taint.Key}}
+		}
+	}
+	return verdict{score: score}
+}
+
+// tolerates honours Lt and Gt, which the API server accepts only where they are turned on.
+func (r rules) tolerates(taint *corev1.Taint) bool {
+	return corehelpers.TolerationsTolerateTaint(logr.Discard(), r.tolerations, taint, true)
+}
+
+// filter holds the verdict of one set of rules on every node.
+type filter struct {
+	rules
+	verdicts []verdict     // by slot
+	scores   map[int64]int // how many allowed nodes have each
+	allowed  int
+}
+
+func (f *Fleet) filterFor(given events.NodeRules) *filter {
+	key := string(events.JSON(given))
+	if cached := f.filters[key]; cached != nil {
+		return cached
+	}
+	if len(f.filters) >= maxFilters {
+		clear(f.filters)
+	}
+	made := &filter{rules: parseRules(given), verdicts: make([]verdict, 0, len(f.slots)), scores: map[int64]int{}}
+	for _, n := range f.slots {
+		made.add(n)
+	}
+	f.filters[key] = made
+	return made
+}
+
+func (f *filter) add(n *node) {
+	v := f.judge(n.fact)
+	f.verdicts = append(f.verdicts, v)
+	f.count(v, +1)
+}
+
+func (f *filter) remove(n *node) {
+	f.count(f.verdicts[n.slot], -1)
+	last := len(f.verdicts) - 1
+	f.verdicts[n.slot], f.verdicts = f.verdicts[last], f.verdicts[:last]
+}
+
+func (f *filter) count(v verdict, sign int) {
+	if v.obstacle != nil {
+		return
+	}
+	f.allowed += sign
+	if f.scores[v.score] += sign; f.scores[v.score] == 0 {
+		delete(f.scores, v.score)
+	}
+}
+
+// bestScoresFirst lists the scores that allowed nodes have.
+func (f *filter) bestScoresFirst() []int64 {
+	scores := slices.Sorted(maps.Keys(f.scores))
+	slices.Reverse(scores)
+	return scores
+}
+
+// Probe tells whether a node has room for a pod of one shape.
+type Probe struct {
+	requests events.Resources
+	rules    rules
+}
+
+// NewProbe returns the probe of a shape.
+func NewProbe(needs *events.Needs) Probe { return Probe{needs.Requests, parseRules(needs.Rules)} }
+
+// Fits reports whether the named node could take one pod of the probe's shape.
+func (f *Fleet) Fits(probe Probe, name string) bool {
+	n := f.nodes[name]
+	if n == nil {
+		return false
+	}
+	for _, amount := range probe.requests {
+		if column, known := f.columns[amount.Name]; !known || n.free.at(column) < amount.Value {
+			return false
+		}
+	}
+	return probe.rules.judge(n.fact).obstacle == nil
+}

@@ -1,0 +1,204 @@
+// Package placement finds nodes for the members of a gang. It works on batches
+// of like pods and on an ordered index of nodes, so its cost follows the gang
+// and not the cluster.
+package placement
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/btree"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// acceleratorName matches the extended resources that are packed so that whole nodes stay free.
+var acceleratorName = regexp.MustCompile(`(?i)/(.*[gtnx]pu|mig-.*|gpu\.shared|neuron(device)?|gaudi|ascend.*|i915)$`)
+
+// Fleet is the free room of every node. Placing takes room from it; Set makes a node agree with the log again.
+type Fleet struct {
+	nodes map[string]*node
+	// slots gives each node a small number, by which filters store their verdicts.
+	slots   []*node
+	packed  *btree.BTreeG[*node]
+	touched []*node // whose place in packed may be out of date
+
+	// columns numbers the resources that nodes have. The numbers depend on history, so no result may.
+	columns      map[corev1.ResourceName]int
+	accelerators []int
+	total        vector
+
+	filters map[string]*filter
+}
+
+type node struct {
+	fact       *events.Node
+	slot       int
+	size, free vector
+	rank       rank
+	touched    bool
+}
+
+// vector holds amounts by column. Columns past its end are zero.
+type vector []int64
+
+func (v vector) at(column int) int64 {
+	if column < len(v) {
+		return v[column]
+	}
+	return 0
+}
+
+// rank orders nodes for packing: the least that is left comes first.
+type rank struct {
+	tier              tier
+	accelerators, cpu int64
+	name              string
+}
+
+type tier int
+
+const (
+	noAccelerators tier = iota
+	partlyUsed
+	whole
+)
+
+func (r rank) less(other rank) bool {
+	switch {
+	case r.tier != other.tier:
+		return r.tier < other.tier
+	case r.accelerators != other.accelerators:
+		return r.accelerators < other.accelerators
+	}
+	return cmp.Or(cmp.Compare(r.cpu, other.cpu), strings.Compare(r.name, other.name)) < 0
+}
+
+const cpuColumn = 0
+
+// NewFleet returns a fleet with no nodes.
+func NewFleet() *Fleet {
+	return &Fleet{
+		nodes:   map[string]*node{},
+		packed:  btree.NewBTreeGOptions(func(a, b *node) bool { return a.rank.less(b.rank) }, btree.Options{NoLocks: true}),
+		columns: map[corev1.ResourceName]int{corev1.ResourceCPU: cpuColumn},
+		total:   vector{cpuColumn: 0},
+		filters: map[string]*filter{},
+	}
+}
+
+// Set records a node and what is used of it. A nil fact removes the node.
+func (f *Fleet) Set(name string, fact *events.Node, used events.Resources) {
+	n := f.nodes[name]
+	if n != nil && n.fact != fact {
+		f.remove(n)
+		n = nil
+	}
+	if fact == nil {
+		return
+	}
+	if n == nil {
+		n = f.add(fact)
+	}
+	copy(n.free, n.size)
+	f.adjust(n, used, -1)
+}
+
+// Release gives back room that a gang holds, so that it can be placed anew.
+func (f *Fleet) Release(name string, requests events.Resources) {
+	if n := f.nodes[name]; n != nil {
+		f.adjust(n, requests, +1)
+	}
+}
+
+func (f *Fleet) adjust(n *node, amounts events.Resources, sign int64) {
+	for _, amount := range amounts {
+		// A resource that the node lacks stays at zero: it fits no request either way.
+		if column, known := f.columns[amount.Name]; known && n.size.at(column) > 0 {
+			n.free[column] += sign * amount.Value
+		}
+	}
+	f.touch(n)
+}
+
+func (f *Fleet) add(fact *events.Node) *node {
+	n := &node{fact: fact, slot: len(f.nodes), rank: rank{name: fact.Name}}
+	for _, amount := range fact.Allocatable {
+		f.addColumn(amount.Name)
+	}
+	n.size, n.free = make(vector, len(f.columns)), make(vector, len(f.columns))
+	for _, amount := range fact.Allocatable {
+		n.size[f.columns[amount.Name]] = amount.Value
+		f.total[f.columns[amount.Name]] += amount.Value
+	}
+	f.nodes[fact.Name], f.slots = n, append(f.slots, n)
+	f.packed.Set(n)
+	for _, filter := range f.filters {
+		filter.add(n)
+	}
+	return n
+}
+
+func (f *Fleet) addColumn(name corev1.ResourceName) {
+	if _, known := f.columns[name]; known {
+		return
+	}
+	if acceleratorName.MatchString(string(name)) {
+		f.accelerators = append(f.accelerators, len(f.columns))
+	}
+	f.columns[name], f.total = len(f.columns), append(f.total, 0)
+}
+
+// remove moves the last node into the gap, so that slots stay dense.
+func (f *Fleet) remove(n *node) {
+	for column, amount := range n.size {
+		f.total[column] -= amount
+	}
+	for _, filter := range f.filters {
+		filter.remove(n)
+	}
+	last := len(f.slots) - 1
+	f.slots[last].slot, f.slots[n.slot] = n.slot, f.slots[last]
+	f.slots = slices.Delete(f.slots, last, last+1)
+	f.packed.Delete(n)
+	delete(f.nodes, n.fact.Name)
+	n.touched = false
+}
+
+func (f *Fleet) touch(n *node) {
+	if !n.touched {
+		n.touched, f.touched = true, append(f.touched, n)
+	}
+}
+
+// Settle brings the packing order up to date. It is put off until needed, so that room which is taken and given back costs nothing.
+func (f *Fleet) Settle() {
+	for _, n := range f.touched {
+		if now := f.rankOf(n); n.touched && now != n.rank {
+			f.packed.Delete(n)
+			n.rank = now
+			f.packed.Set(n)
+		}
+		n.touched = false
+	}
+	f.touched = f.touched[:0]
+}
+
+func (f *Fleet) rankOf(n *node) rank {
+	r := rank{tier: partlyUsed, cpu: n.free[cpuColumn], name: n.fact.Name}
+	var size int64
+	for _, column := range f.accelerators {
+		size += n.size.at(column)
+		r.accelerators += max(0, n.free.at(column))
+	}
+	switch size {
+	case 0:
+		r.tier = noAccelerators
+	case r.accelerators:
+		r.tier = whole
+	}
+	return r
+}

@@ -1,0 +1,67 @@
+package allocator
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+// syncRollback deletes the pods that a failed placement bound, and no others.
+func (s shell) syncRollback(gang *cluster.Gang) {
+	key := actions.Key{Verb: "roll-back", Object: types.UID(gang.Key.String())}
+	plan := gang.Placement
+	if !plan.BackingOff() || !plan.Trouble.Rollback || gang.Group == nil || gang.Started() {
+		s.Actions.Cancel(key)
+		return
+	}
+	var doomed, unbound []events.Object
+	for _, member := range plan.Members {
+		if pod := gang.Pods[member.Pod]; pod != nil && pod.Stage == cluster.Bound {
+			doomed = append(doomed, pod.Object)
+		}
+	}
+	for _, pod := range gang.Pods {
+		if pod.Node == "" {
+			unbound = append(unbound, pod.Object)
+		}
+	}
+	if len(doomed) > 0 {
+		s.Actions.Want(actions.Action{Key: key, Run: func(ctx context.Context) error { return s.rollBack(ctx, plan, doomed, unbound) }})
+	}
+}
+
+func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed, unbound []events.Object) error {
+	// Facts may lag, and a deletion cannot be undone: see that the gang has not become whole meanwhile.
+	pods := s.Kube.CoreV1().Pods(plan.Group.Namespace)
+	for _, pod := range unbound {
+		live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+		if err == nil && live.Spec.NodeName != "" {
+			err = errors.New("a member has been bound since the decision")
+		}
+		if kube.IgnoreGone(err) != nil {
+			return err
+		}
+	}
+	group, err := s.Kube.Volcano.PodGroups(plan.Group.Namespace).Get(ctx, plan.Group.Name, metav1.GetOptions{})
+	if err != nil || group.UID != plan.Group.UID {
+		return kube.IgnoreGone(err)
+	}
+	for _, pod := range doomed {
+		if err := kube.IgnoreGone(pods.Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID))); err != nil {
+			return err
+		}
+	}
+	return s.Kube.Post(ctx, kube.Notice{
+		Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: plan.Group, Type: corev1.EventTypeWarning, Reason: "RolledBack",
+		Message: "The gang could not be bound whole, so the pods that had been bound were deleted: " + plan.Trouble.Error,
+	})
+}

@@ -1,0 +1,165 @@
+package gangadmission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// emptyGroupDelay tells a workload that was scaled to zero from one whose only pod is being replaced.
+const emptyGroupDelay = 3 * time.Second
+
+// syncPlainPod gives a pod that names no group its PodGroup, and then the annotation that other tools read.
+func (s shell) syncPlainPod(pod *cluster.Pod) {
+	fact := pod.Pod
+	if fact.Automatic == nil || pod.Stage > cluster.Bound {
+		return
+	}
+	if pod.Gang.Group == nil {
+		s.Actions.Want(actions.Action{Key: createKey(pod.Gang), Run: func(ctx context.Context) error { return s.createGroup(ctx, fact) }})
+	}
+	key := actions.Key{Verb: "annotate", Object: fact.UID}
+	if fact.Automatic.Annotated {
+		s.Actions.Cancel(key)
+		return
+	}
+	s.Actions.Want(actions.Action{Key: key, Delay: phaseDelay, Run: func(ctx context.Context) error {
+		patch := struct {
+			Metadata metav1.ObjectMeta `json:"metadata"`
+		}{metav1.ObjectMeta{UID: fact.UID, Annotations: map[string]string{scheduling.KubeGroupNameAnnotationKey: fact.Group}}}
+		_, err := s.Kube.CoreV1().Pods(fact.Namespace).Patch(ctx, fact.Name, types.MergePatchType, events.JSON(patch), metav1.PatchOptions{})
+		return kube.IgnoreGone(err)
+	}})
+}
+
+// syncAutomaticGroup makes a group again that was deleted under its pods.
+func (s shell) syncAutomaticGroup(gang *cluster.Gang) {
+	if gang.Group == nil {
+		for _, pod := range gang.Pods {
+			s.syncPlainPod(pod)
+		}
+	}
+}
+
+func createKey(gang *cluster.Gang) actions.Key {
+	return actions.Key{Verb: "create-podgroup", Object: types.UID(gang.Key.String())}
+}
+
+// syncScaledToZero deletes the empty group of a ReplicaSet or StatefulSet, which would stay for as long as its owner.
+func (s shell) syncScaledToZero(gang *cluster.Gang) {
+	group := gang.Group
+	if group != nil || len(gang.Pods) == 0 {
+		s.Actions.Cancel(createKey(gang))
+	}
+	if group == nil || group.Owner == nil || group.Name != events.AutomaticGroupName(group.Owner.UID) ||
+		(group.Owner.Kind != "ReplicaSet" && group.Owner.Kind != "StatefulSet") {
+		return
+	}
+	key := actions.Key{Verb: "delete-podgroup", Object: group.UID}
+	if len(gang.Pods) > 0 {
+		s.Actions.Cancel(key)
+		return
+	}
+	s.Actions.Want(actions.Action{Key: key, Delay: emptyGroupDelay, Run: func(ctx context.Context) error {
+		return kube.IgnoreGone(s.Kube.Volcano.PodGroups(group.Namespace).Delete(ctx, group.Name, kube.DeleteOnly(group.UID)))
+	}})
+}
+
+// createGroup tells the pod's owner, by an Event, why it failed.
+func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
+	group, err := s.automaticGroup(ctx, pod)
+	if err == nil {
+		groups := s.Kube.Volcano.PodGroups(pod.Namespace)
+		if _, err = groups.Create(ctx, group, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+			if group, err = groups.Get(ctx, group.Name, metav1.GetOptions{}); err == nil && group.DeletionTimestamp != nil {
+				err = errors.New("the previous one is still being deleted")
+			}
+		}
+	}
+	if err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	return errors.Join(err, s.Kube.Post(ctx, kube.Notice{
+		Kind: corev1.SchemeGroupVersion.WithKind("Pod"), Object: pod.Object, Type: corev1.EventTypeWarning,
+		Reason: "FailedCreatePodGroup", Message: reason.Clip("The pod's PodGroup cannot be made: "+err.Error(), reason.MaxBytes),
+	}))
+}
+
+func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling.PodGroup, error) {
+	owner := pod.Automatic.Owner
+	annotations, err := s.annotationsOf(ctx, pod, owner)
+	if apierrors.IsNotFound(err) {
+		// A group with a missing owner would be collected at once.
+		owner = events.Owner{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
+	}
+	minMember := int64(1)
+	if text, set := annotations[scheduling.VolcanoGroupMinMemberAnnotationKey]; set {
+		if minMember, err = strconv.ParseInt(strings.TrimSpace(text), 10, 32); err != nil || minMember < 0 {
+			return nil, fmt.Errorf("%s of %s %s is %q, which is no count", scheduling.VolcanoGroupMinMemberAnnotationKey, owner.Kind, owner.Name, text)
+		}
+	}
+	group := &scheduling.PodGroup{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: pod.Group, Annotations: map[string]string{},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: ptr.To(true)}},
+		},
+		Spec: scheduling.PodGroupSpec{
+			MinMember: int32(minMember), Queue: pod.Automatic.Queue, PriorityClassName: pod.Automatic.PriorityClass,
+			MinResources: ptr.To(events.Resources{}.Plus(pod.Needs.Requests, int(minMember)).List()),
+		},
+	}
+	for key, value := range annotations {
+		if strings.HasPrefix(key, scheduling.AnnotationPrefix) {
+			group.Annotations[key] = value
+		}
+	}
+	return group, nil
+}
+
+// annotationsOf reads those of a pod's controller, which may be of any kind.
+func (s shell) annotationsOf(ctx context.Context, pod *events.Pod, owner events.Owner) (map[string]string, error) {
+	if owner.UID == pod.UID {
+		return nil, nil
+	}
+	served, err := s.Kube.Discovery().ServerResourcesForGroupVersion(owner.APIVersion)
+	if err != nil {
+		return nil, err
+	}
+	version := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupVersion()
+	for _, resource := range served.APIResources {
+		if resource.Kind != owner.Kind || strings.Contains(resource.Name, "/") {
+			continue
+		}
+		namespace := pod.Namespace
+		if !resource.Namespaced {
+			namespace = metav1.NamespaceNone
+		}
+		object, err := s.Kube.Metadata.Resource(version.WithResource(resource.Name)).Namespace(namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		if object.UID == owner.UID {
+			return object.Annotations, nil
+		}
+	}
+	return nil, apierrors.NewNotFound(version.WithResource(owner.Kind).GroupResource(), owner.Name)
+}

@@ -1,0 +1,34 @@
+package gangadmission
+
+import (
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// phaseOf returns the phase that a gang's pods put it in. Pending means that
+// it has to be admitted, and a gang with no PodGroup has no phase.
+func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
+	if gang.Group == nil {
+		return ""
+	}
+	// With no decision yet, the status is all that is left of an earlier log or scheduler.
+	previous := gang.Group.Status.Phase
+	if gang.Phase != nil {
+		previous = gang.Phase.Phase
+	}
+	pods := gang.Tally
+	placed := pods.Placed() + pods[cluster.Failed]
+	unfinished := pods.Unbound() + pods[cluster.Bound]
+	switch {
+	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
+		return scheduling.PodGroupCompleted
+	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met():
+		return scheduling.PodGroupUnknown
+	case placed >= max(gang.Group.MinMember, 1):
+		return scheduling.PodGroupRunning
+	case previous == scheduling.PodGroupInqueue || pods[cluster.Bound]+pods[cluster.Assigned] > 0:
+		return scheduling.PodGroupInqueue
+	}
+	return scheduling.PodGroupPending
+}

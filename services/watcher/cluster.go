@@ -1,0 +1,55 @@
+package watcher
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// Amounts are capped so that sums of them cannot overflow. A capped request fits no node.
+const (
+	maxRequest = 1 << 48
+	maxQuota   = 1 << 62
+)
+
+func identify(object metav1.Object) events.Object {
+	return events.Object{UID: object.GetUID(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+func controllerOf(object metav1.Object) *events.Owner {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return nil
+	}
+	return &events.Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
+}
+
+func projectNode(node *corev1.Node) *events.Node {
+	taints := slices.Clone(node.Spec.Taints)
+	for i := range taints {
+		taints[i].TimeAdded = nil
+	}
+	return &events.Node{
+		Object: identify(node), Labels: node.Labels, Taints: taints, Cordoned: node.Spec.Unschedulable,
+		Allocatable: events.ResourcesOf(node.Status.Allocatable, maxRequest-1),
+	}
+}
+
+func projectPriorityClass(class *schedulingv1.PriorityClass) *events.PriorityClass {
+	return &events.PriorityClass{Object: identify(class), Value: class.Value}
+}
+
+// projectPodGroupAPI keeps the CRDs of PodGroups that an operator might write in place of Volcano's present ones.
+func projectPodGroupAPI(crd *metav1.PartialObjectMetadata) *events.PodGroupAPI {
+	group, isPodGroup := strings.CutPrefix(crd.Name, "podgroups.")
+	if !isPodGroup || group == scheduling.GroupName {
+		return nil
+	}
+	return &events.PodGroupAPI{Object: identify(crd), Group: group}
+}

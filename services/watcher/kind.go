@@ -1,0 +1,135 @@
+package watcher
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+func watchedKinds(clients *kube.Clients) []kind {
+	const everywhere = metav1.NamespaceAll
+	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	return []kind{
+		kindOf(clients.CoreV1().Nodes(), projectNode),
+		kindOf(clients.CoreV1().Pods(everywhere), projectPod),
+		kindOf(clients.Volcano.PodGroups(everywhere), projectPodGroup),
+		kindOf(clients.Volcano.Queues(), projectQueue),
+		kindOf(clients.SchedulingV1().PriorityClasses(), projectPriorityClass),
+		kindOf(clients.MPI.KubeflowV2beta1().MPIJobs(everywhere), projectMPIJob),
+		kindOf(clients.BatchV1().Jobs(everywhere), projectLauncher),
+		kindOf(clients.Metadata.Resource(crds), projectPodGroupAPI),
+	}
+}
+
+// kind is one watched resource.
+type kind struct {
+	subject string
+	source  *cache.ListWatch
+	// project returns nil for an object that no decision depends on.
+	project func(metav1.Object) events.Fact
+}
+
+type client[List runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+func kindOf[List runtime.Object, Object metav1.Object, T any, Fact interface {
+	*T
+	events.Fact
+}](c client[List], project func(Object) Fact) kind {
+	return kind{
+		subject: Fact(nil).Subject(),
+		source: &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return c.List(ctx, o) },
+			WatchFuncWithContext: c.Watch,
+		},
+		project: func(object metav1.Object) events.Fact {
+			if fact := project(object.(Object)); fact != nil {
+				return fact
+			}
+			return nil
+		},
+	}
+}
+
+// watch lists and watches until the context ends. A resource that is not
+// installed has no objects, and is picked up within seconds once it is.
+func (k kind) watch(ctx context.Context, out *outbox) error {
+	reflector := cache.NewReflectorWithOptions(k.source, nil, &store{k, out}, cache.ReflectorOptions{Name: k.subject})
+	pauses := backoff.NewTicker(backoff.NewExponentialBackOff(backoff.WithMaxInterval(3*time.Second), backoff.WithMaxElapsedTime(0)))
+	defer pauses.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-pauses.C:
+		}
+		if err := reflector.ListAndWatchWithContext(ctx); apierrors.IsNotFound(err) {
+			out.replace(k.subject, nil)
+		} else if err != nil && ctx.Err() == nil {
+			slog.Warn("A watch failed and will be started again", "subject", k.subject, "error", err)
+		}
+	}
+}
+
+// store takes a reflector's calls straight to the outbox, so that no full object is kept.
+type store struct {
+	kind
+	out *outbox
+}
+
+// projected stands for an object while the reflector collects a list.
+type projected struct {
+	metav1.ObjectMeta
+	fact events.Fact
+}
+
+func (s *store) projection(item any) *projected {
+	if done, already := item.(*projected); already {
+		return done
+	}
+	object := item.(metav1.Object)
+	return &projected{metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}, s.project(object)}
+}
+
+func (s *store) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) { return s.projection(item), nil }
+}
+
+func (s *store) Add(item any) error { return s.Update(item) }
+
+func (s *store) Update(item any) error {
+	object := item.(metav1.Object)
+	s.out.put(s.subject, object.GetUID(), s.project(object))
+	return nil
+}
+
+func (s *store) Delete(item any) error {
+	s.out.put(s.subject, item.(metav1.Object).GetUID(), nil)
+	return nil
+}
+
+func (s *store) Replace(items []any, _ string) error {
+	facts := make(map[types.UID]events.Fact, len(items))
+	for _, item := range items {
+		p := s.projection(item)
+		facts[p.UID] = p.fact
+	}
+	s.out.replace(s.subject, facts)
+	return nil
+}
+
+func (*store) Resync() error { return nil }

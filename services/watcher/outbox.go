@@ -1,0 +1,121 @@
+package watcher
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// outbox collects the facts that the log does not have yet. It remembers only a
+// digest of each object, and keeps only the latest fact about one that changes fast.
+type outbox struct {
+	// filled signals that there is something to take.
+	filled chan struct{}
+
+	mu       sync.Mutex
+	digests  map[string]map[types.UID]uint64 // by subject
+	pending  map[types.UID]events.Event
+	kinds    int
+	listed   cluster.Set[string]
+	reported bool // whether Synced has been taken
+}
+
+func newOutbox(logged []events.Fact, kinds int) *outbox {
+	o := &outbox{filled: make(chan struct{}, 1), digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds}
+	for _, fact := range logged {
+		o.known(fact.Subject())[fact.Identity().UID] = digest(fact)
+	}
+	return o
+}
+
+func digest(fact events.Fact) uint64 { return xxhash.Sum64(events.JSON(fact)) }
+
+func (o *outbox) known(subject string) map[types.UID]uint64 {
+	if o.digests[subject] == nil {
+		o.digests[subject] = map[types.UID]uint64{}
+	}
+	return o.digests[subject]
+}
+
+// put records an object's projection; a nil fact means that it has none.
+func (o *outbox) put(subject string, uid types.UID, fact events.Fact) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.note(subject, uid, fact)
+	o.signal()
+}
+
+// replace records the whole list of one kind.
+func (o *outbox) replace(subject string, facts map[types.UID]events.Fact) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for uid := range o.known(subject) {
+		if facts[uid] == nil {
+			o.note(subject, uid, nil)
+		}
+	}
+	for uid, fact := range facts {
+		o.note(subject, uid, fact)
+	}
+	o.listed.Add(subject)
+	o.signal()
+}
+
+func (o *outbox) note(subject string, uid types.UID, fact events.Fact) {
+	known := o.known(subject)
+	old, logged := known[uid]
+	if fact == nil {
+		if logged {
+			delete(known, uid)
+			o.pending[uid] = &events.Gone{UID: uid}
+		}
+	} else if now := digest(fact); !logged || now != old {
+		known[uid], o.pending[uid] = now, fact
+	}
+}
+
+func (o *outbox) signal() {
+	if len(o.listed) == o.kinds && (len(o.pending) > 0 || !o.reported) {
+		select {
+		case o.filled <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// take empties the outbox. The first take is the difference between the log and the cluster, and ends with Synced.
+func (o *outbox) take() []events.Event {
+	o.mu.Lock()
+	pending, first := o.pending, !o.reported
+	o.pending, o.reported = map[types.UID]events.Event{}, true
+	o.mu.Unlock()
+	taken := slices.SortedFunc(maps.Values(pending), func(a, b events.Event) int {
+		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), cmp.Compare(a.Subject(), b.Subject()))
+	})
+	if first {
+		taken = append(taken, &events.Synced{})
+	}
+	return taken
+}
+
+// urgency orders a take. Cores decide after every message, so what can forbid a
+// placement comes before the pods that want one, and what frees room comes last.
+func urgency(event events.Event) int {
+	switch event := event.(type) {
+	case *events.Gone:
+		return 3
+	case *events.Pod:
+		if event.Node == "" {
+			return 2
+		}
+		return 1
+	}
+	return 0
+}

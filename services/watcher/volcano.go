@@ -1,0 +1,90 @@
+package watcher
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
+	if group.DeletionTimestamp != nil {
+		return nil
+	}
+	annotation := func(key string) string { return reason.Clip(group.Annotations[key], events.MaxTopologyBytes+8) }
+	fact := &events.PodGroup{
+		Object:        identify(group),
+		Generation:    group.Generation,
+		Created:       group.CreationTimestamp.UTC(),
+		Owner:         controllerOf(group),
+		Queue:         cmp.Or(group.Spec.Queue, scheduling.DefaultQueue),
+		PriorityClass: group.Spec.PriorityClassName,
+		MinMember:     max(0, int(group.Spec.MinMember)),
+		MinTaskMember: map[string]int{},
+		Topology: events.TaskTopology{
+			Affinity:     annotation(events.AffinityAnnotation),
+			AntiAffinity: annotation(events.AntiAffinityAnnotation),
+			Order:        annotation(events.TaskOrderAnnotation),
+		},
+		Status: group.Status,
+	}
+	for role, minimum := range group.Spec.MinTaskMember {
+		if minimum > 0 {
+			fact.MinTaskMember[role] = int(minimum)
+		}
+	}
+	if group.Spec.MinResources != nil {
+		fact.MinResources = quotaResources(*group.Spec.MinResources)
+	}
+	switch {
+	case group.Spec.NetworkTopology != nil:
+		fact.Unsupported = "networkTopology"
+	case len(group.Spec.SubGroupPolicy) > 0:
+		fact.Unsupported = "subGroupPolicy"
+	}
+	if oversized(fact) {
+		fact.MinTaskMember, fact.MinResources, fact.Status = nil, nil, scheduling.PodGroupStatus{Phase: fact.Status.Phase}
+		fact.Queue, fact.PriorityClass = reason.Clip(fact.Queue, maxName), ""
+		fact.Unsupported = tooLarge
+	}
+	return fact
+}
+
+// quotaResources reads a list that may use the keys of a ResourceQuota. Only requests count.
+func quotaResources(list corev1.ResourceList) events.Resources {
+	plain := corev1.ResourceList{}
+	for key, quantity := range list {
+		name := corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "count/"))
+		if _, alsoPlain := list[name]; !strings.HasPrefix(string(key), "limits.") && (name == key || !alsoPlain) {
+			plain[name] = quantity
+		}
+	}
+	return events.ResourcesOf(plain, maxQuota)
+}
+
+func projectQueue(queue *scheduling.Queue) *events.Queue {
+	status := queue.Status
+	groups := map[scheduling.PodGroupPhase]int{
+		scheduling.PodGroupPending: int(status.Pending), scheduling.PodGroupInqueue: int(status.Inqueue),
+		scheduling.PodGroupRunning: int(status.Running), scheduling.PodGroupUnknown: int(status.Unknown),
+		scheduling.PodGroupCompleted: int(status.Completed),
+	}
+	maps.DeleteFunc(groups, func(_ scheduling.PodGroupPhase, count int) bool { return count == 0 })
+	fact := &events.Queue{
+		Object:     identify(queue),
+		Capability: quotaResources(queue.Spec.Capability),
+		Status:     events.QueueStatus{State: status.State, Allocated: events.ResourcesOf(status.Allocated, maxQuota), Groups: groups},
+	}
+	if queue.Name != events.RootQueue {
+		fact.Parent = cmp.Or(queue.Spec.Parent, events.RootQueue)
+	}
+	if oversized(fact) {
+		return nil
+	}
+	return fact
+}

@@ -1,0 +1,43 @@
+// Package watcher turns Kubernetes objects into facts. It decides nothing and writes nothing but the log.
+package watcher
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/runner"
+)
+
+// Service returns the watcher.
+func Service() runner.Service {
+	return runner.Service{Name: events.Watcher, NewSource: newSource}
+}
+
+func newSource(term runner.Term) func(context.Context) error {
+	logged := slices.Collect(term.State.Facts())
+	return func(ctx context.Context) error {
+		kinds := watchedKinds(term.Kube)
+		out := newOutbox(logged, len(kinds))
+		logged = nil
+		group, ctx := errgroup.WithContext(ctx)
+		for _, kind := range kinds {
+			group.Go(func() error { return kind.watch(ctx, out) })
+		}
+		group.Go(func() error {
+			for {
+				select {
+				case <-ctx.Done():
+					return ctx.Err()
+				case <-out.filled:
+				}
+				if err := term.Report(ctx, out.take()...); err != nil {
+					return err
+				}
+			}
+		})
+		return group.Wait()
+	}
+}

@@ -1,0 +1,42 @@
+package cluster
+
+// Set is a set whose zero value is ready for use. A core must sort one before its order can matter.
+type Set[T comparable] map[T]struct{}
+
+// Add puts an item into the set.
+func (s *Set[T]) Add(item T) {
+	if *s == nil {
+		*s = Set[T]{}
+	}
+	(*s)[item] = struct{}{}
+}
+
+// AddAll puts another set's items into the set.
+func (s *Set[T]) AddAll(other Set[T]) {
+	for item := range other {
+		s.Add(item)
+	}
+}
+
+// Has reports whether an item is in the set.
+func (s Set[T]) Has(item T) bool {
+	_, found := s[item]
+	return found
+}
+
+// Index is a set of values for each key. It keeps no empty sets.
+type Index[K, V comparable] map[K]Set[V]
+
+// Add files a value under a key.
+func (x Index[K, V]) Add(key K, value V) {
+	set := x[key]
+	set.Add(value)
+	x[key] = set
+}
+
+// Remove takes a value from under a key.
+func (x Index[K, V]) Remove(key K, value V) {
+	if delete(x[key], value); len(x[key]) == 0 {
+		delete(x, key)
+	}
+}

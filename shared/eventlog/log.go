@@ -1,0 +1,131 @@
+// Package eventlog keeps Muster's log in one JetStream stream: it opens the
+// stream, appends to it under a fence, and reads it in order without gaps.
+package eventlog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// ErrLost means that messages which a reader needs are gone. It has to open the log anew.
+var ErrLost = errors.New("the log was lost or cut")
+
+// requestTimeout bounds one exchange with the server.
+const requestTimeout = 3 * time.Second
+
+// Log is one generation of the stream.
+type Log struct {
+	js     jetstream.JetStream
+	stream jetstream.Stream
+	name   string
+}
+
+// Connect dials NATS, and from then on reconnects without limit.
+func Connect(url string, options ...nats.Option) (*nats.Conn, error) {
+	conn, err := nats.Connect(url, append(options,
+		nats.Name("muster"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond),
+		// A denied request looks like a timeout; only this handler learns the cause.
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports an error", "error", err) }),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to NATS: %w", err)
+	}
+	return conn, nil
+}
+
+// Open finds the existing stream.
+func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	name, err := js.StreamNameBySubject(ctx, events.AllSubjects)
+	if err != nil {
+		return nil, fmt.Errorf("finding the log: %w", err)
+	}
+	stream, err := js.Stream(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("opening the log %s: %w", name, err)
+	}
+	return &Log{js: js, stream: stream, name: name}, nil
+}
+
+// OpenOrCreate starts a new generation if there is no stream. Of several that try
+// at once one succeeds, because streams cannot share subjects; the others open its stream.
+func OpenOrCreate(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
+	if log, err := Open(ctx, conn); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return log, err
+	}
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	_, createErr := js.CreateStream(ctx, jetstream.StreamConfig{
+		Name:       "MUSTER_" + rand.Text()[:10],
+		Subjects:   []string{events.AllSubjects},
+		Storage:    jetstream.FileStorage,
+		Replicas:   replicas,
+		DenyDelete: true,
+	})
+	log, err := Open(ctx, conn)
+	if err != nil {
+		return nil, errors.Join(createErr, err)
+	}
+	return log, nil
+}
+
+// Name is the stream's, which differs in every generation.
+func (l *Log) Name() string { return l.name }
+
+// Span returns the first and last sequence that the log holds.
+func (l *Log) Span(ctx context.Context) (first, last uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	// A handle of its own: Stream.Info writes to its receiver, which other goroutines use.
+	stream, err := l.js.Stream(ctx, l.name)
+	if err != nil {
+		return 0, 0, fmt.Errorf("reading the state of the log: %w", err)
+	}
+	state := stream.CachedInfo().State
+	return max(state.FirstSeq, 1), state.LastSeq, nil
+}
+
+// LastCheckpoint returns the newest checkpoint; if there is none, its AsOf is 0.
+func (l *Log) LastCheckpoint(ctx context.Context) (*events.Checkpoint, error) {
+	none := &events.Checkpoint{}
+	message, err := l.last(ctx, none.Subject())
+	if checkpoint, found := events.Only[*events.Checkpoint](message); found {
+		return checkpoint, nil
+	}
+	return none, err
+}
+
+// PurgeThrough removes the messages up to a sequence, and that one too.
+func (l *Log) PurgeThrough(ctx context.Context, sequence uint64) error {
+	return l.stream.Purge(ctx, jetstream.WithPurgeSequence(sequence+1))
+}
+
+// last returns the newest message that matches a subject, or the zero message.
+func (l *Log) last(ctx context.Context, subject string) (events.Message, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stored, err := l.stream.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return events.Message{}, nil
+	}
+	if err != nil {
+		return events.Message{}, fmt.Errorf("reading the last message of %s: %w", subject, err)
+	}
+	return events.Record{Subject: stored.Subject, Sequence: stored.Sequence, Time: stored.Time, Payload: stored.Data}.Decode()
+}

@@ -1,0 +1,79 @@
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// Follow yields the records from a sequence on, without gaps, and waits for
+// more until the context ends. An error is the last thing that it yields.
+func (l *Log) Follow(ctx context.Context, from uint64) iter.Seq2[events.Record, error] {
+	return func(yield func(events.Record, error) bool) {
+		if err := l.follow(ctx, from, func(record events.Record) bool { return yield(record, nil) }); err != nil {
+			yield(events.Record{}, err)
+		}
+	}
+}
+
+func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record) bool) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 10 * time.Second,
+	})
+	if err != nil {
+		return fmt.Errorf("reading the log: %w", err)
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(32<<20), jetstream.PullHeartbeat(time.Second))
+	if err != nil {
+		return fmt.Errorf("reading the log: %w", err)
+	}
+	context.AfterFunc(ctx, messages.Stop)
+	var seen atomic.Uint64
+	seen.Store(from - 1)
+	go func() { cancel(l.awaitLoss(ctx, &seen)) }()
+	for {
+		message, err := messages.Next()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("reading the log: %w", err)
+		}
+		stored, err := message.Metadata()
+		if err != nil {
+			return fmt.Errorf("reading the log: %w", err)
+		}
+		if want := seen.Add(1); stored.Sequence.Stream != want {
+			return fmt.Errorf("%w: sequence %d came in place of %d", ErrLost, stored.Sequence.Stream, want)
+		}
+		record := events.Record{Subject: message.Subject(), Sequence: stored.Sequence.Stream, Time: stored.Timestamp.UTC(), Payload: message.Data()}
+		if !yield(record) {
+			return nil
+		}
+	}
+}
+
+// awaitLoss returns once the stream, or its end, is gone. A consumer would just go on waiting.
+func (l *Log) awaitLoss(ctx context.Context, seen *atomic.Uint64) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+		reached := seen.Load()
+		_, last, err := l.Span(ctx)
+		if errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached) {
+			return ErrLost
+		}
+	}
+}

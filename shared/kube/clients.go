@@ -1,0 +1,62 @@
+// Package kube is how services reach Kubernetes.
+package kube
+
+import (
+	"errors"
+	"fmt"
+
+	mpiclient "github.com/kubeflow/mpi-operator/pkg/client/clientset/versioned"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	volcanoclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/scheduling/v1beta1"
+)
+
+// Clients share one connection to the API server.
+type Clients struct {
+	kubernetes.Interface
+	Volcano  volcanoclient.SchedulingV1beta1Interface
+	MPI      mpiclient.Interface
+	Metadata metadata.Interface
+	// Host is the API server's URL.
+	Host string
+}
+
+// NewClients sets no rate limit: the number of writes in flight is bounded, and
+// the API server's own priority and fairness does the rest.
+func NewClients(config *rest.Config) (*Clients, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.UserAgent = -1, "muster"
+	http, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	volcano, volcanoErr := volcanoclient.NewForConfigAndClient(config, http)
+	mpi, mpiErr := mpiclient.NewForConfigAndClient(config, http)
+	meta, metaErr := metadata.NewForConfigAndClient(config, http)
+	config.ContentType = runtime.ContentTypeProtobuf
+	core, coreErr := kubernetes.NewForConfigAndClient(config, http)
+	return &Clients{Interface: core, Volcano: volcano, MPI: mpi, Metadata: meta, Host: config.Host},
+		errors.Join(volcanoErr, mpiErr, metaErr, coreErr)
+}
+
+// CheckCRDs returns an error unless the cluster serves Volcano's PodGroups and Queues.
+func (c *Clients) CheckCRDs() error {
+	served, err := c.Discovery().ServerResourcesForGroupVersion(scheduling.SchemeGroupVersion.String())
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("reaching Kubernetes: %w", err)
+	}
+	found := 0
+	for i := 0; err == nil && i < len(served.APIResources); i++ {
+		if name := served.APIResources[i].Name; name == "podgroups" || name == "queues" {
+			found++
+		}
+	}
+	if found < 2 {
+		return fmt.Errorf("the cluster does not serve podgroups and queues of %s: install the CRDs in deploy/crds", scheduling.SchemeGroupVersion)
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/telemetry"
+)
+
+// seat is a service that this process leads.
+type seat struct {
+	session *session
+	service Service
+	writer  *eventlog.Writer
+	term    Term
+	shell   Shell
+
+	// leading is set once the first Lead has been read back, which also proves that the state has caught up.
+	leading bool
+	// inSync is set while the shell has seen every change.
+	inSync  bool
+	ticking bool
+	// driver is nil from writing a Lead until it is read back.
+	driver *core.Driver
+	// written is closed when the last write that was asked for is done.
+	written chan struct{}
+}
+
+func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
+	writer, err := s.log.NewWriter(ctx, service.Name)
+	if err != nil {
+		return nil, err
+	}
+	report := func(ctx context.Context, all ...events.Event) error {
+		err := writer.Append(ctx, 0, all...)
+		if err != nil {
+			s.work.Go(func() error { return err })
+		}
+		return err
+	}
+	seat := &seat{
+		session: s, service: service, writer: writer, written: make(chan struct{}),
+		term: Term{Kube: s.Kube, State: s.state, Actions: s.actions, Report: report},
+	}
+	close(seat.written)
+	if service.NewShell != nil {
+		if seat.shell, err = service.NewShell(ctx, seat.term); err != nil {
+			return nil, fmt.Errorf("starting %s: %w", service.Name, err)
+		}
+	}
+	return seat, nil
+}
+
+// write appends in the background, after the writes that were asked for before.
+func (s *seat) write(ctx context.Context, saw uint64, all ...events.Event) {
+	previous, done := s.written, make(chan struct{})
+	s.written = done
+	s.session.work.Go(func() error {
+		select {
+		case <-previous:
+		case <-ctx.Done():
+			return nil
+		}
+		err := telemetry.Trace(ctx, "record", string(s.service.Name), func(ctx context.Context) error {
+			return s.writer.Append(ctx, saw, all...)
+		})
+		if err == nil {
+			close(done)
+		}
+		return err
+	})
+}
+
+func (s *seat) lead(ctx context.Context) {
+	s.driver = nil
+	s.write(ctx, 0, &events.Lead{Service: s.service.Name, Version: s.session.Version})
+}
+
+func (s *seat) step(ctx context.Context, message events.Message, changes *cluster.Changes) error {
+	state := s.session.state
+	if message.Service == s.service.Name {
+		if message.Writer == s.writer.ID() {
+			s.readBack(ctx, message)
+		} else if s.leading {
+			return fmt.Errorf("%s: %w", s.service.Name, eventlog.ErrFenced)
+		}
+	}
+	if !s.leading || s.service.NewCore == nil {
+		return nil
+	}
+	// The shell goes first: what it starts is already recorded, and must not wait for a round of decisions.
+	if state.Synced && s.inSync {
+		s.shell.Sync(changes)
+	} else if state.Synced {
+		s.shell.Sync(state.Everything())
+	}
+	s.inSync = state.Synced
+	if s.driver == nil {
+		return nil
+	}
+	if _, checkpointed := events.Only[*events.Checkpoint](message); checkpointed {
+		s.lead(ctx) // so that a replay which starts at the checkpoint finds a place to join
+	} else if decisions := s.driver.Step(message, changes); len(decisions) > 0 {
+		s.write(ctx, message.Sequence, decisions...)
+	}
+	return nil
+}
+
+// readBack handles the seat's own messages.
+func (s *seat) readBack(ctx context.Context, message events.Message) {
+	if _, ticks := events.Only[*events.Tick](message); ticks {
+		s.ticking = false
+	}
+	if _, leads := events.Only[*events.Lead](message); !leads {
+		return
+	}
+	// A new core knows nothing of earlier refusals, so the shell starts over too, and meets them again.
+	s.inSync = false
+	if s.service.NewCore != nil {
+		s.driver = core.NewDriver(s.service.Name, s.service.NewCore, s.session.state)
+	}
+	if s.leading {
+		return
+	}
+	s.leading = true
+	slog.Info("Leading", "service", s.service.Name, "writer", s.writer.ID())
+	if s.service.NewSource != nil {
+		produce := s.service.NewSource(s.term)
+		s.session.work.Go(func() error { return produce(ctx) })
+	}
+	if s == s.session.seats[0] {
+		for _, service := range s.session.Services[1:] {
+			s.session.work.Go(func() error { return s.session.stand(ctx, service) })
+		}
+	}
+}
+
+func (s *seat) deadline() time.Time {
+	if s.driver == nil || s.ticking {
+		return time.Time{}
+	}
+	return s.driver.Deadline()
+}
+
+func (s *seat) tick(ctx context.Context) {
+	s.ticking = true
+	s.write(ctx, 0, &events.Tick{Service: s.service.Name})
+}
