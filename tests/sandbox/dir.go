@@ -18,6 +18,9 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // EnvFile is a shell file that exists only while the sandbox is ready.
 func (d Dir) EnvFile() string { return d.Path("env") }
 
+// NATSData is the directory in which NATS keeps Muster's log.
+func (d Dir) NATSData() string { return d.Path("nats-data") }
+
 // LogFile holds a part's output, across restarts of the part.
 func (d Dir) LogFile(part string) string { return d.Path(part + ".log") }
 

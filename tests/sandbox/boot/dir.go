@@ -19,7 +19,6 @@ const (
 	signingKeyFile = "service-account.key"
 	tokensFile     = "tokens.csv"
 	etcdDataDir    = "etcd-data"
-	natsDataDir    = "nats-data"
 )
 
 // claimDir locks a directory for one sandbox, and removes what an earlier one left in it.
@@ -41,7 +40,7 @@ func claimDir(path string) (dir sandbox.Dir, release func(), err error) {
 	} else if !locked {
 		return "", nil, fmt.Errorf("another sandbox is running in %s", path)
 	}
-	stale := []string{dir.EnvFile(), dir.Path(etcdDataDir), dir.Path(natsDataDir)}
+	stale := []string{dir.EnvFile(), dir.Path(etcdDataDir), dir.NATSData()}
 	for _, part := range partNames {
 		stale = append(stale, dir.LogFile(part), dir.PIDFile(part))
 	}

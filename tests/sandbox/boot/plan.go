@@ -53,9 +53,9 @@ func (p *plan) env() sandbox.Env {
 
 // stores are the parts that need no other.
 func (p *plan) stores() []supervisor.Part {
-	parts := []supervisor.Part{p.store(p.config.Self, "etcd", etcdDataDir, 0)}
+	parts := []supervisor.Part{p.store(p.config.Self, "etcd", p.dir.Path(etcdDataDir), 0)}
 	if !p.config.Bare {
-		parts = append(parts, p.store(p.config.Muster, "nats", natsDataDir, musterGrace))
+		parts = append(parts, p.store(p.config.Muster, "nats", p.dir.NATSData(), musterGrace))
 	}
 	return parts
 }
@@ -63,7 +63,7 @@ func (p *plan) stores() []supervisor.Part {
 func (p *plan) store(binary, name, dataDir string, grace time.Duration) supervisor.Part {
 	return supervisor.Part{
 		Name:    name,
-		Command: []string{binary, name, "--listen", p.address(name), "--data-dir", p.dir.Path(dataDir)},
+		Command: []string{binary, name, "--listen", p.address(name), "--data-dir", dataDir},
 		Ready:   supervisor.Listens(p.address(name)),
 		Grace:   grace,
 	}
