@@ -1,0 +1,28 @@
+about: A PodGroup passes through every phase, with the condition and the counters of each, and can start over.
+steps:
+- nodes: [{name: a}]
+- create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: team}, spec: {weight: 1, capability: {cpu: 1}}}
+- gang: {name: g, spec: {minMember: 2, queue: team, minResources: {cpu: 2}}}
+- expect: [{group: g, phase: Pending, says: 'Unschedulable: It needs 2 cpu, more than the whole capability of queue "team", 1 cpu.'}]
+- patch: {object: queues.scheduling.volcano.sh/team, with: {spec: {capability: {cpu: 2}}}}
+- expect: [{group: g, phase: Inqueue}]
+- gang: {name: g, roles: [{name: worker, replicas: 1, needs: {cpu: 1}}]}
+- expect: [{group: g, phase: Inqueue, says: 'Unschedulable: Only 1 of the 2 pods .*'}]
+- gang: {name: g, roles: [{name: worker, replicas: 1, from: 1, needs: {cpu: 1}}]}
+- expect:
+  - {group: g, phase: Running, says: 'Scheduled: '}
+  - {object: &g podgroups.scheduling.volcano.sh/g, path: .status.running, matches: "2"}
+- pods: {match: gang=g, count: 1, become: Gone}
+- expect:
+  - {group: g, phase: Unknown, says: 'Unschedulable: Only 1 of the 2 pods .*'}
+  - {object: *g, path: .status.running, matches: "1"}
+- gang: {name: g, roles: [{name: worker, replicas: 1, from: 2, needs: {cpu: 1}}]}
+- expect: [{group: g, phase: Running, says: 'Scheduled: '}, {pods: gang=g, running: 2}]
+- pods: {match: gang=g, become: Succeeded}
+- expect:
+  - {group: g, phase: Completed}
+  - {object: *g, path: .status.succeeded, matches: "2"}
+  - {object: *g, path: .status.running, matches: "|0"}
+- pods: {match: gang=g, become: Gone}
+- gang: {name: g, roles: [{name: worker, replicas: 2, from: 3, needs: {cpu: 1}}]}
+- expect: [{group: g, phase: Running}, {pods: gang=g, running: 2}]
