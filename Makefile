@@ -10,7 +10,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test bench lint crds
+.PHONY: build demo test bench lint crds
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -23,6 +23,11 @@ build:
 PROGRESS = { n=0; while IFS= read -r line; do \
 	if [[ $$line == *[[:space:]]* ]]; then echo "$$line"; \
 	elif (( ++n % 100 == 0 )); then echo "  $$n packages in $${SECONDS}s, now $$line"; fi; done; }
+
+# Three example jobs on a throw-away cluster, as a timeline.
+demo: build
+	@echo "Building the demo."
+	@go run ./tests/cmd/demo
 
 # -count=1 because Go's test cache does not know that the tests run the binaries in bin/.
 test: build

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/muster-scheduler/muster/deploy/examples"
+	"github.com/muster-scheduler/muster/tests/sandbox"
+)
+
+const pollInterval = 50 * time.Millisecond
+
+// job is one example. Its PodGroup has the same name.
+type job struct {
+	file, kind, name, about string
+	// pods is how many it starts with, which leaves out a gated launcher.
+	pods  int
+	color style
+}
+
+var jobs = []*job{
+	{"mpijob.yaml", "MPIJob", "allreduce", "4 workers and a launcher; suspended, as Kueue would have it", 4, cyan},
+	{"paddlejob.yaml", "PaddleJob", "resnet", "2 workers, which get no pods until they are admitted", 2, magenta},
+	{"role-minimums.yaml", "PodGroup", "recommender", "needs its server and 2 of its 3 workers at once", 4, yellow},
+}
+
+// runJobs returns when every job has finished.
+func runJobs(ctx context.Context, s *sandbox.Sandbox) error {
+	kube, err := s.Client()
+	if err != nil {
+		return err
+	}
+	line := timeline{began: time.Now()}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(narrate(ctx, s.NATSURL, line)) }()
+
+	var running errgroup.Group
+	for _, j := range jobs {
+		running.Go(func() error {
+			if err := j.run(ctx, kube, line); err != nil {
+				stop(fmt.Errorf("%s %s: %w", j.kind, j.name, err))
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return running.Wait()
+}
+
+func (j *job) run(ctx context.Context, kube client.Client, line timeline) error {
+	objects, err := sandbox.ReadManifest(examples.Files, j.file)
+	if err != nil {
+		return err
+	}
+	head := objects[0]
+	// Only for a job that starts suspended does the operator create the launcher before the workers are Ready.
+	gated := j.kind == "MPIJob"
+	if gated {
+		if err := unstructured.SetNestedField(head.Object, true, "spec", "runPolicy", "suspend"); err != nil {
+			return err
+		}
+	}
+	line.print(j, "submitted", j.about)
+	for _, object := range objects {
+		if err := kube.Create(ctx, object); err != nil {
+			return err
+		}
+	}
+	if gated {
+		if err := j.resume(ctx, kube, head, line); err != nil {
+			return err
+		}
+	}
+	return j.awaitEnd(ctx, kube, head, line)
+}
+
+func (j *job) resume(ctx context.Context, kube client.Client, mpiJob client.Object, line timeline) error {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		err := kube.Get(ctx, client.ObjectKey{Name: j.name + "-launcher"}, &batchv1.Job{})
+		return err == nil, client.IgnoreNotFound(err)
+	})
+	if err != nil {
+		return err
+	}
+	line.print(j, "resumed", "the operator would now start the launcher too early")
+	return kube.Patch(ctx, mpiJob, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runPolicy":{"suspend":false}}}`)))
+}
+
+// outcome is the part of a Kubeflow job, or of a PodGroup, that tells how it ended.
+type outcome struct {
+	Status struct {
+		Conditions []metav1.Condition `json:"conditions"`
+		Succeeded  int                `json:"succeeded"`
+	} `json:"status"`
+}
+
+func (j *job) awaitEnd(ctx context.Context, kube client.Client, head *unstructured.Unstructured, line timeline) error {
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		if err := kube.Get(ctx, client.ObjectKeyFromObject(head), head); err != nil {
+			return false, err
+		}
+		var now outcome
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(head.Object, &now); err != nil {
+			return false, err
+		}
+		if meta.IsStatusConditionTrue(now.Status.Conditions, "Failed") {
+			return false, fmt.Errorf("it failed: %s", meta.FindStatusCondition(now.Status.Conditions, "Failed").Message)
+		}
+		done := now.Status.Succeeded == j.pods || meta.IsStatusConditionTrue(now.Status.Conditions, "Succeeded")
+		if done {
+			line.print(j, "finished", "succeeded")
+		}
+		return done, nil
+	})
+}
