@@ -1,0 +1,57 @@
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+func TestPurgedLogReplaysAndRestarts(t *testing.T) {
+	t.Parallel()
+	c := newBareCluster(t)
+	c.start(c.command("muster-sandbox", "mpi-operator"))
+	muster := c.run("--checkpoint-kib", "1")
+	// What comes first will be known only from checkpoints: a held launcher, a running gang and a waiting one.
+	c.play(`- nodes: [{name: a, has: {cpu: 7}}]` + gatedJob)
+	c.expectScheduling("old")
+	c.submit("waiting", 3)
+	c.play(`- expect: [{pods: gang=waiting, says: 'Unschedulable: .*'}]`)
+	records := c.records()
+	setUp := records[len(records)-1].Sequence
+
+	const maxRounds = 100
+	for round := 0; c.records()[0].Sequence <= setUp; round++ {
+		if round == maxRounds {
+			t.Fatalf("the log is still whole after %d checkpoints", c.count(new(events.Checkpoint).Subject()))
+		}
+		c.churn(round)
+	}
+	c.verifyReplay()
+
+	muster.kill()
+	c.run("--checkpoint-kib", "1")
+	c.play(`
+- hold: [{pods: gang=waiting, bound: 0}]
+  seconds: 1
+- pods: {match: gang=old, become: Succeeded}
+`)
+	c.expectRunning("waiting", 3)
+	c.play(launcherIsNotEarly)
+	if first := c.records()[0].Sequence; first <= setUp {
+		t.Errorf("after the restart the log starts at %d, want the purged one, after %d", first, setUp)
+	}
+}
+
+// churn runs a gang and removes it. Its pods have many tolerations, so that few of them fill a checkpoint's worth of log.
+func (c *cluster) churn(round int) {
+	c.t.Helper()
+	tolerations := strings.Repeat("{key: "+strings.Repeat("x", 60)+", operator: Exists}, ", 200)
+	c.play(fmt.Sprintf(`
+- gang: {name: churn-%d, spec: {minMember: 2}, roles: [{name: churn, replicas: 2, needs: {cpu: 1}, spec: {tolerations: [%s]}}]}
+- expect: [{pods: role=churn, running: 2}]
+- pods: {match: role=churn, become: Gone}
+- delete: podgroups.scheduling.volcano.sh/churn-%[1]d
+`, round, tolerations))
+}
