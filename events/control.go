@@ -5,7 +5,14 @@ package events
 type Lead struct {
 	Service Service `json:"service"`
 	// Version is the version of Muster that makes the decisions which follow.
-	Version string `json:"version"`
+	Version  string   `json:"version"`
+	Settings Settings `json:"settings,omitzero"`
+}
+
+// Settings are the options that bear on decisions.
+type Settings struct {
+	// TopologyLabels are the node labels, widest first, that describe the network in a cluster with no HyperNodes.
+	TopologyLabels []string `json:"topologyLabels,omitempty"`
 }
 
 // Tick moves the log's time past a core's deadline.

@@ -3,6 +3,7 @@ package events
 import (
 	"time"
 
+	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
@@ -26,17 +27,24 @@ type Placement struct {
 	Group Object `json:"group"`
 	// MinMember is the PodGroup's at the time of the decision.
 	MinMember int `json:"minMember,omitempty"`
-	// At is when the first of Members was placed.
+	// At is when members were last added, or when the gang backed off.
 	At time.Time `json:"at,omitzero"`
 	// Members stay listed until all are bound, since a rollback concerns just these.
 	Members []Assignment `json:"members,omitempty"`
 	Holds   []Hold       `json:"holds,omitempty"`
+	// Claims must all be ready before any of Members is bound.
+	Claims []Preparation `json:"claims,omitempty"`
 	// Trouble is set once a bind has been refused.
 	Trouble *Trouble `json:"trouble,omitempty"`
 }
 
 // Empty reports whether nothing is under way.
-func (p *Placement) Empty() bool { return len(p.Members) == 0 && len(p.Holds) == 0 && p.Trouble == nil }
+func (p *Placement) Empty() bool {
+	return len(p.Members)+len(p.Holds)+len(p.Claims) == 0 && p.Trouble == nil
+}
+
+// Stamp tells a placement from earlier ones of the gang.
+func (p *Placement) Stamp() string { return p.At.Format(time.RFC3339Nano) }
 
 // BackingOff reports whether the gang has given up its room for now.
 func (p *Placement) BackingOff() bool {
@@ -49,16 +57,33 @@ type Assignment struct {
 	Node string    `json:"node"`
 	// Try tells an assignment from an earlier, refused one of the same pod.
 	Try int `json:"try,omitempty"`
+	// Preparing keeps the pod from being bound: it has its room, and the placement's claims are being made ready.
+	Preparing bool `json:"preparing,omitempty"`
 }
 
-// Hold keeps room for a member that has no pod yet.
+// Preparation is what has to be done to one claim of one pod.
+type Preparation struct {
+	Pod   types.UID `json:"pod"`
+	Claim Object    `json:"claim"`
+	// A volume claim is bound to Volume or, if that is empty, provisioned for Node.
+	Volume string `json:"volume,omitempty"`
+	Node   string `json:"node,omitempty"`
+	// A device claim is reserved for the pod, and given Allocation if it has none.
+	Device     bool                          `json:"device,omitempty"`
+	Allocation *resourceapi.AllocationResult `json:"allocation,omitempty"`
+}
+
+// Hold keeps room for like members that have no pods yet: a launcher, or the replacements of lost pods.
 type Hold struct {
-	Role     string    `json:"role"`
-	Node     string    `json:"node"`
-	Requests Resources `json:"requests"`
+	Template
+	Count int `json:"count"`
+	// Nodes has an entry for each of them that there is room for.
+	Nodes []string `json:"nodes,omitempty"`
+	// LostAt is when the last of the pods was lost; a launcher has none.
+	LostAt time.Time `json:"lostAt,omitzero"`
 }
 
-// Trouble is the state of a gang whose binds were refused.
+// Trouble is the state of a gang whose binds were refused, or whose claims failed.
 type Trouble struct {
 	// Since is the first refusal after the last back-off, or zero if there was none.
 	Since    time.Time `json:"since,omitzero"`

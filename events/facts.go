@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 )
 
 // Fact is an event that describes one Kubernetes object.
@@ -41,21 +42,37 @@ type Node struct {
 	Taints      []corev1.Taint    `json:"taints,omitempty"`
 	Cordoned    bool              `json:"cordoned,omitempty"`
 	Allocatable Resources         `json:"allocatable,omitempty"`
+	// Features are those that the kubelet declares.
+	Features []string `json:"features,omitempty"`
+}
+
+// Namespace is a Kubernetes Namespace.
+type Namespace struct {
+	Object
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// HyperNode is a Volcano HyperNode: one domain of the network.
+type HyperNode struct {
+	Object
+	Spec topology.HyperNodeSpec `json:"spec"`
 }
 
 // PodGroup is a Volcano PodGroup.
 type PodGroup struct {
 	Object
 	// Generation also counts writes to the status, which is no subresource of a PodGroup.
-	Generation    int64          `json:"generation"`
-	Created       time.Time      `json:"created"`
-	Owner         *Owner         `json:"owner,omitempty"`
-	Queue         string         `json:"queue"`
-	PriorityClass string         `json:"priorityClass,omitempty"`
-	MinMember     int            `json:"minMember"`
-	MinTaskMember map[string]int `json:"minTaskMember,omitempty"`
-	MinResources  Resources      `json:"minResources,omitempty"`
-	Topology      TaskTopology   `json:"taskTopology,omitzero"`
+	Generation    int64                           `json:"generation"`
+	Created       time.Time                       `json:"created"`
+	Owner         *Owner                          `json:"owner,omitempty"`
+	Queue         string                          `json:"queue"`
+	PriorityClass string                          `json:"priorityClass,omitempty"`
+	MinMember     int                             `json:"minMember"`
+	MinTaskMember map[string]int                  `json:"minTaskMember,omitempty"`
+	MinResources  Resources                       `json:"minResources,omitempty"`
+	Topology      TaskTopology                    `json:"taskTopology,omitzero"`
+	Network       *scheduling.NetworkTopologySpec `json:"networkTopology,omitempty"`
+	Subgroups     []scheduling.SubGroupPolicySpec `json:"subGroupPolicy,omitempty"`
 	// Unsupported names a field in use that Muster does not implement.
 	Unsupported string                    `json:"unsupported,omitempty"`
 	Status      scheduling.PodGroupStatus `json:"status,omitzero"`
@@ -121,8 +138,8 @@ type MPIJob struct {
 	// Active is unset for a job that is suspended, finished or being deleted.
 	Active  bool `json:"active,omitempty"`
 	Workers int  `json:"workers"`
-	// Launcher is what the launcher's pod will need.
-	Launcher Needs `json:"launcher"`
+	// Launcher is what a gated job's launcher pod will be like.
+	Launcher Template `json:"launcher,omitzero"`
 }
 
 // SyncedAnnotation is set by the gate's webhook on a launcher Job that it holds:
@@ -146,6 +163,8 @@ type PodGroupAPI struct {
 
 func (*Gone) Subject() string          { return "muster.watcher.gone" }
 func (*Node) Subject() string          { return "muster.watcher.node" }
+func (*Namespace) Subject() string     { return "muster.watcher.namespace" }
+func (*HyperNode) Subject() string     { return "muster.watcher.hypernode" }
 func (*PodGroup) Subject() string      { return "muster.watcher.podgroup" }
 func (*Queue) Subject() string         { return "muster.watcher.queue" }
 func (*PriorityClass) Subject() string { return "muster.watcher.priorityclass" }

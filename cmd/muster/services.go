@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator"
 	"github.com/muster-scheduler/muster/services/gangadmission"
 	"github.com/muster-scheduler/muster/services/launchergate"
@@ -28,9 +29,7 @@ const natsURLVariable = "MUSTER_NATS_URL"
 // entry is a service as the command line offers it.
 type entry struct {
 	command, summary string
-	// service uses the webhook only if hasWebhook is set.
-	service    func(*launchergate.Webhook) runner.Service
-	hasWebhook bool
+	service          func(*launchergate.Webhook) runner.Service
 }
 
 // catalogue starts with the watcher, so that in one process no other service leads over stale facts.
@@ -38,7 +37,7 @@ var catalogue = []entry{
 	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: withoutWebhook(watcher.Service)},
 	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: withoutWebhook(gangadmission.Service)},
 	{command: "allocator", summary: "Place and bind whole gangs", service: withoutWebhook(allocator.Service)},
-	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, hasWebhook: true},
+	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service},
 }
 
 func withoutWebhook(service func() runner.Service) func(*launchergate.Webhook) runner.Service {
@@ -52,24 +51,28 @@ type process struct {
 	namespace, healthListen   string
 	webhookListen, webhookURL string
 	checkpointKiB, replicas   int
+	settings                  events.Settings
 }
 
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 	p := &process{entries: entries, replicas: 1}
 	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of the leader leases")
 	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz and /readyz (default none)")
-	if entries[0].command == "watcher" {
+	if p.runs("allocator") {
+		flags.StringSliceVar(&p.settings.TopologyLabels, "topology-labels", nil, "node `labels`, widest first, that describe the network if the cluster has no HyperNodes")
+	}
+	if p.runs("watcher") {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
 	}
-	if p.hasWebhook() {
+	if p.runs("launcher-gate") {
 		flags.StringVar(&p.webhookListen, "webhook-listen", "", "`address` of the launcher gate's webhook (default a free port, on the address that faces the API server)")
 		flags.StringVar(&p.webhookURL, "webhook-url", "", "https `URL` at which the API server reaches the webhook (default its address)")
 	}
 	return p
 }
 
-func (p *process) hasWebhook() bool {
-	return slices.ContainsFunc(p.entries, func(e entry) bool { return e.hasWebhook })
+func (p *process) runs(command string) bool {
+	return slices.ContainsFunc(p.entries, func(e entry) bool { return e.command == command })
 }
 
 func serviceCommand(service entry) *cobra.Command {
@@ -78,7 +81,9 @@ func serviceCommand(service entry) *cobra.Command {
 		Long: service.summary + ".\n\nThe cluster is the one of KUBECONFIG, and the log is at " + natsURLVariable + ".",
 	}
 	p := newProcess(command.Flags(), service)
-	command.Flags().IntVar(&p.replicas, "log-replicas", 1, "NATS servers that keep the log, if this process is the one to create it")
+	if p.runs("watcher") {
+		command.Flags().IntVar(&p.replicas, "log-replicas", 1, "NATS servers that keep a new log")
+	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		url := os.Getenv(natsURLVariable)
 		if url == "" {
@@ -110,14 +115,14 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	}
 	defer flush()
 	var webhook *launchergate.Webhook
-	if p.hasWebhook() {
+	if p.runs("launcher-gate") {
 		if webhook, err = launchergate.NewWebhook(clients, p.webhookListen, p.webhookURL); err != nil {
 			return err
 		}
 	}
 	r := &runner.Runner{
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
-		Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
+		Settings: p.settings, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
 	}
 	for _, e := range p.entries {
 		r.Services = append(r.Services, e.service(webhook))

@@ -12,17 +12,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/devices"
+	"github.com/muster-scheduler/muster/services/allocator/volumes"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // bindTries is how often a bind is refused before the member is placed elsewhere.
 const bindTries = 3
 
-var errGroupChanged = errors.New("the PodGroup was deleted or changed after the gang was placed")
+var errGroupChanged = fmt.Errorf("%w: the PodGroup was deleted or changed", kube.ErrOvertaken)
+
+// bindKey also serves the writes to a pod's claims, so that none of them overlaps its bind.
+func bindKey(pod *cluster.Pod) actions.Key { return actions.Key{Verb: "bind", Object: pod.UID} }
 
 // syncBinds queues the binds gang by gang, so that few gangs are partly bound at any moment.
 func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
@@ -30,6 +37,8 @@ func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 	for pod := range assigned {
 		if pod.Stage == cluster.Assigned {
 			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
+		} else if pod.Stage == cluster.Waiting {
+			s.Actions.Cancel(bindKey(pod))
 		}
 	}
 	priority := func(gang *cluster.Gang) int32 { return byGang[gang][0].Priority }
@@ -37,9 +46,13 @@ func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 		return cmp.Or(cmp.Compare(priority(b), priority(a)), cluster.ByArrival(a, b))
 	}) {
 		check := &groupCheck{shell: s, placement: gang.Placement, passed: gang.Tally[cluster.Bound] > 0}
+		claims := map[types.UID][]events.Preparation{}
+		for _, p := range gang.Placement.Claims {
+			claims[p.Pod] = append(claims[p.Pod], p)
+		}
 		for _, pod := range byGang[gang] {
-			b := &bind{groupCheck: check, pod: pod.Object, assignment: pod.Assignment}
-			s.Actions.Want(actions.Action{Key: actions.Key{Verb: "bind", Object: pod.UID}, Run: b.run})
+			b := &bind{groupCheck: check, pod: pod.Pod, assignment: pod.Assignment, claims: claims[pod.UID]}
+			s.Actions.Want(actions.Action{Key: bindKey(pod), Run: b.run})
 		}
 	}
 }
@@ -71,28 +84,52 @@ func (c *groupCheck) confirm(ctx context.Context) error {
 	return nil
 }
 
-// bind is one assignment being carried out. It ends with the pod bound, or with a Refusal in the log.
+// bind is one assignment being carried out. It ends with the pod bound or its claims written, or with a Refusal in the log.
 type bind struct {
 	*groupCheck
-	pod        events.Object
+	pod        *events.Pod
+	claims     []events.Preparation
 	assignment events.Assignment
 	refusals   int
 }
 
+func (b *bind) write(ctx context.Context) error {
+	if err := b.confirm(ctx); err != nil {
+		return err
+	}
+	if b.assignment.Preparing {
+		return b.prepare(ctx)
+	}
+	if err := devices.Confirm(ctx, b.Kube, b.pod); err != nil {
+		return err
+	}
+	return b.Kube.CoreV1().Pods(b.pod.Namespace).Bind(ctx, &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
+	}, metav1.CreateOptions{})
+}
+
+func (b *bind) prepare(ctx context.Context) (err error) {
+	for i := 0; err == nil && i < len(b.claims); i++ {
+		if p := b.claims[i]; p.Device {
+			err = devices.Prepare(ctx, b.Kube, b.pod.Object, p)
+		} else {
+			err = volumes.Prepare(ctx, b.Kube, p, b.placement.Stamp())
+		}
+	}
+	return err
+}
+
 func (b *bind) run(ctx context.Context) error {
-	pods := b.Kube.CoreV1().Pods(b.pod.Namespace)
-	err := b.confirm(ctx)
-	if err == nil {
-		err = pods.Bind(ctx, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
-		}, metav1.CreateOptions{})
+	err := b.write(ctx)
+	if b.assignment.Preparing && apierrors.IsConflict(err) {
+		return err // the members that share a claim write to it in turn
 	}
 	if err == nil || !isRefusal(err) {
 		return err
 	}
 	// An earlier try may have landed after all. Room is given up only for a pod that is seen not to be bound.
-	live, getErr := pods.Get(ctx, b.pod.Name, metav1.GetOptions{})
+	live, getErr := b.Kube.CoreV1().Pods(b.pod.Namespace).Get(ctx, b.pod.Name, metav1.GetOptions{})
 	gone := apierrors.IsNotFound(getErr) || (getErr == nil && live.UID != b.pod.UID)
 	switch {
 	case gone:
@@ -111,6 +148,6 @@ func (b *bind) run(ctx context.Context) error {
 // isRefusal tells an answer about this bind from an API server that is busy or away, which is simply waited for.
 func isRefusal(err error) bool {
 	var status apierrors.APIStatus
-	return errors.Is(err, errGroupChanged) || (errors.As(err, &status) && !apierrors.IsTooManyRequests(err) &&
+	return errors.Is(err, kube.ErrOvertaken) || (errors.As(err, &status) && !apierrors.IsTooManyRequests(err) &&
 		!apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsServiceUnavailable(err))
 }

@@ -7,22 +7,20 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 type allocator struct {
-	state *cluster.State
-	fleet *placement.Fleet
-	// staleNodes may differ between the state and the fleet.
-	staleNodes cluster.Set[string]
-
+	*world
 	dirty    cluster.Set[*cluster.Gang]
-	refusals map[*cluster.Gang][]*events.Refusal
+	news     map[*cluster.Gang]news
 	waiting  *waitingRoom
+	searches searches
 	// incomplete says since when each gang has been short of pods by the same count.
 	incomplete map[*cluster.Gang]shortage
 }
@@ -31,40 +29,46 @@ type allocator struct {
 type round struct {
 	*allocator
 	// ledger holds what this round has placed; the state has it only after the round is recorded.
-	ledger *quota.Ledger
-	// failures remembers, until room is next taken or given back, the problems that had no answer.
-	failures map[problemKey]*placement.Failure
+	ledger      *quota.Ledger
+	claimsBegun bool
 }
 
 // NewCore returns the allocator's core.
-func NewCore(state *cluster.State) core.Core {
+func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &allocator{
-		state: state, fleet: placement.NewFleet(), waiting: newWaitingRoom(state),
-		refusals: map[*cluster.Gang][]*events.Refusal{}, incomplete: map[*cluster.Gang]shortage{},
+		world: newWorld(state, settings), waiting: newWaitingRoom(state), searches: searches{state: state, pauses: map[*cluster.Gang]pause{}},
+		news: map[*cluster.Gang]news{}, incomplete: map[*cluster.Gang]shortage{},
 	}
 }
 
 func (a *allocator) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Gangs)
-	for node := range changes.Nodes {
-		a.staleNodes.Add(node.Name)
-	}
 	for _, refusal := range changes.Refusals {
-		if gang := a.state.Gangs[refusal.Group.Key()]; gang != nil {
-			a.refusals[gang] = append(a.refusals[gang], refusal)
-			a.dirty.Add(gang)
-		}
+		a.tell(refusal.Group.Key(), func(n *news) { n.refusals = append(n.refusals, refusal) })
 	}
+	for _, pod := range changes.Lost {
+		a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *news) { n.losses = append(n.losses, pod) })
+	}
+	a.observe(changes)
 	a.waiting.observe(changes)
+}
+
+func (a *allocator) tell(key types.NamespacedName, add func(*news)) {
+	if gang := a.state.Gangs[key]; gang != nil {
+		n := a.news[gang]
+		add(&n)
+		a.news[gang] = n
+		a.dirty.Add(gang)
+	}
 }
 
 func (a *allocator) Deadline() time.Time { return a.waiting.deadline() }
 
 func (a *allocator) Decide() []events.Event {
-	// 1. Bring the fleet up to date, and wake the gangs that the news could help.
-	a.refreshFleet()
+	// 1. Bring the world up to date, and wake the gangs that the news could help.
+	a.refresh()
 	a.dirty.AddAll(a.waiting.woken(a.fleet))
-	r := &round{allocator: a, ledger: quota.NewLedger(a.state), failures: map[problemKey]*placement.Failure{}}
+	r := &round{allocator: a, ledger: quota.NewLedger(a.state)}
 
 	// 2. Settle what each has under way, and put them in order.
 	turns := make([]*turn, 0, len(a.dirty))
@@ -72,7 +76,7 @@ func (a *allocator) Decide() []events.Event {
 		turns = append(turns, r.newTurn(gang))
 	}
 	a.dirty = nil
-	clear(a.refusals)
+	clear(a.news)
 	slices.SortFunc(turns, func(x, y *turn) int { return cmp.Or(x.compareRank(y), cluster.ByArrival(x.gang, y.gang)) })
 
 	// 3. Within a rank, every gang's minimum comes before any gang's spare members.
@@ -97,16 +101,4 @@ func (a *allocator) Decide() []events.Event {
 		}
 	}
 	return decisions
-}
-
-func (a *allocator) refreshFleet() {
-	for name := range a.staleNodes {
-		if node := a.state.Nodes[name]; node != nil {
-			a.fleet.Set(name, node.Node, node.Used)
-		} else {
-			a.fleet.Set(name, nil, nil)
-		}
-	}
-	a.staleNodes = nil
-	a.fleet.Settle()
 }

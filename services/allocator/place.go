@@ -2,9 +2,7 @@ package allocator
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,35 +12,40 @@ import (
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// place places the minimum, or else spare members. It returns the reason for what is left, and waits for that to change.
-func (t *turn) place(minimum cluster.Minimum, spares bool) *events.Reason {
+// place places the minimum, or else as many as fit. It returns the reason for what is left, and waits for that to change.
+func (t *turn) place(minimum cluster.Minimum, anyNumber bool) *events.Reason {
 	ceilings, closed := t.ledger.Ceilings(t.gang.Group.Queue)
-	if closed != nil && (spares || len(t.gang.Holds()) == 0) { // a held launcher has its room already
+	if closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		t.waiting.queues.Add(t.gang, closed.Name)
 		return closed
 	}
-	solve := t.placeOrRecall
-	if spares {
+	solve := t.fleet.PlaceMinimum
+	if anyNumber {
 		solve = t.fleet.PlaceSpares
 	}
 	problem := t.problem(minimum, ceilings)
-	layout, failure := solve(problem)
-	if failure != nil && len(problem.Avoid) > 0 && !slices.ContainsFunc(layout, func(nodes []string) bool { return len(nodes) > 0 }) {
+	result := solve(problem)
+	if result.Nodes == nil && len(problem.Avoid) > 0 {
 		problem.Avoid = nil // no other node will do, and the refusal may pass
-		layout, failure = solve(problem)
+		result = solve(problem)
 	}
-	var why *events.Reason
-	if failure != nil {
-		why = t.explain(failure, problem, ceilings)
+	if retry := t.searches.spent(t.gang, problem.Budget, result); !retry.IsZero() {
+		t.waiting.alarms.Set(t.gang, retry)
 	}
-	t.adopt(layout)
-	return why
+	if why := t.adopt(result.Nodes); why != nil || result.Failure == nil {
+		return why
+	}
+	t.await(result.Failure, ceilings)
+	return explain(result.Failure, ceilings)
 }
 
 func (t *turn) problem(minimum cluster.Minimum, ceilings []quota.Ceiling) *placement.Problem {
-	problem := &placement.Problem{Minimum: minimum, Topology: t.topology}
-	for _, m := range t.unplaced {
-		problem.Batches = append(problem.Batches, m.Batch)
+	problem := &placement.Problem{
+		Namespace: t.gang.Key.Namespace, Minimum: minimum, Topology: t.topology, Reach: t.reach, Budget: t.searches.budget(t.gang),
+		Members: make([]placement.Member, len(t.unplaced)),
+	}
+	for i, m := range t.unplaced {
+		problem.Members[i] = m.Member
 	}
 	for _, ceiling := range ceilings {
 		problem.Quota = append(problem.Quota, events.Amount{Name: ceiling.Capability.Name, Value: ceiling.Left})
@@ -50,113 +53,122 @@ func (t *turn) problem(minimum cluster.Minimum, ceilings []quota.Ceiling) *place
 	if t.plan.Trouble != nil {
 		problem.Avoid = t.plan.Trouble.Nodes
 	}
-	if t.topology != nil {
-		problem.Residents = t.residents()
+	if t.topology != nil || t.reach != nil {
+		for _, r := range t.residents() {
+			if r.pod.Stage != cluster.Succeeded {
+				problem.Residents = append(problem.Residents, placement.Resident{Role: r.pod.Role, Node: r.node})
+			}
+		}
 	}
 	return problem
 }
 
-func (t *turn) residents() []placement.Resident {
-	var residents []placement.Resident
+type resident struct {
+	pod  *cluster.Pod
+	node string
+}
+
+// residents returns the members that count towards the minimum already, in order of node.
+func (t *turn) residents() (residents []resident) {
 	for _, pod := range t.gang.Pods {
-		if pod.Stage == cluster.Bound {
-			residents = append(residents, placement.Resident{Role: pod.Role, Node: pod.Node})
+		if pod.Stage == cluster.Bound || pod.Stage == cluster.Succeeded {
+			residents = append(residents, resident{pod, pod.Node})
 		}
 	}
 	for _, member := range t.plan.Members {
-		if pod := t.gang.Pods[member.Pod]; pod != nil && pod.Node == "" {
-			residents = append(residents, placement.Resident{Role: pod.Role, Node: member.Node})
+		if pod := t.gang.Pods[member.Pod]; pod != nil && pod.Stage <= cluster.Assigned {
+			residents = append(residents, resident{pod, member.Node})
 		}
 	}
-	slices.SortFunc(residents, func(a, b placement.Resident) int { return cmp.Compare(a.Node, b.Node) })
+	slices.SortFunc(residents, func(a, b resident) int { return cmp.Compare(a.node, b.node) })
 	return residents
 }
 
-// problemKey is equal for problems that must have the same answer.
-type problemKey string
-
-// placeOrRecall answers a backlog of like gangs with one attempt.
-func (t *turn) placeOrRecall(problem *placement.Problem) (placement.Layout, *placement.Failure) {
-	if problem.Topology != nil || problem.Avoid != nil {
-		return t.fleet.PlaceMinimum(problem)
+// adopt moves the members that were given nodes from unplaced into the plan.
+func (t *turn) adopt(nodes []string) *events.Reason {
+	if nodes == nil {
+		return nil
 	}
-	var text strings.Builder
-	fmt.Fprint(&text, problem.Minimum.Total, problem.Quota)
-	for _, m := range t.unplaced {
-		fmt.Fprintf(&text, "%q %d %d %t %q %s", m.Role, problem.Minimum.Roles[m.Role], m.Count, m.Required, m.Prefer, m.shape.Value())
+	if why := t.addPreparations(nodes); why != nil {
+		return why
 	}
-	key := problemKey(text.String())
-	if failure := t.failures[key]; failure != nil {
-		return nil, failure
-	}
-	layout, failure := t.fleet.PlaceMinimum(problem)
-	if failure != nil {
-		t.failures[key] = failure
-	}
-	return layout, failure
-}
-
-// adopt moves the members that a layout places from unplaced into the plan.
-func (t *turn) adopt(layout placement.Layout) {
-	for i, nodes := range layout {
-		m := &t.unplaced[i]
-		for j, node := range nodes {
-			t.account(node, m.Needs.Requests, +1)
-			t.plan.Group, t.plan.MinMember = t.gang.Group.Object, t.gang.Group.MinMember
-			if m.pods == nil {
-				t.plan.Holds = append(t.plan.Holds, events.Hold{Role: m.Role, Node: node, Requests: m.Needs.Requests})
-				t.waiting.watchHold(t.gang, node)
-			} else {
-				t.assign(m.pods[j], node)
-			}
+	var rest []member
+	t.plan.Group, t.plan.MinMember = t.gang.Group.Object, t.gang.Group.MinMember
+	// Members are charged in runs of one shape, which spares most of the sums.
+	run := 0
+	for i, m := range t.unplaced {
+		if nodes[i] == "" {
+			rest = append(rest, m)
+		} else {
+			run++
+			t.staleNodes.Add(nodes[i])
+			t.settle(m, nodes[i])
 		}
-		m.Count -= len(nodes)
-		if m.pods != nil {
-			m.pods = m.pods[len(nodes):]
+		if i+1 == len(nodes) || t.unplaced[i+1].Shape != m.Shape {
+			t.ledger.Charge(t.gang.Group.Queue, m.Needs.Requests, run)
+			run = 0
 		}
 	}
-	t.unplaced = slices.DeleteFunc(t.unplaced, func(m members) bool { return m.Count == 0 })
+	t.unplaced = rest
+	t.markPreparing()
+	return nil
 }
 
-func (t *turn) assign(pod *cluster.Pod, node string) {
-	if len(t.plan.Members) == 0 {
-		t.plan.At = t.state.Now
+func (t *turn) settle(m member, node string) {
+	if m.hold != nil {
+		if m.hold.Nodes = append(m.hold.Nodes, node); !slices.Contains(t.holds, m.hold) {
+			t.holds = append(t.holds, m.hold)
+		}
+		for _, c := range m.claims {
+			c.Return() // its claims are prepared when it has a pod
+		}
+		t.seatHold(t.gang, m.Template, node)
+		t.staleHolds.Add(t.gang)
+		return
 	}
-	assignment := events.Assignment{Pod: pod.UID, Node: node}
+	assignment := events.Assignment{Pod: m.pod.UID, Node: node}
 	if t.plan.Trouble != nil {
 		assignment.Try = t.plan.Trouble.Refusals
 	}
-	t.plan.Members = append(t.plan.Members, assignment)
+	t.plan.Members, t.plan.At = append(t.plan.Members, assignment), t.state.Now
+	t.seat(m.pod.UID, placement.Occupant{Template: m.Template, Namespace: m.pod.Namespace, Node: node})
+	t.stalePods.Add(m.pod.UID)
 }
 
-func (t *turn) explain(failure *placement.Failure, problem *placement.Problem, ceilings []quota.Ceiling) *events.Reason {
-	if failure.QuotaBit {
-		for _, ceiling := range ceilings {
-			t.waiting.queues.Add(t.gang, ceiling.Queue)
-		}
+// release gives back room that the state still shows as taken.
+func (t *turn) release(node string, requests events.Resources) {
+	t.fleet.Release(node, requests)
+	t.staleNodes.Add(node)
+	if t.gang.Group != nil {
+		t.ledger.Charge(t.gang.Group.Queue, requests, -1)
 	}
-	if failure.OverQuota == nil || failure.Placed > 0 {
+}
+
+func (t *turn) await(failure *placement.Failure, ceilings []quota.Ceiling) {
+	t.waiting.queues.Add(t.gang, "") // any change of policy may change the reason
+	for i := 0; failure.QuotaBit && i < len(ceilings); i++ {
+		t.waiting.queues.Add(t.gang, ceilings[i].Queue)
+	}
+	if failure.OverQuota == nil || failure.Stuck != nil {
 		t.waiting.awaitRoom(t.gang, t.unplaced)
 	}
+	if failure.Concerns != nil {
+		t.waiting.awaitPeers(t.gang, failure.Concerns)
+	}
+}
+
+func explain(failure *placement.Failure, ceilings []quota.Ceiling) *events.Reason {
 	if over := failure.OverQuota; over != nil {
 		same := slices.DeleteFunc(slices.Clone(ceilings), func(c quota.Ceiling) bool { return c.Capability.Name != over.Name })
 		return slices.MinFunc(same, func(a, b quota.Ceiling) int { return cmp.Compare(a.Left, b.Left) }).Exceeded(over.Value)
 	}
-	stuck := problem.Batches[failure.Batch]
 	why := &events.Reason{
-		Cause: events.NoRoom, Name: stuck.Role, Obstacles: failure.Obstacles,
-		Asks: stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
+		Cause: events.NoRoom, Name: failure.Stuck.Role, Obstacles: failure.Obstacles,
+		Need: failure.Need, Have: max(0, min(failure.Placed, failure.Need-1)),
+		Asks: failure.Stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
 	}
-	need := 0
-	for _, count := range problem.Minimum.Roles {
-		need += count
+	if failure.RanOut {
+		why.Cause = events.SearchRanOut
 	}
-	why.Need = max(need, problem.Minimum.Total)
-	for _, batch := range problem.Batches {
-		if batch.Required {
-			why.Need += batch.Count
-		}
-	}
-	why.Have = max(0, min(failure.Placed, why.Need-1))
 	return why
 }

@@ -42,8 +42,8 @@ func (t *turn) whyNotReady() *events.Reason {
 	if why := t.shortOf(existing, events.TooFewPods); why != nil {
 		return why
 	}
-	if launcher := gang.PromisedLauncher(); launcher != nil && launcher.Unsupported != "" {
-		return &events.Reason{Cause: events.Unsupported, Name: launcher.Unsupported, Detail: "The launcher"}
+	if launcher := gang.PromisedLauncher(); launcher != nil && launcher.Needs.Unsupported != "" {
+		return &events.Reason{Cause: events.Unsupported, Name: launcher.Needs.Unsupported, Detail: "The launcher"}
 	}
 	why := t.shortOf(placeable, events.SchedulingGates)
 	if why == nil {
@@ -65,6 +65,10 @@ func unsupported(pod *cluster.Pod) *events.Reason {
 	return &events.Reason{Cause: events.Unsupported, Name: pod.Needs.Unsupported, Detail: "Pod " + pod.Name}
 }
 
+func invalid(field string, err error) *events.Reason {
+	return &events.Reason{Cause: events.InvalidField, Name: field, Detail: reason.Clip(err.Error(), reason.MaxBytes/2)}
+}
+
 // shortOf returns a reason with the given cause if the pods that count do not make the minimum.
 func (t *turn) shortOf(count func(cluster.Tally) int, cause events.Cause) *events.Reason {
 	lacking := t.gang.Lacking(count)
@@ -82,6 +86,14 @@ func (t *turn) shortOf(count func(cluster.Tally) int, cause events.Cause) *event
 
 func (t *turn) waitDecision() events.Event {
 	old, now := t.gang.Wait, t.state.Now
+	if t.why == nil {
+		delete(t.searches.pauses, t.gang)
+	} else if t.usesCatalogue {
+		t.waiting.onCatalogue.Add(t.gang)
+	}
+	if !t.gang.Admitted() {
+		t.why = nil
+	}
 	due := t.whenToTell()
 	switch {
 	case t.why == nil && old != nil:
@@ -101,7 +113,7 @@ func (t *turn) waitDecision() events.Event {
 
 // whenToTell returns the earliest time at which the turn's reason is worth a write.
 func (t *turn) whenToTell() time.Time {
-	if t.why != nil && (t.why.Cause == events.TooFewPods || t.why.Cause == events.SchedulingGates) {
+	if t.why != nil && (t.why.Cause == events.TooFewPods || t.why.Cause == events.SchedulingGates || t.why.Cause == events.TooFewSubgroups) {
 		known, seen := t.incomplete[t.gang]
 		if !seen || known.have != t.why.Have {
 			known = shortage{t.why.Have, t.state.Now}
@@ -122,7 +134,7 @@ func (t *turn) unknownRoles() error {
 		return nil
 	}
 	for _, role := range t.topology.Roles {
-		if _, exists := t.gang.Roles[role]; !exists && (role != events.LauncherRole || t.gang.PromisedLauncher() == nil) {
+		if _, exists := t.gang.Roles[role]; !exists && (t.gang.PromisedLauncher() == nil || t.gang.PromisedLauncher().Role != role) {
 			return fmt.Errorf("the task topology names the role %q, which no pod has; the gang's roles are %q",
 				role, strings.Join(slices.Sorted(maps.Keys(t.gang.Roles)), ","))
 		}

@@ -2,24 +2,19 @@ package allocator
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/devices"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/reason"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
-
-// reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
-const reasonDelay = 500 * time.Millisecond
 
 // Service returns the allocator.
 func Service() runner.Service {
@@ -48,50 +43,33 @@ func (s shell) Sync(changes *cluster.Changes) {
 			pods.Add(pod)
 		}
 	}
+	for _, edit := range changes.Edits {
+		if claim, is := edit.New.(*events.DeviceClaim); is {
+			for _, uid := range claim.ReservedFor {
+				pods.Add(s.State.Pods[uid])
+			}
+		}
+	}
 	for pod := range pods {
-		s.syncCondition(pod)
+		if pod != nil && pod.Gang != nil {
+			s.syncCondition(pod)
+			s.syncDevices(pod)
+		}
 	}
 }
 
-// whyWaiting returns nil for a pod with scheduling gates, whose condition belongs to the API server.
-func (s shell) whyWaiting(pod *cluster.Pod) *events.Reason {
-	switch {
-	case pod.Stage == cluster.Waiting:
-		return s.State.Why(pod.Gang)
-	case pod.Stage == cluster.Blocked && !pod.Gated:
-		return &events.Reason{Cause: events.Unsupported, Name: pod.Needs.Unsupported, Detail: "The pod"}
+// syncDevices frees the devices of a pod that has been given a reason to wait, so that they do not idle with it.
+func (s shell) syncDevices(pod *cluster.Pod) {
+	fact := pod.Pod
+	reserved := func(ref events.ClaimRef) bool {
+		claim := cluster.Get[*events.DeviceClaim](s.State, fact.Namespace, ref.Name)
+		return claim != nil && slices.Contains(claim.ReservedFor, fact.UID)
 	}
-	return nil
-}
-
-func (s shell) syncCondition(pod *cluster.Pod) {
-	key := actions.Key{Verb: "explain", Object: pod.UID}
-	why := s.whyWaiting(pod)
-	if why == nil {
-		s.Actions.Cancel(key)
-		return
+	if pod.Stage == cluster.Waiting && slices.ContainsFunc(fact.Devices, reserved) && s.State.Why(pod.Gang) != nil {
+		s.Actions.Want(actions.Action{Key: bindKey(pod), Delay: reasonDelay, Run: func(ctx context.Context) error {
+			return devices.Release(ctx, s.Kube, fact)
+		}})
 	}
-	code, message := reason.Code(why), reason.Message(why)
-	if pod.Told == events.ConditionDigest(code, message) {
-		s.Actions.Cancel(key)
-		return
-	}
-	object, first := pod.Object, pod.Told == ""
-	s.Actions.Want(actions.Action{Key: key, Delay: reasonDelay, Run: func(ctx context.Context) error {
-		// The patch must not land after a bind, so it names the version of the pod that was seen unbound.
-		pods := s.Kube.CoreV1().Pods(object.Namespace)
-		live, err := pods.Get(ctx, object.Name, metav1.GetOptions{})
-		if err != nil || live.UID != object.UID || live.Spec.NodeName != "" {
-			return kube.IgnoreGone(err)
-		}
-		condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(code).WithMessage(message)
-		if first {
-			condition.WithLastTransitionTime(metav1.Now())
-		}
-		patch := applycore.Pod(object.Name, object.Namespace).WithResourceVersion(live.ResourceVersion).WithStatus(applycore.PodStatus().WithConditions(condition))
-		_, err = pods.Patch(ctx, object.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
-		return kube.IgnoreGone(err)
-	}})
 }
 
 func (s shell) postWarning(warning *events.Warning) {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
@@ -17,29 +19,28 @@ const (
 	maxAvoided = 32
 )
 
-// followBinds carries the plan forward from what has become of its binds. A gang
-// is rolled back only on the shell's word that a bind failed, never because facts show a
+// followPlan carries the plan forward from what has become of its binds. A gang is
+// rolled back only on the shell's word that a bind failed, never because facts show a
 // member missing: after an outage that could be a gang that has trained for days.
-func (t *turn) followBinds() {
+func (t *turn) followPlan() {
 	gang, plan := t.gang, &t.plan
-	if gang.Placement == nil {
-		return
-	}
-	for _, refusal := range t.refusals[gang] {
+	for _, refusal := range t.refusals {
 		t.takeRefusal(refusal)
 	}
-	binding := gang.Tally[cluster.Assigned] > len(t.refused)
+	orphaned := gang.Group == nil || gang.Group.UID != plan.Group.UID
 	switch {
-	case gang.Group == nil || gang.Group.UID != plan.Group.UID:
-		// The PodGroup is gone. Only the binds in flight are left to wait for.
-		if plan.Trouble = nil; !binding {
+	case plan.BackingOff() && (!orphaned || len(plan.Claims) > 0):
+		t.endBackoff()
+	case len(plan.Claims) > 0:
+		t.followClaims()
+	case orphaned: // only the binds in flight are left to wait for
+		if !t.binding() {
 			plan.Members = nil
 		}
-	case plan.BackingOff():
-		t.endBackoff()
+		plan.Trouble = nil
 	case plan.Trouble != nil && !plan.Trouble.Since.IsZero():
-		t.endTrouble(binding)
-	case !binding:
+		t.endTrouble()
+	case !t.binding():
 		plan.Members = nil
 		if gang.Tally.Unbound() == 0 {
 			plan.Trouble = nil
@@ -47,69 +48,85 @@ func (t *turn) followBinds() {
 	}
 }
 
+// binding reports whether any bind is in flight. Its room must not be given up.
+func (t *turn) binding() bool {
+	if len(t.plan.Claims) == 0 {
+		return t.gang.Tally[cluster.Assigned] > len(t.reopened)
+	}
+	return slices.ContainsFunc(t.plan.Members, func(member events.Assignment) bool {
+		pod := t.gang.Pods[member.Pod]
+		return !member.Preparing && pod != nil && pod.Stage == cluster.Assigned
+	})
+}
+
 func (t *turn) takeRefusal(refusal *events.Refusal) {
 	plan := &t.plan
-	at := slices.Index(plan.Members, refusal.Assignment)
-	if at < 0 || plan.BackingOff() {
+	at, pod := slices.Index(plan.Members, refusal.Assignment), t.gang.Pods[refusal.Pod]
+	switch {
+	case at < 0 || plan.BackingOff() || refusal.Preparing || (pod != nil && pod.Node != ""):
 		return
-	}
-	pod := t.gang.Pods[refusal.Pod]
-	if pod != nil && pod.Node != "" {
-		return
-	}
-	if pod != nil && pod.Stage == cluster.Assigned {
-		t.refused = append(t.refused, pod)
-	} else if t.state.Now.Sub(plan.At) > bindPatience {
+	case pod != nil && pod.Stage == cluster.Assigned:
+		t.reopened = append(t.reopened, pod)
+	case t.state.Now.Sub(plan.At) > bindPatience:
 		return // so long after the placement, the pod may well have been bound and run before it went
 	}
 	plan.Members = slices.Delete(slices.Clone(plan.Members), at, at+1)
-	var trouble events.Trouble
-	if plan.Trouble != nil {
-		trouble = *plan.Trouble
+	if t.addTrouble(refusal.Error, refusal.Node); plan.Trouble.Since.IsZero() {
+		plan.Trouble.Since = t.state.Now
 	}
-	if trouble.Since.IsZero() {
-		trouble.Since = t.state.Now
+}
+
+// addTrouble leaves the plan with a Trouble of its own, which the turn may change.
+func (t *turn) addTrouble(cause, node string) {
+	trouble := ptr.Deref(t.plan.Trouble, events.Trouble{})
+	trouble.Error, trouble.Refusals = cause, trouble.Refusals+1
+	if node != "" && !slices.Contains(trouble.Nodes, node) {
+		trouble.Nodes = slices.Concat(trouble.Nodes[max(0, len(trouble.Nodes)-maxAvoided+1):], []string{node})
 	}
-	trouble.Error, trouble.Refusals = refusal.Error, trouble.Refusals+1
-	if !slices.Contains(trouble.Nodes, refusal.Node) {
-		trouble.Nodes = slices.Concat(trouble.Nodes[max(0, len(trouble.Nodes)-maxAvoided+1):], []string{refusal.Node})
-	}
-	plan.Trouble = &trouble
+	t.plan.Trouble = &trouble
 }
 
 // endTrouble ends it with the gang whole, or else when patience runs out, with a back-off.
-func (t *turn) endTrouble(binding bool) {
-	plan, started := &t.plan, t.gang.Started()
-	if started && !binding && len(t.refused) == 0 {
+func (t *turn) endTrouble() {
+	plan := &t.plan
+	if t.gang.Started() && !t.binding() && len(t.reopened) == 0 {
 		plan.Members, plan.Trouble = nil, nil
-		return
-	}
-	trouble := *plan.Trouble
-	if deadline := trouble.Since.Add(bindPatience); t.state.Now.Before(deadline) {
+	} else if deadline := plan.Trouble.Since.Add(bindPatience); t.state.Now.Before(deadline) {
 		t.waiting.alarms.Set(t.gang, deadline)
-		return
+	} else if t.overdue = true; !t.binding() {
+		t.backOff(firstBackoff)
 	}
-	// Room is given up only when each bind in flight has landed or been refused; none is made anew meanwhile.
-	if t.overdue = true; binding {
-		return
-	}
-	trouble.BackoffUntil = t.state.Now.Add(min(firstBackoff<<min(trouble.Backoffs, 8), maxBackoff))
-	trouble.Since, trouble.Backoffs, trouble.Rollback = time.Time{}, trouble.Backoffs+1, !started
-	if plan.Trouble = &trouble; started {
-		plan.Members = nil
+}
+
+// backOff gives up the gang's room for a while. What a refused placement bound is rolled back, unless it made the minimum.
+func (t *turn) backOff(first time.Duration) {
+	trouble := *t.plan.Trouble
+	trouble.Rollback = !trouble.Since.IsZero() && t.gang.Group != nil && !t.gang.Started()
+	trouble.BackoffUntil = t.state.Now.Add(min(first<<min(trouble.Backoffs, 8), maxBackoff))
+	trouble.Since, trouble.Backoffs = time.Time{}, trouble.Backoffs+1
+	if t.plan.Trouble, t.plan.At = &trouble, t.state.Now; !trouble.Rollback {
+		t.plan.Members = nil
 	}
 	t.waiting.alarms.Set(t.gang, trouble.BackoffUntil)
 }
 
 func (t *turn) endBackoff() {
 	trouble := *t.plan.Trouble
+	// Volumes and devices are kept only until the writes that were in flight have landed.
+	if len(t.plan.Claims) > 0 {
+		if settled := t.plan.At.Add(firstClaimBackoff); t.state.Now.Before(settled) {
+			t.waiting.alarms.Set(t.gang, settled)
+			return
+		}
+		t.plan.Claims = nil
+	}
 	if t.state.Now.Before(trouble.BackoffUntil) {
 		t.waiting.alarms.Set(t.gang, trouble.BackoffUntil)
 		return
 	}
-	if trouble.Rollback && slices.ContainsFunc(t.plan.Members, func(member events.Assignment) bool {
+	if trouble.Rollback && t.gang.Group != nil && !t.gang.Started() && slices.ContainsFunc(t.plan.Members, func(member events.Assignment) bool {
 		pod := t.gang.Pods[member.Pod]
-		return pod != nil && pod.Stage == cluster.Bound && !t.gang.Started()
+		return pod != nil && pod.Stage == cluster.Bound
 	}) {
 		return // the rollback is not done yet
 	}

@@ -16,36 +16,52 @@ const maxAssigned = 8192
 type turn struct {
 	*round
 	gang *cluster.Gang
+	news
 	// partial is set for a gang that takes room already. It goes first, since that room idles until it is whole.
 	partial  bool
 	priority int32
 
-	// plan becomes the gang's Placement if it differs.
-	plan events.Placement
-	// refused are pods that the state still shows as assigned, and that need a node again.
-	refused []*cluster.Pod
+	// plan becomes the gang's Placement if it differs. holds become its Holds.
+	plan  events.Placement
+	holds []*events.Hold
+	// launcher and lost are the holds that the gang had when the turn began.
+	launcher *events.Hold
+	lost     []*events.Hold
+	// reopened are pods that the state still shows as assigned, and that are to be placed again.
+	reopened []*cluster.Pod
 	// overdue is set for a gang whose binds have been failing for too long.
 	overdue bool
+
 	// unplaced are the members that may be placed and have not been.
-	unplaced []members
+	unplaced []member
 	// whole is set once the minimum is bound or assigned.
-	whole bool
-	why   *events.Reason
+	whole      bool
+	why        *events.Reason
+	claimFault *events.Reason
+	// usesCatalogue is set if claims or the network bear on the outcome.
+	usesCatalogue bool
 
 	topology *placement.Topology
+	reach    *placement.Reach
 	warning  error
+}
+
+// news is what has happened to a gang since its last turn, and cannot be read from the state.
+type news struct {
+	refusals []*events.Refusal
+	losses   []*events.Pod
 }
 
 func (r *round) newTurn(gang *cluster.Gang) *turn {
 	r.waiting.remove(gang)
-	t := &turn{round: r, gang: gang}
+	t := &turn{round: r, gang: gang, news: r.news[gang]}
 	if gang.Placement != nil {
 		t.plan = *gang.Placement
+		t.followPlan()
 	}
-	t.followBinds()
 	if t.hasMembersToPlace() {
 		t.priority = r.state.Priority(gang)
-		t.partial = len(gang.Holds()) > 0 || (gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && !gang.Started())
+		t.partial = len(gang.Holds())+len(t.reopened) > 0 || (gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && !gang.Started())
 	}
 	return t
 }
@@ -55,7 +71,7 @@ func (t *turn) hasMembersToPlace() bool {
 	if !t.gang.Admitted() {
 		return false
 	}
-	return len(t.gang.Holds()) > 0 || len(t.refused) > 0 ||
+	return len(t.gang.Holds())+len(t.reopened)+len(t.losses) > 0 ||
 		(t.gang.Tally[cluster.Waiting] > 0 || t.gang.PromisedLauncher() != nil) && t.gang.Lacking(placeable).Met()
 }
 
@@ -70,113 +86,101 @@ func (t *turn) compareRank(other *turn) int {
 }
 
 func (t *turn) placeMinimum() {
+	if len(t.plan.Claims) > 0 && !t.plan.BackingOff() {
+		return // everything stays as it is until the claims are ready
+	}
+	t.reopenHolds()
+	for _, pod := range t.reopened {
+		t.release(pod.Assignment.Node, pod.Needs.Requests)
+		t.seat(pod.UID, placement.Occupant{})
+		t.stalePods.Add(pod.UID)
+	}
+	if !t.gang.Admitted() {
+		return
+	}
+	t.topology, t.warning = placement.ParseTopology(t.gang.Group.Topology)
+	if t.why = t.whyNotReady(); t.why == nil {
+		t.why = t.completeMinimum()
+	}
+	if t.whole = t.why == nil; !t.whole {
+		t.holdForRepair()
+	}
+}
+
+// completeMinimum places what the minimum lacks, or returns the reason why it cannot.
+func (t *turn) completeMinimum() *events.Reason {
 	gang := t.gang
-	heldNode := t.releaseHolds()
-	if !gang.Admitted() {
-		delete(t.incomplete, gang)
-		return
+	members, keptBack := t.gatherPods()
+	if t.unplaced = members; len(keptBack) > 0 && !gang.Lacking(placeable, keptBack...).Met() {
+		return t.claimFault
 	}
-	t.topology, t.warning = placement.ParseTopology(gang.Group.Topology)
-	if t.why = t.whyNotReady(); t.why != nil {
-		return
+	lacking := gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
+	inherit(t.unplaced, t.lost)
+	if template := gang.PromisedLauncher(); template != nil {
+		launcher, why := t.promiseLauncher(template)
+		if why != nil {
+			return why
+		}
+		t.unplaced = append(t.unplaced, launcher)
+	} else if i := slices.IndexFunc(members, func(m member) bool { return m.pod.Launcher }); i >= 0 && t.launcher != nil {
+		// The launcher's pod has come. It inherits the hold if it fits there, and no other gang can come between.
+		inherit(t.unplaced[i:i+1], []*events.Hold{t.launcher})
+		t.unplaced[i].Required, lacking = true, lacking.Less(members[i].Role, 1)
 	}
-	lacking := t.gatherMembers(heldNode)
-	if len(t.unplaced) > 0 && t.warning == nil {
-		t.warning = t.unknownRoles()
+	if len(t.unplaced) == 0 {
+		return nil
 	}
-	if lacking.Total > maxAssigned {
-		t.why = &events.Reason{Cause: events.TooLarge, Need: lacking.Total, Have: maxAssigned}
-	} else if !lacking.Met() || slices.ContainsFunc(t.unplaced, func(m members) bool { return m.Required }) {
-		t.why = t.place(lacking, false)
+	t.warning = cmp.Or(t.warning, t.unknownRoles())
+	t.usesCatalogue = t.usesCatalogue || gang.Group.Network != nil || len(gang.Group.Subgroups) > 0
+	var err error
+	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err != nil {
+		return invalid("networkTopology", err)
 	}
-	t.whole = t.why == nil
+	subgroupsNeeded, why := t.divide()
+	switch {
+	case why != nil:
+		return why
+	case lacking.Total > maxAssigned:
+		return &events.Reason{Cause: events.TooLarge, Name: "pods", Need: lacking.Total, Have: maxAssigned}
+	case lacking.Met() && !subgroupsNeeded && !slices.ContainsFunc(t.unplaced, func(m member) bool { return m.Required }):
+		return nil
+	}
+	return t.place(lacking, false)
 }
 
 func (t *turn) placeSpares() {
-	room := maxAssigned - len(t.plan.Members)
-	if !t.whole || len(t.unplaced) == 0 || room <= 0 {
+	if !t.whole {
 		return
 	}
-	for i := range t.unplaced {
-		t.unplaced[i].Count = min(t.unplaced[i].Count, room)
-		room -= t.unplaced[i].Count
+	if t.unplaced = t.unplaced[:max(0, min(len(t.unplaced), maxAssigned-len(t.plan.Members)))]; len(t.unplaced) > 0 {
+		t.divide() // the minimum has just made some subgroups whole
+		t.why = t.place(cluster.Minimum{}, true)
 	}
-	if t.why = t.place(cluster.Minimum{}, true); t.why != nil {
+	if len(t.plan.Claims) > 0 {
+		t.why = nil // the turn after this plan is recorded says that it waits for claims
+	} else if t.why = cmp.Or(t.why, t.claimFault); t.why != nil {
 		t.why.Spare = true
 	}
 }
 
-// gatherMembers fills unplaced, and returns what the minimum lacks beyond the required members.
-func (t *turn) gatherMembers(heldNode string) cluster.Minimum {
-	gang := t.gang
-	lacking := gang.Lacking(cluster.Tally.PlacedOrAssigned, t.refused...)
-	pods := slices.Clone(t.refused)
-	if gang.Tally[cluster.Waiting] > 0 {
-		for _, pod := range gang.Pods {
-			if pod.Stage == cluster.Waiting {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	t.unplaced = batchesOf(pods)
-	if needs := gang.PromisedLauncher(); needs != nil {
-		launcher := promisedLauncher(needs)
-		launcher.Prefer = heldNode
-		t.unplaced = append(t.unplaced, launcher)
-	} else if i := slices.IndexFunc(t.unplaced, func(m members) bool { return m.Count == 1 && m.pods[0].Launcher }); i >= 0 && heldNode != "" {
-		// The launcher's pod has come. It inherits the hold if it fits there, and no other gang can come between.
-		heir := &t.unplaced[i]
-		heir.Required, heir.Prefer = true, heldNode
-		lacking.Total--
-		if lacking.Roles[heir.Role] > 1 {
-			lacking.Roles[heir.Role]--
-		} else {
-			delete(lacking.Roles, heir.Role)
-		}
-	}
-	return lacking
-}
-
-// releaseHolds gives the gang's held room back, and returns its node. A hold is
-// placed anew in every turn, so it moves or ends as soon as it no longer fits or serves.
-func (t *turn) releaseHolds() (node string) {
-	for _, hold := range t.plan.Holds {
-		t.release(hold.Node, hold.Requests)
-		node = hold.Node
-	}
-	t.plan.Holds = nil
-	for _, pod := range t.refused {
-		t.release(pod.Assignment.Node, pod.Needs.Requests)
-	}
-	return node
-}
-
-func (t *turn) release(node string, requests events.Resources) {
-	t.fleet.Release(node, requests)
-	t.account(node, requests, -1)
-}
-
-// account notes room that was taken from the fleet, or given back, ahead of the log.
-func (t *turn) account(node string, requests events.Resources, times int) {
-	t.staleNodes.Add(node)
-	clear(t.failures)
-	if t.gang.Group != nil {
-		t.ledger.Charge(t.gang.Group.Queue, requests, times)
-	}
-}
-
 func (t *turn) placementDecision() events.Event {
-	old := t.gang.Placement
-	if t.plan.Empty() {
-		if old == nil {
-			return nil
-		}
-		return &events.Placement{Group: old.Group}
+	old, plan := t.gang.Placement, t.plan
+	for _, hold := range t.holds {
+		plan.Holds, plan.Group = append(plan.Holds, *hold), t.gang.Group.Object
 	}
-	if old != nil && slices.Equal(old.Members, t.plan.Members) && events.Same(old.Holds, t.plan.Holds) &&
-		events.Same(old.Trouble, t.plan.Trouble) && old.Group == t.plan.Group {
+	for _, hold := range plan.Holds {
+		for _, node := range hold.Nodes {
+			t.waiting.watchHold(t.gang, node)
+		}
+	}
+	switch {
+	case plan.Empty() && old == nil:
+		return nil
+	case plan.Empty():
+		return &events.Placement{Group: old.Group}
+	case old != nil && old.Group == plan.Group && old.At.Equal(plan.At) && slices.Equal(old.Members, plan.Members) &&
+		len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble):
 		return nil
 	}
-	plan := t.plan
 	return &plan
 }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/services/allocator/placement"
@@ -22,7 +23,10 @@ type waitingRoom struct {
 	probes  map[cluster.Shape]placement.Probe
 	// holders are woken by any change to the node of their hold, which may have lost its room.
 	holders cluster.Index[string, *cluster.Gang]
-	entries map[*cluster.Gang]*entry
+	// onPeers are woken by the pods that concern them, and onCatalogue by any edit to claims, devices or the network.
+	onPeers     map[*cluster.Gang]func(*placement.Occupant) bool
+	onCatalogue cluster.Set[*cluster.Gang]
+	entries     map[*cluster.Gang]*entry
 
 	freed   cluster.Set[string]
 	shaken  cluster.Set[*cluster.Gang]
@@ -39,6 +43,7 @@ func newWaitingRoom(state *cluster.State) *waitingRoom {
 		state: state, queues: quota.NewWaiters(state),
 		byShape: cluster.Index[cluster.Shape, *cluster.Gang]{}, probes: map[cluster.Shape]placement.Probe{},
 		holders: cluster.Index[string, *cluster.Gang]{}, entries: map[*cluster.Gang]*entry{},
+		onPeers: map[*cluster.Gang]func(*placement.Occupant) bool{},
 	}
 }
 
@@ -50,15 +55,22 @@ func (w *waitingRoom) entryOf(gang *cluster.Gang) *entry {
 }
 
 // awaitRoom wakes the gang when a node can newly take one of these members.
-func (w *waitingRoom) awaitRoom(gang *cluster.Gang, members []members) {
+func (w *waitingRoom) awaitRoom(gang *cluster.Gang, members []member) {
 	e := w.entryOf(gang)
 	for _, m := range members {
-		if w.byShape[m.shape] == nil {
-			w.probes[m.shape] = placement.NewProbe(m.Needs)
+		if w.byShape[m.Shape] == nil {
+			w.probes[m.Shape] = placement.NewProbe(&m.Needs)
 		}
-		w.byShape.Add(m.shape, gang)
-		e.shapes = append(e.shapes, m.shape)
+		if !w.byShape[m.Shape].Has(gang) {
+			w.byShape.Add(m.Shape, gang)
+			e.shapes = append(e.shapes, m.Shape)
+		}
 	}
+}
+
+func (w *waitingRoom) awaitPeers(gang *cluster.Gang, concerns func(*placement.Occupant) bool) {
+	earlier := w.onPeers[gang]
+	w.onPeers[gang] = func(o *placement.Occupant) bool { return concerns(o) || (earlier != nil && earlier(o)) }
 }
 
 func (w *waitingRoom) watchHold(gang *cluster.Gang, node string) {
@@ -71,6 +83,8 @@ func (w *waitingRoom) watchHold(gang *cluster.Gang, node string) {
 func (w *waitingRoom) remove(gang *cluster.Gang) {
 	w.queues.Remove(gang)
 	w.alarms.Clear(gang)
+	delete(w.onPeers, gang)
+	delete(w.onCatalogue, gang)
 	e := w.entries[gang]
 	if e == nil {
 		return
@@ -94,6 +108,15 @@ func (w *waitingRoom) observe(changes *cluster.Changes) {
 	for node := range changes.Nodes {
 		w.shaken.AddAll(w.holders[node.Name])
 	}
+	if len(changes.Edits) > 0 {
+		w.shaken.AddAll(w.onCatalogue)
+		for gang := range w.onPeers {
+			w.shaken.Add(gang) // a namespace may have new labels
+		}
+	}
+	if changes.NodeFacts {
+		w.shaken.AddAll(w.onCatalogue) // the network's domains are made of nodes
+	}
 	if changes.NodeFacts && w.recount.IsZero() && len(w.byShape) > 0 {
 		w.recount = w.state.Now.Add(recountDelay)
 	}
@@ -112,6 +135,12 @@ func (w *waitingRoom) woken(fleet *placement.Fleet) cluster.Set[*cluster.Gang] {
 	woken := w.alarms.Ring(w.state.Now)
 	woken.AddAll(w.queues.Woken())
 	woken.AddAll(w.shaken)
+	stirred := fleet.Census.Stirred()
+	for gang, concerns := range w.onPeers {
+		if slices.ContainsFunc(stirred, concerns) {
+			woken.Add(gang)
+		}
+	}
 	recount := !w.recount.IsZero() && !w.state.Now.Before(w.recount)
 	if recount {
 		w.recount = time.Time{}

@@ -127,12 +127,31 @@ func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling
 			MinResources: ptr.To(events.Resources{}.Plus(pod.Needs.Requests, int(minMember)).List()),
 		},
 	}
+	if group.Spec.NetworkTopology, err = networkTopologyOf(pod.Automatic); err != nil {
+		return nil, err
+	}
 	for key, value := range annotations {
 		if strings.HasPrefix(key, scheduling.AnnotationPrefix) {
 			group.Annotations[key] = value
 		}
 	}
 	return group, nil
+}
+
+// networkTopologyOf leaves it to the API server to refuse a mode that does not exist.
+func networkTopologyOf(pod *events.AutomaticGroup) (*scheduling.NetworkTopologySpec, error) {
+	if pod.NetworkMode+pod.NetworkTier == "" {
+		return nil, nil
+	}
+	spec := &scheduling.NetworkTopologySpec{Mode: scheduling.NetworkTopologyMode(strings.ToLower(pod.NetworkMode))}
+	if pod.NetworkTier != "" {
+		tier, err := strconv.Atoi(strings.TrimSpace(pod.NetworkTier))
+		if err != nil {
+			return nil, fmt.Errorf("the pod's highest network tier is %q, which is no number", pod.NetworkTier)
+		}
+		spec.HighestTierAllowed = &tier
+	}
+	return spec, nil
 }
 
 // annotationsOf reads those of a pod's controller, which may be of any kind.

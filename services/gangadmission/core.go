@@ -36,7 +36,7 @@ type charge struct {
 }
 
 // NewCore returns gang-admission's core.
-func NewCore(state *cluster.State) core.Core {
+func NewCore(state *cluster.State, _ events.Settings) core.Core {
 	return &admission{state: state, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{}, pending: quota.NewWaiters(state)}
 }
 
@@ -52,7 +52,7 @@ func (a *admission) Decide() []events.Event {
 	a.dirty.AddAll(a.expiry.Ring(a.state.Now))
 	var decisions []events.Event
 	var candidates cluster.Set[*cluster.Gang]
-	for _, gang := range slices.SortedFunc(maps.Keys(a.dirty), cluster.ByArrival) {
+	for _, gang := range cluster.Sorted(a.dirty) {
 		a.pending.Remove(gang)
 		phase := phaseOf(gang)
 		a.recharge(gang, phase)

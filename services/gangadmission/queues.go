@@ -33,8 +33,12 @@ func (s shell) ensureBuiltInQueues() {
 	}
 }
 
+func queueStatusKey(queue *cluster.Queue) actions.Key {
+	return actions.Key{Verb: "queue-status", Object: types.UID(queue.Name)}
+}
+
 func (s shell) syncQueueStatus(queue *cluster.Queue) {
-	key := actions.Key{Verb: "queue-status", Object: queue.UID}
+	key := queueStatusKey(queue)
 	old, allocated, groups := queue.Status, quota.NewLedger(s.State).Used(queue), maps.Clone(queue.Groups)
 	if old.State != "" && slices.Equal(old.Allocated, allocated) && maps.Equal(old.Groups, groups) {
 		s.Actions.Cancel(key)

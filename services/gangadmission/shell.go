@@ -33,6 +33,11 @@ func (s shell) Sync(changes *cluster.Changes) {
 		s.syncGroupStatus(gang)
 		s.syncScaledToZero(gang)
 	}
+	for queue := range changes.Queues {
+		if queue.Queue == nil {
+			s.Actions.Cancel(queueStatusKey(queue))
+		}
+	}
 	var queues cluster.Set[*cluster.Queue]
 	for changed := range changes.Queues {
 		for queue := range s.State.Lineage(changed.Name) {

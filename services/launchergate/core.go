@@ -20,7 +20,7 @@ type gate struct {
 }
 
 // NewCore returns launcher-gate's core.
-func NewCore(*cluster.State) core.Core { return &gate{} }
+func NewCore(*cluster.State, events.Settings) core.Core { return &gate{} }
 
 func (g *gate) Observe(changes *cluster.Changes) { g.dirty.AddAll(changes.MPIJobs) }
 

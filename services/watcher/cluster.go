@@ -37,8 +37,12 @@ func projectNode(node *corev1.Node) *events.Node {
 	}
 	return &events.Node{
 		Object: identify(node), Labels: node.Labels, Taints: taints, Cordoned: node.Spec.Unschedulable,
-		Allocatable: events.ResourcesOf(node.Status.Allocatable, maxRequest-1),
+		Allocatable: events.ResourcesOf(node.Status.Allocatable, maxRequest-1), Features: node.Status.DeclaredFeatures,
 	}
+}
+
+func projectNamespace(namespace *corev1.Namespace) *events.Namespace {
+	return &events.Namespace{Object: identify(namespace), Labels: namespace.Labels}
 }
 
 func projectPriorityClass(class *schedulingv1.PriorityClass) *events.PriorityClass {

@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -22,35 +21,14 @@ func projectMPIJob(job *mpi.MPIJob) *events.MPIJob {
 		Gated: kube.IsGated(job), Active: kube.IsActive(job), Workers: kube.Workers(job),
 	}
 	if launcher := job.Spec.MPIReplicaSpecs[mpi.MPIReplicaTypeLauncher]; launcher != nil && fact.Gated {
-		fact.Launcher = needsOf(podFromTemplate(&launcher.Template))
+		pod := podFromTemplate(&launcher.Template, map[string]string{
+			mpi.OperatorNameLabel: mpi.OperatorName, mpi.JobNameLabel: job.Name, mpi.JobRoleLabel: events.LauncherRole,
+		})
+		fact.Launcher = templateOf(pod, needsOf(pod))
+		// Ephemeral claims come only with the pod.
+		fact.Launcher.Volumes = slices.DeleteFunc(fact.Launcher.Volumes, func(claim events.ClaimRef) bool { return claim.Owned })
 	}
 	return fact
-}
-
-// podFromTemplate applies the API server's defaults that bear on placement.
-func podFromTemplate(template *corev1.PodTemplateSpec) *corev1.Pod {
-	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			requestLimits(&containers[i].Resources)
-			for j := range containers[i].Ports {
-				if port := &containers[i].Ports[j]; pod.Spec.HostNetwork {
-					port.HostPort = port.ContainerPort
-				}
-			}
-		}
-	}
-	if pod.Spec.Resources != nil {
-		requestLimits(pod.Spec.Resources)
-	}
-	return pod
-}
-
-func requestLimits(resources *corev1.ResourceRequirements) {
-	requests := corev1.ResourceList{}
-	maps.Copy(requests, resources.Limits)
-	maps.Copy(requests, resources.Requests)
-	resources.Requests = requests
 }
 
 func projectLauncher(job *batchv1.Job) *events.Launcher {

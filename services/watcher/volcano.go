@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/reason"
@@ -31,7 +32,9 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 			AntiAffinity: annotation(events.AntiAffinityAnnotation),
 			Order:        annotation(events.TaskOrderAnnotation),
 		},
-		Status: group.Status,
+		Network:   group.Spec.NetworkTopology,
+		Subgroups: group.Spec.SubGroupPolicy,
+		Status:    group.Status,
 	}
 	for role, minimum := range group.Spec.MinTaskMember {
 		if minimum > 0 {
@@ -41,16 +44,10 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 	if group.Spec.MinResources != nil {
 		fact.MinResources = quotaResources(*group.Spec.MinResources)
 	}
-	switch {
-	case group.Spec.NetworkTopology != nil:
-		fact.Unsupported = "networkTopology"
-	case len(group.Spec.SubGroupPolicy) > 0:
-		fact.Unsupported = "subGroupPolicy"
-	}
 	if oversized(fact) {
 		fact.MinTaskMember, fact.MinResources, fact.Status = nil, nil, scheduling.PodGroupStatus{Phase: fact.Status.Phase}
 		fact.Queue, fact.PriorityClass = reason.Clip(fact.Queue, maxName), ""
-		fact.Unsupported = tooLarge
+		fact.Network, fact.Subgroups, fact.Unsupported = nil, nil, tooLarge
 	}
 	return fact
 }
@@ -65,6 +62,10 @@ func quotaResources(list corev1.ResourceList) events.Resources {
 		}
 	}
 	return events.ResourcesOf(plain, maxQuota)
+}
+
+func projectHyperNode(node *topology.HyperNode) *events.HyperNode {
+	return &events.HyperNode{Object: identify(node), Spec: node.Spec}
 }
 
 func projectQueue(queue *scheduling.Queue) *events.Queue {

@@ -19,12 +19,11 @@ func Service() runner.Service {
 func newSource(term runner.Term) func(context.Context) error {
 	logged := slices.Collect(term.State.Facts())
 	return func(ctx context.Context) error {
-		kinds := watchedKinds(term.Kube)
 		out := newOutbox(logged, len(kinds))
 		logged = nil
 		group, ctx := errgroup.WithContext(ctx)
 		for _, kind := range kinds {
-			group.Go(func() error { return kind.watch(ctx, out) })
+			group.Go(func() error { return kind.watch(ctx, term.Kube, out) })
 		}
 		group.Go(func() error {
 			for {

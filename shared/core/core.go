@@ -24,11 +24,11 @@ type Core interface {
 }
 
 // New makes a core that reads the given state.
-type New func(*cluster.State) Core
+type New func(*cluster.State, events.Settings) Core
 
 // Driver feeds one service's core during one term.
 type Driver struct {
-	service events.Service
+	lead    *events.Lead
 	newCore New
 	state   *cluster.State
 
@@ -36,15 +36,15 @@ type Driver struct {
 	pending int  // decisions made and not yet read back
 }
 
-// NewDriver returns a driver whose first Step must be for the service's Lead.
-func NewDriver(service events.Service, newCore New, state *cluster.State) *Driver {
-	return &Driver{service: service, newCore: newCore, state: state}
+// NewDriver returns a driver whose first Step must be for the message of the given Lead.
+func NewDriver(lead *events.Lead, newCore New, state *cluster.State) *Driver {
+	return &Driver{lead: lead, newCore: newCore, state: state}
 }
 
 // Step takes a message that the state has just folded, and returns the decisions to record.
 // While some are on their way to the log it only observes, so rounds grow under load.
 func (d *Driver) Step(message events.Message, changes *cluster.Changes) []events.Event {
-	if message.Service == d.service && message.Saw != 0 {
+	if message.Service == d.lead.Service && message.Saw != 0 {
 		d.pending -= len(message.Events)
 	}
 	if !d.state.Synced {
@@ -52,7 +52,7 @@ func (d *Driver) Step(message events.Message, changes *cluster.Changes) []events
 		return nil
 	}
 	if d.core == nil {
-		d.core, changes = d.newCore(d.state), d.state.Everything()
+		d.core, changes = d.newCore(d.state, d.lead.Settings), d.state.Everything()
 	}
 	d.core.Observe(changes)
 	if d.pending > 0 {

@@ -16,6 +16,9 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
+// ErrNoLog means that the server has no stream for the log.
+var ErrNoLog = errors.New("NATS has no log yet; the watcher creates it")
+
 // ErrLost means that messages which a reader needs are gone. It has to open the log anew.
 var ErrLost = errors.New("the log was lost or cut")
 
@@ -51,6 +54,9 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	name, err := js.StreamNameBySubject(ctx, events.AllSubjects)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, ErrNoLog
+	}
 	if err != nil {
 		return nil, fmt.Errorf("finding the log: %w", err)
 	}
@@ -61,28 +67,27 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	return &Log{js: js, stream: stream, name: name}, nil
 }
 
-// OpenOrCreate starts a new generation if there is no stream. Of several that try
-// at once one succeeds, because streams cannot share subjects; the others open its stream.
+// OpenOrCreate starts a new generation if there is no stream. Callers must take
+// turns: the server lets two streams with the same subjects in if they come at once.
 func OpenOrCreate(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
-	if log, err := Open(ctx, conn); !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if log, err := Open(ctx, conn); !errors.Is(err, ErrNoLog) {
 		return log, err
 	}
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
-	_, createErr := js.CreateStream(ctx, jetstream.StreamConfig{
+	_, err = js.CreateStream(ctx, jetstream.StreamConfig{
 		Name:       "MUSTER_" + rand.Text()[:10],
 		Subjects:   []string{events.AllSubjects},
 		Storage:    jetstream.FileStorage,
 		Replicas:   replicas,
 		DenyDelete: true,
 	})
-	log, err := Open(ctx, conn)
 	if err != nil {
-		return nil, errors.Join(createErr, err)
+		return nil, fmt.Errorf("creating the log: %w", err)
 	}
-	return log, nil
+	return Open(ctx, conn)
 }
 
 // Name is the stream's, which differs in every generation.

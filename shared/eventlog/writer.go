@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 
 // ErrFenced means that another writer of the same service has appended to the log.
 var ErrFenced = errors.New("another leader has written to the log")
+
+// wrongStream is the answer of a later generation of the log.
+const wrongStream jetstream.ErrorCode = 10060
 
 // Writer appends one service's messages for one term. Every write expects the
 // service's previous one to be its last, which orders, de-duplicates and fences them.
@@ -69,7 +73,10 @@ func (w *Writer) publish(ctx context.Context, subject string, payload []byte) er
 	// Long enough for a NATS cluster to elect a leader.
 	patience := backoff.NewExponentialBackOff(backoff.WithInitialInterval(5*time.Millisecond),
 		backoff.WithMaxInterval(time.Second), backoff.WithMaxElapsedTime(30*time.Second))
-	err := backoff.Retry(func() error { return w.try(ctx, subject, payload) }, backoff.WithContext(patience, ctx))
+	err := backoff.RetryNotify(func() error { return w.try(ctx, subject, payload) }, backoff.WithContext(patience, ctx),
+		func(err error, _ time.Duration) {
+			slog.Warn("An append failed and will be tried again", "subject", subject, "error", err)
+		})
 	if err != nil {
 		return fmt.Errorf("appending to %s: %w", subject, err)
 	}
@@ -86,6 +93,8 @@ func (w *Writer) try(ctx context.Context, subject string, payload []byte) error 
 	case err == nil:
 		w.last = ack.Sequence
 		return nil
+	case errors.As(err, &refusal) && refusal.ErrorCode == wrongStream:
+		return backoff.Permanent(ErrLost)
 	case errors.Is(err, nats.ErrMaxPayload):
 		return backoff.Permanent(fmt.Errorf("%w: raise max_payload on the NATS server above %d", err, len(payload)))
 	case !errors.As(err, &refusal) || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence:

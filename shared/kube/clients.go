@@ -13,12 +13,14 @@ import (
 	"k8s.io/client-go/rest"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 	volcanoclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/scheduling/v1beta1"
+	topologyclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/topology/v1alpha1"
 )
 
 // Clients share one connection to the API server.
 type Clients struct {
 	kubernetes.Interface
 	Volcano  volcanoclient.SchedulingV1beta1Interface
+	Topology topologyclient.TopologyV1alpha1Interface
 	MPI      mpiclient.Interface
 	Metadata metadata.Interface
 	// Host is the API server's URL.
@@ -35,12 +37,13 @@ func NewClients(config *rest.Config) (*Clients, error) {
 		return nil, err
 	}
 	volcano, volcanoErr := volcanoclient.NewForConfigAndClient(config, http)
+	topology, topologyErr := topologyclient.NewForConfigAndClient(config, http)
 	mpi, mpiErr := mpiclient.NewForConfigAndClient(config, http)
 	meta, metaErr := metadata.NewForConfigAndClient(config, http)
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := kubernetes.NewForConfigAndClient(config, http)
-	return &Clients{Interface: core, Volcano: volcano, MPI: mpi, Metadata: meta, Host: config.Host},
-		errors.Join(volcanoErr, mpiErr, metaErr, coreErr)
+	return &Clients{Interface: core, Volcano: volcano, Topology: topology, MPI: mpi, Metadata: meta, Host: config.Host},
+		errors.Join(volcanoErr, topologyErr, mpiErr, metaErr, coreErr)
 }
 
 // CheckCRDs returns an error unless the cluster serves Volcano's PodGroups and Queues.

@@ -14,6 +14,9 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
+// ErrOvertaken means that the live objects are no longer as the decision saw them, so trying again will not help.
+var ErrOvertaken = errors.New("the cluster changed after the decision")
+
 // PatchOp is one operation of a JSON patch.
 type PatchOp struct {
 	Op    string `json:"op"`
@@ -72,11 +75,15 @@ type Notice struct {
 	Type, Reason, Message string
 }
 
-// Post creates the Event. Its name follows from its content, so posting it twice leaves one.
+// Post creates the Event. Its name follows from its content, so it is written only once.
 func (c *Clients) Post(ctx context.Context, notice Notice) error {
+	client, name := c.CoreV1().Events(notice.Object.Namespace), string(notice.Object.UID)+"."+events.Digest(notice.Reason, notice.Message)
+	if _, err := client.Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
 	now := metav1.Now()
-	_, err := c.CoreV1().Events(notice.Object.Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: string(notice.Object.UID) + "." + events.ConditionDigest(notice.Reason, notice.Message)},
+	_, err := client.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: notice.Kind.GroupVersion().String(), Kind: notice.Kind.Kind,
 			Namespace: notice.Object.Namespace, Name: notice.Object.Name, UID: notice.Object.UID,

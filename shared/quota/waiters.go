@@ -17,7 +17,7 @@ func NewWaiters(state *cluster.State) *Waiters {
 	return &Waiters{state: state, byQueue: cluster.Index[string, *cluster.Gang]{}, queues: map[*cluster.Gang][]string{}}
 }
 
-// Add makes a gang wait for a queue: its own, or an ancestor.
+// Add makes a gang wait for a queue: its own, or an ancestor. With no name, it waits only for a change of policy.
 func (w *Waiters) Add(gang *cluster.Gang, queue string) {
 	w.byQueue.Add(queue, gang)
 	w.queues[gang] = append(w.queues[gang], queue)

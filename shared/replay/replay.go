@@ -61,7 +61,7 @@ func Verify(records iter.Seq2[events.Record, error], cores map[events.Service]co
 		}
 		changes := state.Fold(message)
 		if lead, leads := events.Only[*events.Lead](message); leads && cores[message.Service] != nil {
-			terms[message.Service] = &term{Driver: core.NewDriver(message.Service, cores[message.Service], state), version: lead.Version}
+			terms[message.Service] = &term{Driver: core.NewDriver(lead, cores[message.Service], state), version: lead.Version}
 		}
 		for _, t := range terms {
 			if decisions := t.Step(message, changes); len(decisions) > 0 {

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -27,16 +26,43 @@ type leases struct {
 	lifetime context.Context
 	end      context.CancelFunc
 	electors sync.WaitGroup
+
+	mu        sync.Mutex
+	campaigns map[events.Service]*campaign
+}
+
+// campaign is the bid for one lease. Once won is closed, term lasts for as long as the lease is held.
+type campaign struct {
+	won  chan struct{}
+	term context.Context
 }
 
 func newLeases(ctx context.Context, r *Runner) *leases {
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
-	return &leases{runner: r, lifetime: lifetime, end: end}
+	return &leases{runner: r, lifetime: lifetime, end: end, campaigns: map[events.Service]*campaign{}}
 }
 
-// hold calls elected once the service's lease is won, and returns when that fails, the lease is lost or the context ends.
-func (l *leases) hold(ctx context.Context, service events.Service, elected func() error) error {
-	won := make(chan context.Context, 1)
+// win waits for a service's lease, and returns a context that ends when it is lost.
+func (l *leases) win(ctx context.Context, service events.Service) (context.Context, error) {
+	c, err := l.campaign(service)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-c.won:
+		return c.term, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (l *leases) campaign(service events.Service) (*campaign, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if c := l.campaigns[service]; c != nil {
+		return c, nil
+	}
+	c := &campaign{won: make(chan struct{})}
 	name := "muster-" + string(service)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
@@ -46,7 +72,7 @@ func (l *leases) hold(ctx context.Context, service events.Service, elected func(
 		},
 		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(term context.Context) { won <- term },
+			OnStartedLeading: func(term context.Context) { c.term = term; close(c.won) },
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(holder string) {
 				if holder != "" && holder != l.runner.Identity {
@@ -56,24 +82,11 @@ func (l *leases) hold(ctx context.Context, service events.Service, elected func(
 		},
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
+	l.campaigns[service] = c
 	l.electors.Go(func() { elector.Run(l.lifetime) })
-	var term context.Context
-	select {
-	case term = <-won:
-	case <-ctx.Done():
-		return nil
-	}
-	if err := elected(); err != nil {
-		return err
-	}
-	select {
-	case <-term.Done():
-		return fmt.Errorf("lost the lease %s", name)
-	case <-ctx.Done():
-		return nil
-	}
+	return c, nil
 }
 
 func (l *leases) release() {

@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -20,6 +21,7 @@ type Runner struct {
 	// Two processes with a log each can therefore not split the leases between them.
 	Services []Service
 
+	Settings events.Settings
 	// Version goes into the log. Identity goes into the leases, which live in Namespace.
 	Version, Identity, Namespace string
 	// Replicas is how many NATS servers keep a log that this process creates.

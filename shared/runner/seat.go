@@ -79,7 +79,7 @@ func (s *seat) write(ctx context.Context, saw uint64, all ...events.Event) {
 
 func (s *seat) lead(ctx context.Context) {
 	s.driver = nil
-	s.write(ctx, 0, &events.Lead{Service: s.service.Name, Version: s.session.Version})
+	s.write(ctx, 0, &events.Lead{Service: s.service.Name, Version: s.session.Version, Settings: s.session.Settings})
 }
 
 func (s *seat) step(ctx context.Context, message events.Message, changes *cluster.Changes) error {
@@ -117,13 +117,14 @@ func (s *seat) readBack(ctx context.Context, message events.Message) {
 	if _, ticks := events.Only[*events.Tick](message); ticks {
 		s.ticking = false
 	}
-	if _, leads := events.Only[*events.Lead](message); !leads {
+	lead, leads := events.Only[*events.Lead](message)
+	if !leads {
 		return
 	}
 	// A new core knows nothing of earlier refusals, so the shell starts over too, and meets them again.
 	s.inSync = false
 	if s.service.NewCore != nil {
-		s.driver = core.NewDriver(s.service.Name, s.service.NewCore, s.session.state)
+		s.driver = core.NewDriver(lead, s.service.NewCore, s.session.state)
 	}
 	if s.leading {
 		return

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -31,7 +33,9 @@ type session struct {
 }
 
 func (r *Runner) session(ctx context.Context) error {
-	log, err := eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
+	leases := newLeases(ctx, r)
+	defer leases.release()
+	log, err := r.openLog(ctx, leases)
 	if err != nil {
 		return err
 	}
@@ -46,9 +50,8 @@ func (r *Runner) session(ctx context.Context) error {
 	slog.Info("Reading the log", "stream", log.Name(), "from", checkpoint.AsOf+1, "to", head)
 	s := &session{
 		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(),
-		leases: newLeases(ctx, r), head: head, elected: make(chan *seat),
+		leases: leases, head: head, elected: make(chan *seat),
 	}
-	defer s.leases.release()
 	s.work, ctx = errgroup.WithContext(ctx)
 	messages := make(chan events.Message, 16)
 	s.work.Go(func() error { return s.read(ctx, checkpoint.AsOf+1, messages) })
@@ -56,6 +59,20 @@ func (r *Runner) session(ctx context.Context) error {
 	s.work.Go(func() error { return s.stand(ctx, r.Services[0]) })
 	s.work.Go(func() error { return s.loop(ctx, messages) })
 	return s.work.Wait()
+}
+
+// openLog leaves the making of a log to whoever holds the watcher's lease, so that only one is made.
+func (r *Runner) openLog(ctx context.Context, leases *leases) (*eventlog.Log, error) {
+	log, err := eventlog.Open(ctx, r.NATS)
+	if !errors.Is(err, eventlog.ErrNoLog) || r.Services[0].Name != events.Watcher {
+		return log, err
+	}
+	bid, cancel := context.WithTimeout(ctx, 2*leaseDuration)
+	defer cancel()
+	if _, err := leases.win(bid, events.Watcher); err != nil {
+		return nil, fmt.Errorf("there is no log, and another process holds the watcher's lease: %w", err)
+	}
+	return eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
 }
 
 func (s *session) read(ctx context.Context, from uint64, messages chan<- events.Message) error {
@@ -136,15 +153,22 @@ func (s *session) tick(ctx context.Context) (wait time.Duration, needed bool) {
 
 // stand waits for a service's lease, hands the loop a seat, and fails when the lease is lost.
 func (s *session) stand(ctx context.Context, service Service) error {
-	return s.leases.hold(ctx, service.Name, func() error {
-		seat, err := s.newSeat(ctx, service)
-		if err != nil {
-			return err
-		}
-		select {
-		case s.elected <- seat:
-		case <-ctx.Done():
-		}
+	term, err := s.leases.win(ctx, service.Name)
+	if err != nil {
+		return err
+	}
+	seat, err := s.newSeat(ctx, service)
+	if err != nil {
+		return err
+	}
+	select {
+	case s.elected <- seat:
+	case <-ctx.Done():
+	}
+	select {
+	case <-term.Done():
+		return fmt.Errorf("lost the lease of %s", service.Name)
+	case <-ctx.Done():
 		return nil
-	})
+	}
 }

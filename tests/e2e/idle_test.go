@@ -13,10 +13,10 @@ const quietSpell = 3 * time.Second
 func TestIdleClusterCostsNoWrites(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	c.play(oneNode + `
+	c.play(oneNode + gatedJob + `
 - create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: team}, spec: {weight: 1, capability: {cpu: 1}}}
 - create: {apiVersion: v1, kind: Pod, metadata: {name: plain, labels: {app: plain}}, spec: {schedulerName: volcano, nodeSelector: {pool: none}, containers: [{name: main, image: example.test/idle}]}}
-- gang: {name: runs, spec: {minMember: 1}, roles: [{name: worker, replicas: 2, needs: {cpu: 40}}]}
+- gang: {name: runs, annotations: {volcano.sh/task-topology-affinity: ","}, spec: {minMember: 1}, roles: [{name: worker, replicas: 2, needs: {cpu: 40}}]}
 - gang: {name: too-big, spec: {minMember: 2}, roles: [{name: worker, replicas: 2, needs: {cpu: 100}}]}
 - gang: {name: over-quota, spec: {minMember: 1, queue: team, minResources: {cpu: 2}}, roles: &one [{name: worker, replicas: 1}]}
 - gang: {name: incomplete, spec: {minMember: 2}, roles: *one}
@@ -28,6 +28,7 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
   - {pods: gang=over-quota, says: 'OverQuota: .*'}
   - {pods: gang=incomplete, says: 'TooFewPods: .*'}
   - {pods: gang=groupless, says: 'GroupMissing: .*'}
+  - {events: reason=InvalidTaskTopology}
 `)
 	c.await("the writes have settled", func() bool { return len(c.writesDuring(func() {})) == 0 })
 
@@ -44,7 +45,7 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
 	if want := map[string]float64{"APPLY mutatingwebhookconfigurations": 1}; !maps.Equal(writes, want) {
 		t.Errorf("restarting every service made the writes %v, want %v", writes, want)
 	}
-	c.expectScheduling("after")
+	c.play(launcherIsNotEarly)
 }
 
 // writesDuring counts the API writes, other than lease renewals, during an action and the quiet spell after it.

@@ -1,10 +1,16 @@
 package placement
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/muster-scheduler/muster/events"
 )
+
+// plenty is a limit on a count of members that no node reaches, and that cannot overflow when multiplied by a request.
+const plenty = 1 << 14
 
 // attempt is a placement in the making. It takes room from the fleet as it goes, and can give it all back.
 type attempt struct {
@@ -13,28 +19,24 @@ type attempt struct {
 	batches []*batch
 	moves   []move
 
+	requirements []requirement
+	subgroups    []*subgroup
+	// terms are those of all the members, without repeats.
+	terms   []*term
+	tallies []*tally
+	skews   []*skew
+	limits  []groupLimit
+
 	quotaLeft []int64 // parallel to Quota
-	quotaBit  bool
+	// quotaBit and peersBit are set once the quota, or a rule about other pods, has turned a member away.
+	quotaBit, peersBit bool
 	// roles counts the gang's members on each node, if it has a Topology.
 	roles neighbours
-}
+	// steering is set during a pass that heeds preferences.
+	steering bool
 
-// batch is a Batch in the fleet's terms.
-type batch struct {
-	Batch
-	index        int
-	filter       *filter
-	demand       []demand // parallel to Needs.Requests
-	accelerators int64
-	// size is the largest share of the fleet's total that one member takes of any resource.
-	size float64
-	// wanted is how many members the present pass means to place.
-	wanted, placed int
-}
-
-type demand struct {
-	column int
-	amount int64
+	steps  int
+	ranOut bool
 }
 
 type move struct {
@@ -43,26 +45,21 @@ type move struct {
 	count int
 }
 
+// scope confines a batch to one domain during a pass. The zero value does not.
+type scope struct {
+	partition *partition
+	domain    int32
+}
+
 func (f *Fleet) newAttempt(problem *Problem) *attempt {
 	a := &attempt{Problem: problem, fleet: f}
 	for _, limit := range problem.Quota {
 		a.quotaLeft = append(a.quotaLeft, limit.Value)
 	}
-	for i, given := range problem.Batches {
-		b := &batch{Batch: given, index: i, filter: f.filterFor(given.Needs.Rules)}
-		for _, amount := range given.Needs.Requests {
-			column, known := f.columns[amount.Name]
-			if !known {
-				column = len(f.columns) // past the end of every vector
-			}
-			b.demand = append(b.demand, demand{column, amount.Value})
-			b.size = max(b.size, float64(amount.Value)/float64(max(1, f.total.at(column))))
-			if slices.Contains(f.accelerators, column) {
-				b.accelerators += amount.Value
-			}
-		}
-		a.batches = append(a.batches, b)
-	}
+	a.makeBatches()
+	a.makeRequirements()
+	a.addPeerRules()
+	a.addNetworkRules()
 	if problem.Topology != nil {
 		for _, resident := range problem.Residents {
 			if n := f.nodes[resident.Node]; n != nil {
@@ -73,31 +70,61 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 	return a
 }
 
-// room is how many members of a batch, up to a limit, a node can take.
-func (a *attempt) room(b *batch, n *node, limit int) int {
-	if b.filter.verdicts[n.slot].obstacle != nil || slices.Contains(a.Avoid, n.fact.Name) {
+// space is how many members of a batch, up to a limit, a node can take by its own room and the firm rules.
+func (a *attempt) space(b *batch, n *node, limit int) int {
+	if b.filter.verdicts[n.slot].obstacle != nil || (b.scope.partition != nil && b.scope.partition.of[n.slot] != b.scope.domain) {
 		return 0
 	}
-	return b.fitInto(n.free, limit)
+	if limit = b.fitInto(n.free, limit); limit == 0 || slices.Contains(a.Avoid, n.fact.Name) {
+		return 0
+	}
+	return a.pass(b.firm, n, limit)
 }
 
-func (b *batch) fitInto(free vector, limit int) int {
-	for _, d := range b.demand {
-		have := free.at(d.column)
-		if have < d.amount {
-			return 0
-		}
-		if limit > 1 && d.amount > 0 {
-			limit = int(min(int64(limit), have/d.amount))
+// hope is the most that a node could take, whatever else is placed.
+func (a *attempt) hope(b *batch, n *node, limit int) int {
+	count, _ := a.claimable(b, n, a.space(b, n, limit))
+	return count
+}
+
+// room is how many it can take now.
+func (a *attempt) room(b *batch, n *node, limit int) int {
+	count, _ := a.claimable(b, n, a.pass(b.loose, n, a.space(b, n, limit)))
+	return count
+}
+
+func (a *attempt) pass(checks []check, n *node, limit int) int {
+	for i := 0; i < len(checks) && limit > 0; i++ {
+		if allowed := checks[i].room(n, limit); allowed < limit {
+			limit, a.peersBit = max(0, allowed), true
 		}
 	}
 	return limit
 }
 
-func (b *batch) takeFrom(free vector, count int) {
-	for _, d := range b.demand {
-		free[d.column] -= int64(count) * d.amount
+// claimable tries out the claims of a batch's next members on a node.
+func (a *attempt) claimable(b *batch, n *node, limit int) (int, *events.Obstacle) {
+	if limit == 0 || len(b.Claims) == 0 {
+		return limit, nil
 	}
+	var taken []Claims
+	defer func() {
+		for _, claims := range slices.Backward(taken) {
+			claims.Return()
+		}
+	}()
+	limit = min(limit, b.left())
+	for count := range limit {
+		a.steps += claimSteps
+		for _, claims := range a.Members[b.members[b.placed+count]].Claims {
+			if obstacle := claims.Take(n.fact); obstacle != nil {
+				a.peersBit = true
+				return count, obstacle
+			}
+			taken = append(taken, claims)
+		}
+	}
+	return limit, nil
 }
 
 // affordable is how many members of a batch, up to a limit, the quota has room for.
@@ -110,19 +137,32 @@ func (a *attempt) affordable(b *batch, limit int) int {
 	return limit
 }
 
-// put places members on a node that has room for them.
+// put places a batch's next members on a node that has room for them.
 func (a *attempt) put(b *batch, n *node, count int) {
-	if count > 0 {
-		a.moves = append(a.moves, move{b, n, count})
-		a.apply(b, n, count)
+	if count == 0 {
+		return
 	}
+	for _, member := range b.members[b.placed : b.placed+count] {
+		for _, claims := range a.Members[member].Claims {
+			claims.Take(n.fact)
+		}
+	}
+	a.moves = append(a.moves, move{b, n, count})
+	a.apply(b, n, count)
 }
 
-func (a *attempt) undo() {
-	for _, m := range a.moves {
-		a.apply(m.batch, m.node, -m.count)
+// undo takes back all but the first so many moves.
+func (a *attempt) undo(keep int) {
+	for _, m := range slices.Backward(a.moves[keep:]) {
+		b := m.batch
+		a.apply(b, m.node, -m.count)
+		for _, member := range slices.Backward(b.members[b.placed : b.placed+m.count]) {
+			for _, claims := range slices.Backward(a.Members[member].Claims) {
+				claims.Return()
+			}
+		}
 	}
-	a.moves = a.moves[:0]
+	a.moves = a.moves[:keep]
 }
 
 func (a *attempt) apply(b *batch, n *node, count int) {
@@ -132,27 +172,45 @@ func (a *attempt) apply(b *batch, n *node, count int) {
 	for i, quota := range a.Quota {
 		a.quotaLeft[i] -= int64(count) * b.Needs.Requests.Get(quota.Name)
 	}
+	for _, effect := range b.effects {
+		effect(n, count)
+	}
 	if a.Topology != nil {
 		a.roles.add(n, b.Role, count)
 	}
 }
 
-// candidates yields the nodes that a batch's rules allow: those that it prefers
+// nodesFor returns, in no order, some set of nodes that includes all that a batch may use.
+func (a *attempt) nodesFor(b *batch) []*node {
+	nodes := a.fleet.slots
+	if b.scope.partition != nil {
+		nodes = b.scope.partition.domains[b.scope.domain]
+	}
+	if b.pinned != nil && len(b.pinned) < len(nodes) {
+		return b.pinned
+	}
+	return nodes
+}
+
+// candidates yields the nodes that a batch's filter allows: those that it prefers
 // first, and then in packing order. Room may be taken from them meanwhile.
 func (a *attempt) candidates(b *batch) iter.Seq[*node] {
+	a.fleet.Settle()
+	verdicts := b.filter.verdicts
+	if few := a.nodesFor(b); len(few) <= len(a.fleet.slots)/8 {
+		return slices.Values(slices.SortedFunc(slices.Values(few), func(x, y *node) int {
+			return cmp.Or(cmp.Compare(verdicts[y.slot].score, verdicts[x.slot].score), x.rank.compare(y.rank))
+		}))
+	}
+	start := &node{rank: rank{cpu: math.MinInt64}}
+	if b.accelerators > 0 {
+		start.rank.tier, start.rank.accelerators = partlyUsed, b.accelerators
+	}
 	return func(yield func(*node) bool) {
-		a.fleet.Settle()
-		if n := a.fleet.nodes[b.Prefer]; n != nil && !yield(n) {
-			return
-		}
-		start := &node{rank: rank{cpu: math.MinInt64}}
-		if b.accelerators > 0 {
-			start.rank.tier, start.rank.accelerators = partlyUsed, b.accelerators
-		}
+		more := true
 		for _, score := range b.filter.bestScoresFirst() {
-			more := true
 			a.fleet.packed.Ascend(start, func(n *node) bool {
-				if v := b.filter.verdicts[n.slot]; v.obstacle == nil && v.score == score {
+				if v := &verdicts[n.slot]; v.obstacle == nil && v.score == score {
 					more = yield(n)
 				}
 				return more
@@ -164,12 +222,19 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 	}
 }
 
-func (a *attempt) layout() Layout {
-	layout := make(Layout, len(a.batches))
-	for _, m := range a.moves {
-		for range m.count {
-			layout[m.batch.index] = append(layout[m.batch.index], m.node.fact.Name)
-		}
+func (a *attempt) result(failure *Failure) Result {
+	result := Result{Failure: failure, Steps: a.steps}
+	if len(a.moves) == 0 {
+		return result
 	}
-	return layout
+	clear(a.fleet.failures)
+	result.Nodes = make([]string, len(a.Members))
+	next := make([]int, len(a.batches))
+	for _, m := range a.moves {
+		for _, member := range m.batch.members[next[m.batch.index]:][:m.count] {
+			result.Nodes[member] = m.node.fact.Name
+		}
+		next[m.batch.index] += m.count
+	}
+	return result
 }

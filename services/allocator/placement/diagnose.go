@@ -12,28 +12,17 @@ const maxObstacles = 12
 
 // stuck returns a batch that a failed pass could not place enough of.
 func (a *attempt) stuck() *batch {
-	for _, wanted := range a.requirements() {
-		var short *batch
-		for _, b := range a.batches {
-			if wanted.counts(b) {
-				wanted.count -= b.placed
-				if short == nil && b.placed < b.Count {
-					short = b
-				}
-			}
-		}
-		if wanted.count > 0 && short != nil {
-			return short
-		}
+	if i := slices.IndexFunc(a.batches, func(b *batch) bool { return b.placed < b.wanted && a.wants(b) }); i >= 0 {
+		return a.batches[i]
 	}
-	return a.batches[0]
+	return a.batches[max(0, slices.IndexFunc(a.batches, func(b *batch) bool { return b.left() > 0 && a.wants(b) }))]
 }
 
 // diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
 func (a *attempt) diagnose(b *batch) *Failure {
-	failure := &Failure{Batch: b.index, QuotaBit: a.quotaBit}
-	for _, other := range a.batches {
-		failure.Placed += other.placed
+	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), QuotaBit: a.quotaBit}
+	if a.peersBit {
+		failure.Concerns = a.concerns()
 	}
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
@@ -53,6 +42,8 @@ func (a *attempt) diagnose(b *batch) *Failure {
 			tooSmall[i]++
 		} else if i := b.lacks(n.free); i >= 0 {
 			occupied[i]++
+		} else {
+			counts[a.obstacleOn(b, n)]++
 		}
 	}
 	for i, amount := range b.Needs.Requests {
@@ -63,10 +54,25 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	return failure
 }
 
+// obstacleOn names the rule that keeps a batch off a node that has the resources.
+func (a *attempt) obstacleOn(b *batch, n *node) events.Obstacle {
+	for _, checks := range [][]check{b.firm, b.loose} {
+		for _, c := range checks {
+			if c.room(n, 1) <= 0 {
+				return c.obstacle
+			}
+		}
+	}
+	if _, obstacle := a.claimable(b, n, 1); obstacle != nil {
+		return *obstacle
+	}
+	return events.Obstacle{Constraint: events.PartOfSubgroup}
+}
+
 // lacks returns the index of a demand that the amounts do not meet, or -1.
 // It looks from the end, because extended resources sort there and say the most.
-func (b *batch) lacks(amounts vector) int {
-	for i, d := range slices.Backward(b.demand) {
+func (s *shape) lacks(amounts vector) int {
+	for i, d := range slices.Backward(s.demand) {
 		if amounts.at(d.column) < d.amount {
 			return i
 		}

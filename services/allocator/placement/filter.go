@@ -21,6 +21,7 @@ type rules struct {
 	required    nodeaffinity.RequiredNodeAffinity
 	preferred   *nodeaffinity.PreferredSchedulingTerms
 	tolerations []corev1.Toleration
+	features    []string
 }
 
 // verdict is what rules say of one node.
@@ -29,6 +30,8 @@ type verdict struct {
 	obstacle *events.Obstacle
 	// score is higher for a node that the pod prefers.
 	score int64
+	// selected and tolerated say which rules the node passes; topology spread counts nodes by them.
+	selected, tolerated bool
 }
 
 var (
@@ -44,6 +47,7 @@ func parseRules(given events.NodeRules) rules {
 	parsed := rules{
 		required:    nodeaffinity.NewRequiredNodeAffinity(given.Selector, &corev1.Affinity{NodeAffinity: given.Affinity}),
 		tolerations: given.Tolerations,
+		features:    given.Features,
 	}
 	if given.Affinity != nil {
 		// Terms that do not parse prefer no node.
@@ -53,27 +57,32 @@ func parseRules(given events.NodeRules) rules {
 }
 
 func (r rules) judge(fact *events.Node) verdict {
-	if fact.Cordoned && !r.tolerates(cordon) {
-		return verdict{obstacle: cordoned}
-	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, Labels: fact.Labels}}
-	if matches, _ := r.required.Match(node); !matches { // nor does a term that does not parse match any
-		return verdict{obstacle: unselected}
-	}
-	var score int64
+	v := verdict{tolerated: true}
+	v.selected, _ = r.required.Match(node) // nor does a term that does not parse match any
 	if r.preferred != nil {
-		score = r.preferred.Score(node)
+		v.score = r.preferred.Score(node)
+	}
+	for _, feature := range r.features {
+		if !slices.Contains(fact.Features, feature) {
+			v.obstacle = &events.Obstacle{Constraint: events.Featureless, Name: feature}
+		}
 	}
 	for i := range fact.Taints {
 		switch taint := &fact.Taints[i]; {
 		case r.tolerates(taint):
 		case taint.Effect == corev1.TaintEffectPreferNoSchedule:
-			score -= untoleratedWeight
+			v.score -= untoleratedWeight
 		default:
-			return verdict{obstacle: &events.Obstacle{Constraint: events.Tainted, Name: taint.Key}}
+			v.tolerated, v.obstacle = false, &events.Obstacle{Constraint: events.Tainted, Name: taint.Key}
 		}
 	}
-	return verdict{score: score}
+	if !v.selected {
+		v.obstacle = unselected
+	} else if fact.Cordoned && !r.tolerates(cordon) {
+		v.obstacle = cordoned
+	}
+	return v
 }
 
 // tolerates honours Lt and Gt, which the API server accepts only where they are turned on.

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // acceleratorName matches the extended resources that are packed so that whole nodes stay free.
@@ -31,7 +32,14 @@ type Fleet struct {
 	accelerators []int
 	total        vector
 
-	filters map[string]*filter
+	// Census is who is on the nodes.
+	Census  *Census
+	network network
+
+	// These are caches: a result is the same without them.
+	filters    map[string]*filter
+	partitions map[string]*partition
+	failures   map[string]*Failure
 }
 
 type node struct {
@@ -67,23 +75,27 @@ const (
 	whole
 )
 
-func (r rank) less(other rank) bool {
+func (r rank) compare(other rank) int {
 	switch {
 	case r.tier != other.tier:
-		return r.tier < other.tier
+		return cmp.Compare(r.tier, other.tier)
 	case r.accelerators != other.accelerators:
-		return r.accelerators < other.accelerators
+		return cmp.Compare(r.accelerators, other.accelerators)
+	case r.cpu != other.cpu:
+		return cmp.Compare(r.cpu, other.cpu)
 	}
-	return cmp.Or(cmp.Compare(r.cpu, other.cpu), strings.Compare(r.name, other.name)) < 0
+	return strings.Compare(r.name, other.name)
 }
 
 const cpuColumn = 0
 
-// NewFleet returns a fleet with no nodes.
-func NewFleet() *Fleet {
+// NewFleet returns a fleet with no nodes. It reads only namespaces and HyperNodes from the state.
+func NewFleet(state *cluster.State, topologyLabels []string) *Fleet {
 	return &Fleet{
+		Census: newCensus(state), network: network{state: state, labels: topologyLabels},
+		partitions: map[string]*partition{}, failures: map[string]*Failure{},
 		nodes:   map[string]*node{},
-		packed:  btree.NewBTreeGOptions(func(a, b *node) bool { return a.rank.less(b.rank) }, btree.Options{NoLocks: true}),
+		packed:  btree.NewBTreeGOptions(func(a, b *node) bool { return a.rank.compare(b.rank) < 0 }, btree.Options{NoLocks: true}),
 		columns: map[corev1.ResourceName]int{corev1.ResourceCPU: cpuColumn},
 		total:   vector{cpuColumn: 0},
 		filters: map[string]*filter{},
@@ -92,7 +104,12 @@ func NewFleet() *Fleet {
 
 // Set records a node and what is used of it. A nil fact removes the node.
 func (f *Fleet) Set(name string, fact *events.Node, used events.Resources) {
+	clear(f.failures)
 	n := f.nodes[name]
+	if (n == nil && fact != nil) || (n != nil && n.fact != fact) {
+		clear(f.partitions)
+		f.ForgetNetwork()
+	}
 	if n != nil && n.fact != fact {
 		f.remove(n)
 		n = nil
@@ -110,6 +127,7 @@ func (f *Fleet) Set(name string, fact *events.Node, used events.Resources) {
 // Release gives back room that a gang holds, so that it can be placed anew.
 func (f *Fleet) Release(name string, requests events.Resources) {
 	if n := f.nodes[name]; n != nil {
+		clear(f.failures)
 		f.adjust(n, requests, +1)
 	}
 }

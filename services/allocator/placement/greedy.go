@@ -3,123 +3,180 @@ package placement
 import (
 	"cmp"
 	"slices"
-
-	"github.com/muster-scheduler/muster/events"
 )
 
-// placer places up to count members of a batch, and returns how many it did.
-type placer func(b *batch, count int) int
-
-// greedy tries to make the minimum, taking members in the given order of preference.
-func (a *attempt) greedy(preference []*batch, place placer) bool {
-	// 1. Choose the members, and place the hardest first, so that easy ones do not take their room.
+// greedy tries to make the minimum, taking members in the given order, and never moving one that it has placed.
+func (a *attempt) greedy(order func(x, y *batch) int) bool {
 	for _, b := range a.batches {
-		b.wanted = 0
+		b.wanted = b.placed
 	}
-	a.fillMinimum(preference, func(b *batch) int { return b.wanted }, func(b *batch, count int) int {
+	// 1. Subgroups come whole, so they go first: those that their policies need.
+	untried := slices.Clone(a.subgroups)
+	untried = slices.DeleteFunc(untried, func(part *subgroup) bool {
+		needed := part.whole() || len(part.Nodes) > 0 || a.lacks(part.Policy)
+		if needed {
+			a.placeSubgroup(part)
+		}
+		return needed
+	})
+	free := func(b *batch) bool { return b.part == nil || b.part.whole() }
+
+	// 2. Choose the other members, and place the hardest first, so that easy ones do not take their room.
+	a.fill(order, func(b *batch) int { return b.wanted }, func(b *batch, count int) int {
+		if !free(b) {
+			return 0
+		}
 		b.wanted += count
 		return count
 	})
-	for _, b := range a.hardestFirst() {
-		place(b, b.wanted)
-	}
-	// 2. Let others stand in for those that did not fit.
-	return a.fillMinimum(preference, func(b *batch) int { return b.placed }, func(b *batch, count int) int {
-		if b.placed < b.wanted {
+	a.placeWanted(a.batches)
+
+	// 3. Let others stand in for those that did not fit.
+	standIn := func(b *batch, count int) int {
+		if !free(b) || b.placed < b.wanted {
 			return 0
 		}
-		return place(b, count)
+		return a.place(b, count)
+	}
+	for a.fill(order, placed, standIn); !a.met() && len(untried) > 0; untried = untried[1:] {
+		if slices.ContainsFunc(untried[0].batches, a.wants) && a.placeSubgroup(untried[0]) {
+			a.fill(order, placed, standIn)
+		}
+	}
+	return a.met()
+}
+
+// placeWanted goes round again while that helps, since one batch can satisfy another's affinity or even out its spread.
+func (a *attempt) placeWanted(batches []*batch) {
+	batches = a.hardestFirst(batches)
+	for again := true; again; {
+		again = false
+		for _, b := range batches {
+			if b.placed < b.wanted && a.place(b, b.wanted-b.placed) > 0 && len(batches) > 1 {
+				again = again || slices.ContainsFunc(batches, func(other *batch) bool { return len(other.loose) > 0 })
+			}
+		}
+	}
+}
+
+func (a *attempt) hardestFirst(batches []*batch) []*batch {
+	choices := func(b *batch) int { return min(b.filter.allowed, len(a.nodesFor(b))) }
+	return slices.SortedStableFunc(slices.Values(batches), func(x, y *batch) int {
+		if order := a.Topology.compare(x.Role, y.Role); order != 0 && a.steering {
+			return order
+		}
+		return cmp.Or(cmp.Compare(choices(x), choices(y)), cmp.Compare(y.size, x.size))
 	})
 }
 
-// fillMinimum calls add for what the minimum lacks: required members, then each
-// role's, then any. have counts a batch's members so far. It reports whether nothing is lacking.
-func (a *attempt) fillMinimum(preference []*batch, have func(*batch) int, add placer) bool {
-	fill := func(need int, counts func(*batch) bool) bool {
-		for _, b := range preference {
-			if counts(b) {
-				need -= have(b)
-			}
+// placeSubgroup makes a subgroup whole in the tightest domain that holds it, or places none of it.
+func (a *attempt) placeSubgroup(part *subgroup) bool {
+	keep := len(a.moves)
+	want := func(count int) {
+		for _, b := range part.batches {
+			b.wanted = b.placed + max(0, min(count, b.left()))
+			count -= b.wanted - b.placed
 		}
-		for _, b := range preference {
-			if count := min(need, b.Count-have(b)); count > 0 && counts(b) {
-				need -= add(b, count)
-			}
+	}
+	try := func() bool {
+		want(part.Need - sum(part.batches, placed))
+		a.placeWanted(part.batches)
+		for _, b := range part.batches {
+			a.place(b, min(b.left(), part.Need-sum(part.batches, placed)))
 		}
-		return need <= 0
+		whole := part.whole()
+		if !whole {
+			a.undo(keep)
+		}
+		want(0)
+		return whole
 	}
-	met := true
-	for _, wanted := range a.requirements() {
-		met = fill(wanted.count, wanted.counts) && met
+	if part.whole() {
+		return true
 	}
-	return met
+	roomy := func(space []int) bool {
+		total := 0
+		for i, b := range part.batches {
+			total += min(space[i], b.left())
+		}
+		return total >= part.Need
+	}
+	for range a.tightest(part.batches, part.Policy.Reach, part.Nodes, roomy) {
+		if try() {
+			return true
+		}
+	}
+	return try()
 }
 
-// requirement is one part of the minimum: so many members of the batches that count.
-type requirement struct {
-	count  int
-	counts func(*batch) bool
-}
-
-func (a *attempt) requirements() []requirement {
-	var all []requirement
-	var roles []string
-	for _, b := range a.batches {
-		if b.Required {
-			all = append(all, requirement{b.Count, func(other *batch) bool { return other == b }})
-		} else if need := a.Minimum.Roles[b.Role]; need > 0 && !slices.Contains(roles, b.Role) {
-			roles = append(roles, b.Role)
-			all = append(all, requirement{need, func(other *batch) bool { return !other.Required && other.Role == b.Role }})
-		}
+// place places up to count members of a batch, and returns how many it did.
+func (a *attempt) place(b *batch, count int) int {
+	if count <= 0 {
+		return 0
 	}
-	return append(all, requirement{a.Minimum.Total, func(b *batch) bool { return !b.Required }})
+	count, before := a.affordable(b, count), b.placed
+	if count > 0 && b.gathering != nil && b.gathering.unanchored() {
+		if !a.anchor(b) {
+			return 0
+		}
+		count--
+	}
+	switch likes := a.Topology.tasteOf(b.Role); {
+	case count == 0:
+	case a.steering && !likes.indifferent():
+		a.mingle(b, count, likes)
+	case a.steering && len(b.tastes) > 0:
+		a.steer(b, count)
+	default:
+		a.pack(b, count)
+	}
+	return b.placed - before
 }
 
 // pack fills the fullest nodes first.
-func (a *attempt) pack(b *batch, count int) int {
-	count = a.affordable(b, count)
-	left := count
-	if left > 0 {
-		for n := range a.candidates(b) {
-			fits := a.room(b, n, left)
-			a.put(b, n, fits)
-			if left -= fits; left == 0 {
-				break
+func (a *attempt) pack(b *batch, left int) {
+	var again []*node // the nodes that only a loose rule stopped
+	visit := func(n *node) bool {
+		fits := a.room(b, n, left)
+		a.put(b, n, fits)
+		left -= fits
+		return fits > 0
+	}
+	progress := false
+	for n := range a.candidates(b) {
+		if progress = visit(n) || progress; left == 0 {
+			return
+		}
+		if len(b.loose) > 0 && a.space(b, n, 1) > 0 {
+			again = append(again, n)
+		}
+	}
+	for progress {
+		progress = false
+		for _, n := range again {
+			if a.pass(b.loose, n, 1) == 0 {
+				continue
+			}
+			if progress = visit(n) || progress; left == 0 {
+				return
 			}
 		}
 	}
-	return count - left
 }
 
-func (a *attempt) hardestFirst() []*batch {
-	return slices.SortedStableFunc(slices.Values(a.batches), func(x, y *batch) int {
-		return cmp.Or(a.Topology.compare(x.Role, y.Role), cmp.Compare(x.filter.allowed, y.filter.allowed), cmp.Compare(y.size, x.size))
-	})
-}
-
-func (a *attempt) cheapestFirst() []*batch {
-	return slices.SortedStableFunc(slices.Values(a.batches), func(x, y *batch) int { return cmp.Compare(x.size, y.size) })
-}
-
-// hasChoice reports whether more than one set of members could make the minimum.
-func (a *attempt) hasChoice() bool {
-	return len(a.batches) > 1 && slices.ContainsFunc(a.batches, func(b *batch) bool { return b.wanted < b.Count })
-}
-
-// leastOverQuota returns a resource of which even the cheapest minimum needs more than the quota has left.
-func (a *attempt) leastOverQuota() *events.Amount {
-	for _, quota := range a.Quota {
-		cost := func(b *batch) int64 { return b.Needs.Requests.Get(quota.Name) }
-		cheapest := slices.SortedStableFunc(slices.Values(a.batches), func(x, y *batch) int { return cmp.Compare(cost(x), cost(y)) })
-		chosen, least := make([]int, len(a.batches)), int64(0)
-		a.fillMinimum(cheapest, func(b *batch) int { return chosen[b.index] }, func(b *batch, count int) int {
-			chosen[b.index] += count
-			least += int64(count) * cost(b)
-			return count
-		})
-		if least > quota.Value {
-			return &events.Amount{Name: quota.Name, Value: least}
+// keepPlaces puts members back on the nodes that they had, as far as those still have room.
+func (a *attempt) keepPlaces() {
+	for again := true; again; {
+		again = false
+		for _, b := range a.batches {
+			for b.left() > 0 {
+				n := a.fleet.nodes[a.Members[b.members[b.placed]].Prefer]
+				if n == nil || a.affordable(b, 1) == 0 || a.room(b, n, 1) == 0 {
+					break
+				}
+				a.put(b, n, 1)
+				again = true
+			}
 		}
 	}
-	return nil
 }

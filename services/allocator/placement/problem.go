@@ -5,22 +5,11 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Batch is a number of members that can stand in for each other.
-type Batch struct {
-	Role     string
-	Needs    *events.Needs
-	Priority int32
-	Count    int
-	// Required members must all be placed, on top of the minimum.
-	Required bool
-	// Prefer names a node to try first.
-	Prefer string
-}
-
 // Problem is a gang's unplaced members, and what bounds their placement.
 type Problem struct {
-	// Batches come in order of priority, highest first; that order also breaks ties.
-	Batches []Batch
+	Namespace string
+	// Members come in order of priority, highest first; that order also breaks ties.
+	Members []Member
 	Minimum cluster.Minimum
 	// Quota limits the sum of each resource that it lists.
 	Quota events.Resources
@@ -28,74 +17,82 @@ type Problem struct {
 	Avoid []string
 
 	Topology *Topology
-	// Residents are the members that have a node already, for Topology to take into account.
+	Reach    *Reach
+	// Residents are the members that have a node already. They matter only to Topology and Reach.
 	Residents []Resident
+
+	// Budget is how many steps a search may take. A step is a few nanoseconds of work.
+	Budget int
+}
+
+// Member is a pod to be placed, or one that is promised.
+type Member struct {
+	*events.Template
+	Shape    cluster.Shape
+	Priority int32
+	// Required members must all be placed, on top of the minimum.
+	Required bool
+	// Prefer names the node where the member had room before.
+	Prefer   string
+	Subgroup *Subgroup
+	Claims   []Claims
+}
+
+// Claims are what one member needs beside a node's own room, such as volumes or devices.
+type Claims interface {
+	// Kind is equal for claims that the same nodes can serve.
+	Kind() string
+	// Pin returns a node label of which the member's node must have one of the values, if there is one.
+	Pin() (key string, values []string)
+	// Take sets aside what the member needs on a node, or says why it cannot.
+	Take(*events.Node) *events.Obstacle
+	// Return undoes Take. Claims are returned in the opposite order of their taking.
+	Return()
+}
+
+// Subgroup is a part of the gang that is placed whole, or not at all.
+type Subgroup struct {
+	Policy *SubgroupPolicy
+	// Need is how many more members make it whole.
+	Need int
+	// Nodes are those of the members that it has already.
+	Nodes []string
+}
+
+// SubgroupPolicy is what like subgroups share.
+type SubgroupPolicy struct {
+	// Need is how many more subgroups must become whole.
+	Need  int
+	Reach *Reach
 }
 
 // Resident is a placed member.
 type Resident struct{ Role, Node string }
 
-// Layout lists, for each batch of a problem, the node of each member that was placed.
-type Layout [][]string
+// Result says what an attempt came to.
+type Result struct {
+	// Nodes has each member's node, or "" if it was not placed. It is nil if none was.
+	Nodes []string
+	// Failure concerns the minimum, or the first spare member that was left out.
+	Failure *Failure
+	// Steps is how much of the budget was used.
+	Steps int
+}
 
-// Failure says where an attempt stopped.
+// Failure says where an attempt stopped, and what could help.
 type Failure struct {
-	// Placed is how many members had room, and Batch is the index of one that had none.
-	Placed, Batch int
+	// Placed of Need members had room. Stuck is one that had none.
+	Placed, Need int
+	Stuck        *events.Template
 	// Obstacles say what kept that member off each node.
 	Obstacles []events.Obstacle
 	// OverQuota is set instead if the quota stopped it, to how much of the resource was needed.
 	OverQuota *events.Amount
+	// RanOut is set if the budget ended the search. Otherwise no placement exists.
+	RanOut bool
+
 	// QuotaBit is set if the quota turned any member away.
 	QuotaBit bool
-}
-
-// PlaceMinimum takes room for the minimum and the required members, or for none.
-func (f *Fleet) PlaceMinimum(problem *Problem) (Layout, *Failure) {
-	a := f.newAttempt(problem)
-	if need := a.leastOverQuota(); need != nil {
-		return nil, &Failure{OverQuota: need, QuotaBit: true}
-	}
-	// Task topology is a preference: it must not keep a gang from running.
-	if a.Topology != nil {
-		if a.greedy(a.batches, a.spread) {
-			return a.layout(), nil
-		}
-		a.undo()
-	}
-	if a.greedy(a.batches, a.pack) {
-		return a.layout(), nil
-	}
-	failure := a.diagnose(a.stuck())
-	a.undo()
-	if a.hasChoice() {
-		// Members of high priority may be in the way of a minimum that smaller ones can make.
-		if a.greedy(a.cheapestFirst(), a.pack) {
-			return a.layout(), nil
-		}
-		a.undo()
-	}
-	failure.QuotaBit = a.quotaBit
-	return nil, failure
-}
-
-// PlaceSpares takes room for as many members as fit, by priority. The failure, if any, concerns the first that does not.
-func (f *Fleet) PlaceSpares(problem *Problem) (Layout, *Failure) {
-	a := f.newAttempt(problem)
-	place := a.pack
-	if a.Topology != nil {
-		place = a.spread
-	}
-	for _, b := range a.batches {
-		b.wanted = b.Count
-	}
-	for _, b := range a.batches {
-		place(b, b.Count)
-	}
-	for _, b := range a.batches {
-		if b.placed < b.Count {
-			return a.layout(), a.diagnose(b)
-		}
-	}
-	return a.layout(), nil
+	// Concerns is set if other pods did. It tells the occupants whose coming or going could matter.
+	Concerns func(*Occupant) bool
 }

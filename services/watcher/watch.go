@@ -9,66 +9,51 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/kube"
 )
-
-func watchedKinds(clients *kube.Clients) []kind {
-	const everywhere = metav1.NamespaceAll
-	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	return []kind{
-		kindOf(clients.CoreV1().Nodes(), projectNode),
-		kindOf(clients.CoreV1().Pods(everywhere), projectPod),
-		kindOf(clients.Volcano.PodGroups(everywhere), projectPodGroup),
-		kindOf(clients.Volcano.Queues(), projectQueue),
-		kindOf(clients.SchedulingV1().PriorityClasses(), projectPriorityClass),
-		kindOf(clients.MPI.KubeflowV2beta1().MPIJobs(everywhere), projectMPIJob),
-		kindOf(clients.BatchV1().Jobs(everywhere), projectLauncher),
-		kindOf(clients.Metadata.Resource(crds), projectPodGroupAPI),
-	}
-}
 
 // kind is one watched resource.
 type kind struct {
 	subject string
-	source  *cache.ListWatch
+	lister  func(clients) lister
 	// project returns nil for an object that no decision depends on.
 	project func(metav1.Object) events.Fact
 }
 
-type client[List runtime.Object] interface {
-	List(context.Context, metav1.ListOptions) (List, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-func kindOf[List runtime.Object, Object metav1.Object, T any, Fact interface {
+func kindOf[Object metav1.Object, T any, Fact interface {
 	*T
 	events.Fact
-}](c client[List], project func(Object) Fact) kind {
-	return kind{
-		subject: Fact(nil).Subject(),
-		source: &cache.ListWatch{
-			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return c.List(ctx, o) },
-			WatchFuncWithContext: c.Watch,
-		},
-		project: func(object metav1.Object) events.Fact {
-			if fact := project(object.(Object)); fact != nil {
+}](project func(Object) Fact, list func(clients) lister) kind {
+	return kind{subject: Fact(nil).Subject(), lister: list, project: func(object metav1.Object) events.Fact {
+		if typed, ours := object.(Object); ours {
+			if fact := project(typed); fact != nil {
 				return fact
 			}
-			return nil
-		},
+		}
+		return nil
+	}}
+}
+
+type lister = cache.ListerWatcher
+
+func listerOf[List runtime.Object](client interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}) lister {
+	return &cache.ListWatch{
+		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
+		WatchFuncWithContext: client.Watch,
 	}
 }
 
 // watch lists and watches until the context ends. A resource that is not
 // installed has no objects, and is picked up within seconds once it is.
-func (k kind) watch(ctx context.Context, out *outbox) error {
-	reflector := cache.NewReflectorWithOptions(k.source, nil, &store{k, out}, cache.ReflectorOptions{Name: k.subject})
+func (k kind) watch(ctx context.Context, c clients, out *outbox) error {
+	reflector := cache.NewReflectorWithOptions(k.lister(c), nil, &store{k, out}, cache.ReflectorOptions{Name: k.subject})
 	pauses := backoff.NewTicker(backoff.NewExponentialBackOff(backoff.WithMaxInterval(3*time.Second), backoff.WithMaxElapsedTime(0)))
 	defer pauses.Stop()
 	for {

@@ -38,6 +38,9 @@ type taste struct {
 }
 
 func (t *Topology) tasteOf(role string) taste {
+	if t == nil {
+		return taste{}
+	}
 	likes := taste{role: role, gathers: t.together.holds(role, role), spreads: t.apart.holds(role, role)}
 	for _, other := range t.Roles {
 		if other != role && t.together.holds(role, other) {
@@ -67,27 +70,22 @@ func (t taste) appealOf(roles map[string]int) (score appeal) {
 	return score
 }
 
-// spread places members one at a time, each on the node that suits its role best.
-func (a *attempt) spread(b *batch, count int) int {
-	likes := a.Topology.tasteOf(b.Role)
-	if !likes.gathers && !likes.spreads && len(likes.partners)+len(likes.rivals) == 0 {
-		return a.pack(b, count)
-	}
-	count = a.affordable(b, count)
-	for placed := range count {
+func (t taste) indifferent() bool {
+	return !t.gathers && !t.spreads && len(t.partners)+len(t.rivals) == 0
+}
+
+// mingle places members one at a time, each on the node that suits its role best.
+func (a *attempt) mingle(b *batch, count int, likes taste) {
+	for range count {
 		n := a.bestNode(b, likes)
 		if n == nil {
-			return placed
+			return
 		}
 		a.put(b, n, 1)
 	}
-	return count
 }
 
 func (a *attempt) bestNode(b *batch, likes taste) *node {
-	if n := a.fleet.nodes[b.Prefer]; n != nil && a.room(b, n, 1) > 0 {
-		return n
-	}
 	var best *node
 	var bestScore, neutral appeal
 	for _, n := range a.roles.nodes {
@@ -122,7 +120,7 @@ func (a *attempt) roomiestNeutralNode(b *batch, likes taste) *node {
 		b.takeFrom(free, 1)
 		fit := 0
 		for _, guest := range company {
-			if count := guest.batch.fitInto(free, a.room(guest.batch, n, guest.count)); count > 0 {
+			if count := guest.batch.fitInto(free, a.space(guest.batch, n, guest.count)); count > 0 {
 				guest.batch.takeFrom(free, count)
 				fit += count
 			}

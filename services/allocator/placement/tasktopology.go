@@ -79,20 +79,28 @@ func parseGroups(annotation, text string) (relation, error) {
 	return groups, nil
 }
 
+// Order is a role's place in the task order; roles that it does not name come last. A nil Topology has no order.
+func (t *Topology) Order(role string) int {
+	if t == nil {
+		return 0
+	}
+	if i := slices.Index(t.order, role); i >= 0 {
+		return i
+	}
+	return len(t.order)
+}
+
 // compare puts first the roles that the task order names, and then those that
-// spread out, since the others gather around them. A nil Topology has no order.
+// spread out, since the others gather around them.
 func (t *Topology) compare(a, b string) int {
 	if t == nil {
 		return 0
 	}
 	position := func(role string) int {
-		if i := slices.Index(t.order, role); i >= 0 {
-			return i
-		}
 		if t.apart.holds(role, role) {
-			return len(t.order)
+			return 2 * t.Order(role)
 		}
-		return len(t.order) + 1
+		return 2*t.Order(role) + 1
 	}
 	return cmp.Compare(position(a), position(b))
 }

@@ -1,0 +1,202 @@
+// Package sim runs the real projections and cores against a pretend API server,
+// in one goroutine and on a pretend clock. Tests and benchmarks of the cores use it.
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator"
+	"github.com/muster-scheduler/muster/services/gangadmission"
+	"github.com/muster-scheduler/muster/services/launchergate"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/replay"
+)
+
+var cores = map[events.Service]core.New{
+	events.Admission: gangadmission.NewCore,
+	events.Allocator: allocator.NewCore,
+	events.Gate:      launchergate.NewCore,
+}
+
+// Sim is a cluster and a Muster.
+type Sim struct {
+	State *cluster.State
+	// Log is everything that was recorded.
+	Log []events.Record
+	// OnDecision, if set, sees each decision once it has been folded.
+	OnDecision func(events.Event)
+	// Refuse, if set, says which binds fail. Paused keeps all binds in flight.
+	Refuse func(pod *corev1.Pod, node string) bool
+	Paused bool
+
+	settings events.Settings
+	now      time.Time
+	objects  map[objectKey]metav1.Object
+	uids     int
+	drivers  map[events.Service]*core.Driver
+	unread   []events.Record
+	// assigned and replanned are what act has yet to see to.
+	assigned  cluster.Set[*cluster.Pod]
+	replanned cluster.Set[*cluster.Gang]
+}
+
+type objectKey struct {
+	kind reflect.Type
+	name types.NamespacedName
+}
+
+func keyOf(object metav1.Object) objectKey {
+	return objectKey{reflect.TypeOf(object), types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}}
+}
+
+// New returns a cluster that has only the built-in queues.
+func New(settings events.Settings) *Sim {
+	s := &Sim{
+		State: cluster.New(), settings: settings, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{},
+	}
+	s.append(0, &events.Synced{})
+	s.Restart()
+	s.Apply(Queue(events.RootQueue), Queue("default"))
+	return s
+}
+
+// Get returns the stored object of the same type and name as the given one, or nil. Change only a copy of it.
+func Get[T metav1.Object](s *Sim, like T) T {
+	stored, _ := s.objects[keyOf(like)].(T)
+	return stored
+}
+
+// Apply creates or replaces objects, all at once, and runs until nothing more happens.
+func (s *Sim) Apply(objects ...metav1.Object) {
+	s.store(objects...)
+	s.Settle()
+}
+
+func (s *Sim) store(objects ...metav1.Object) {
+	var facts []events.Event
+	for _, object := range objects {
+		if old := s.objects[keyOf(object)]; old != nil {
+			object.SetUID(old.GetUID())
+			object.SetCreationTimestamp(old.GetCreationTimestamp())
+		} else {
+			s.uids++
+			object.SetUID(types.UID(fmt.Sprintf("%s#%d", object.GetName(), s.uids)))
+			object.SetCreationTimestamp(metav1.NewTime(s.now.Truncate(time.Second)))
+		}
+		s.objects[keyOf(object)] = object
+		if fact := watcher.Project(object); fact != nil {
+			facts = append(facts, fact)
+		} else {
+			facts = append(facts, &events.Gone{UID: object.GetUID()})
+		}
+	}
+	s.append(0, facts...)
+}
+
+// Delete removes the objects of these types and names, and runs until nothing more happens.
+func (s *Sim) Delete(objects ...metav1.Object) {
+	s.remove(objects...)
+	s.Settle()
+}
+
+func (s *Sim) remove(objects ...metav1.Object) {
+	var facts []events.Event
+	for _, object := range objects {
+		facts = append(facts, &events.Gone{UID: s.objects[keyOf(object)].GetUID()})
+		delete(s.objects, keyOf(object))
+	}
+	s.append(0, facts...)
+}
+
+// Restart gives every service a new leader, and so a new core.
+func (s *Sim) Restart() {
+	for _, service := range slices.Sorted(maps.Keys(cores)) {
+		s.append(0, &events.Lead{Service: service, Version: "sim", Settings: s.settings})
+		s.Settle()
+	}
+}
+
+// Advance lets time pass, with a tick at each deadline on the way.
+func (s *Sim) Advance(by time.Duration) {
+	for end := s.now.Add(by); ; s.Settle() {
+		var due events.Service
+		next := end
+		for _, service := range slices.Sorted(maps.Keys(s.drivers)) {
+			if deadline := s.drivers[service].Deadline(); !deadline.IsZero() && !deadline.After(next) {
+				due, next = service, deadline
+			}
+		}
+		if next.After(s.now) {
+			s.now = next
+		}
+		if due == "" {
+			return
+		}
+		s.append(0, &events.Tick{Service: due})
+	}
+}
+
+// Verify replays the log.
+func (s *Sim) Verify() error {
+	_, err := replay.Verify(func(yield func(events.Record, error) bool) {
+		for _, record := range s.Log {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}, cores)
+	return err
+}
+
+func (s *Sim) append(saw uint64, all ...events.Event) {
+	for subject, payload := range events.Batches("sim", saw, all) {
+		s.now = s.now.Add(time.Microsecond)
+		record := events.Record{Subject: subject, Sequence: uint64(len(s.Log) + 1), Time: s.now, Payload: payload}
+		s.Log, s.unread = append(s.Log, record), append(s.unread, record)
+	}
+}
+
+// maxMessages stops cores that never come to rest.
+const maxMessages = 100_000
+
+// Settle folds, decides and acts until nothing more happens without time passing.
+func (s *Sim) Settle() {
+	for limit := len(s.Log) + maxMessages; len(s.unread) > 0 || s.act(); {
+		if len(s.Log) > limit {
+			panic("the cores do not come to rest; the last message is " + string(s.unread[0].Payload))
+		}
+		message, err := s.unread[0].Decode()
+		if err != nil {
+			panic(err)
+		}
+		s.unread = s.unread[1:]
+		s.fold(message)
+	}
+}
+
+func (s *Sim) fold(message events.Message) {
+	changes := s.State.Fold(message)
+	s.assigned.AddAll(changes.Assigned)
+	s.replanned.AddAll(changes.Replanned)
+	if lead, leads := events.Only[*events.Lead](message); leads {
+		s.drivers[lead.Service] = core.NewDriver(lead, cores[lead.Service], s.State)
+	}
+	for i := 0; s.OnDecision != nil && message.Saw != 0 && i < len(message.Events); i++ {
+		s.OnDecision(message.Events[i])
+	}
+	for _, service := range slices.Sorted(maps.Keys(s.drivers)) {
+		s.append(message.Sequence, s.drivers[service].Step(message, changes)...)
+	}
+}

@@ -1,0 +1,63 @@
+package allocator
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
+const reasonDelay = 500 * time.Millisecond
+
+// whyWaiting returns nil for a pod with scheduling gates, whose condition belongs to the API server.
+func (s shell) whyWaiting(pod *cluster.Pod) *events.Reason {
+	switch {
+	case pod.Stage == cluster.Waiting || (pod.Stage == cluster.Assigned && pod.Assignment.Preparing):
+		return s.State.Why(pod.Gang)
+	case pod.Stage == cluster.Blocked && !pod.Gated:
+		return &events.Reason{Cause: events.Unsupported, Name: pod.Needs.Unsupported, Detail: "The pod"}
+	}
+	return nil
+}
+
+// syncCondition tells a waiting pod why it waits, and where room is kept for it, if any is.
+func (s shell) syncCondition(pod *cluster.Pod) {
+	key := actions.Key{Verb: "explain", Object: pod.UID}
+	why := s.whyWaiting(pod)
+	if why == nil {
+		s.Actions.Cancel(key)
+		return
+	}
+	code, message, node := reason.Code(why), reason.Message(why), pod.Location()
+	if pod.Told == events.Digest(code, message, node) {
+		s.Actions.Cancel(key)
+		return
+	}
+	object, first := pod.Object, pod.Told == ""
+	s.Actions.Want(actions.Action{Key: key, Delay: reasonDelay, Run: func(ctx context.Context) error {
+		// The patch must not land after a bind, so it names the version of the pod that was seen unbound.
+		pods := s.Kube.CoreV1().Pods(object.Namespace)
+		live, err := pods.Get(ctx, object.Name, metav1.GetOptions{})
+		if err != nil || live.UID != object.UID || live.Spec.NodeName != "" {
+			return kube.IgnoreGone(err)
+		}
+		condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(code).WithMessage(message)
+		if first {
+			condition.WithLastTransitionTime(metav1.Now())
+		}
+		patch := applycore.Pod(object.Name, object.Namespace).WithResourceVersion(live.ResourceVersion).
+			WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(node))
+		_, err = pods.Patch(ctx, object.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
+		return kube.IgnoreGone(err)
+	}})
+}

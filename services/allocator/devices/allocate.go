@@ -1,0 +1,112 @@
+package devices
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/dynamic-resource-allocation/structured"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+func (s *Store) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*events.DeviceClaim]*resourceapi.AllocationResult, *events.Obstacle) {
+	if len(claims) == 0 {
+		return nil, nil
+	}
+	var wanted []*resourceapi.ResourceClaim
+	for _, claim := range claims {
+		wanted = append(wanted, &resourceapi.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name}, Spec: claim.Spec})
+	}
+	visible, ctx := s.slicesFor(node.Name), &budget{Context: context.Background(), steps: allocatorSteps}
+	allocated := s.allocatedIn(visible)
+	if s.plainlyTooFew(claims, visible, allocated) {
+		return nil, &events.Obstacle{Constraint: events.NoDevices}
+	}
+	allocator, err := structured.NewAllocator(ctx, features, allocated, classes{s.state}, visible, expressions())
+	var results []resourceapi.AllocationResult
+	if err == nil {
+		results, err = allocator.Allocate(ctx, node, wanted)
+	}
+	switch {
+	case ctx.steps < 0:
+		return nil, &events.Obstacle{Constraint: events.DeviceError, Name: errTooHard.Error()}
+	case err != nil:
+		return nil, &events.Obstacle{Constraint: events.DeviceError, Name: reason.Clip(err.Error(), reason.MaxBytes/4)}
+	case len(results) == 0:
+		return nil, &events.Obstacle{Constraint: events.NoDevices}
+	}
+	allocations := map[*events.DeviceClaim]*resourceapi.AllocationResult{}
+	for i, claim := range claims {
+		allocations[claim] = &results[i]
+		for j := range results[i].Devices.Results {
+			// The allocator draws these at random, which a replay could not repeat.
+			if r := &results[i].Devices.Results[j]; r.ShareID != nil {
+				r.ShareID = ptr.To(types.UID(uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", claim.UID, j)).String()))
+			}
+		}
+	}
+	return allocations, nil
+}
+
+// plainlyTooFew counts devices. Without it, the allocator tries every order of seven devices before it finds that eight are not to be had.
+func (s *Store) plainlyTooFew(claims []*events.DeviceClaim, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
+	asked := map[string]int64{} // by class
+	for _, claim := range claims {
+		for _, request := range claim.Spec.Devices.Requests {
+			if exact := request.Exactly; exact != nil && !ptr.Deref(exact.AdminAccess, false) {
+				asked[exact.DeviceClassName] += max(exact.Count, 1)
+			}
+		}
+	}
+	for name, count := range asked {
+		if class := cluster.Get[*events.DeviceClass](s.state, "", name); class != nil && !s.hasFree(class, count, visible, allocated) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasFree errs towards yes, and leaves the rest to the allocator.
+func (s *Store) hasFree(class *events.DeviceClass, count int64, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
+	for _, slice := range visible {
+		for i := range slice.Spec.Devices {
+			device := &slice.Spec.Devices[i]
+			if allocated.AllocatedDevices.Has(structured.MakeDeviceID(slice.Spec.Driver, slice.Spec.Pool.Name, device.Name)) ||
+				!s.inventory.belongs(class, slice.Spec.Driver, device) {
+				continue
+			}
+			if count--; count <= 0 || ptr.Deref(device.AllowMultipleAllocations, false) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// allocatorSteps bounds the allocator's own backtracking for one pod on one node.
+const allocatorSteps = 20_000
+
+var errTooHard = errors.New("the search for devices ran out of its budget")
+
+// budget is a context that ends after a number of looks at it. The allocator
+// looks once a step, so this bounds its work the same way in every replay.
+type budget struct {
+	context.Context
+	steps int
+}
+
+func (b *budget) Err() error {
+	if b.steps--; b.steps < 0 {
+		return errTooHard
+	}
+	return nil
+}

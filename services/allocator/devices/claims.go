@@ -1,0 +1,120 @@
+package devices
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Claims are the device claims of one pod.
+type Claims struct {
+	store  *Store
+	pod    types.UID
+	claims []*events.DeviceClaim
+}
+
+// Resolve looks up a pod's claims. It returns a reason instead if one of them can be used on no node yet.
+func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
+	c := &Claims{store: s, pod: pod.UID}
+	for _, ref := range pod.Devices {
+		claim := cluster.Get[*events.DeviceClaim](s.state, pod.Namespace, ref.Name)
+		name, fault := describe(ref.Name), ""
+		switch {
+		case ref.Name == "":
+			name, fault = "A ResourceClaim of pod "+pod.Name, "has not been made from its template yet"
+		case claim == nil:
+			fault = "does not exist"
+		case claim.Deleting:
+			fault = "is being deleted"
+		case ref.Owned && claim.Owner != pod.UID:
+			fault = "was not made for this pod"
+		case !slices.Contains(c.claims, claim):
+			c.claims = append(c.claims, claim)
+		}
+		if fault != "" {
+			return nil, &events.Reason{Cause: events.ClaimUnusable, Name: name, Detail: fault}
+		}
+	}
+	return c, nil
+}
+
+// Kind implements placement.Claims.
+func (c *Claims) Kind() string {
+	var kind strings.Builder
+	for _, claim := range c.claims {
+		if allocation := c.allocationOf(claim); allocation != nil {
+			kind.Write(events.JSON(allocation.NodeSelector))
+		} else {
+			kind.Write(events.JSON(claim.Spec))
+		}
+	}
+	return kind.String()
+}
+
+// Pin implements placement.Claims.
+func (c *Claims) Pin() (string, []string) { return "", nil }
+
+func (c *Claims) allocationOf(claim *events.DeviceClaim) *resourceapi.AllocationResult {
+	if promised := c.store.promises[claim.UID]; promised != nil && claim.Allocation == nil {
+		return promised.allocation
+	}
+	return claim.Allocation
+}
+
+// unreserved returns the claims that do not list the pod yet.
+func (c *Claims) unreserved() []*events.DeviceClaim {
+	return slices.DeleteFunc(slices.Clone(c.claims), func(claim *events.DeviceClaim) bool { return slices.Contains(claim.ReservedFor, c.pod) })
+}
+
+// Take implements placement.Claims.
+func (c *Claims) Take(fact *events.Node) *events.Obstacle {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, Labels: fact.Labels}}
+	var unallocated []*events.DeviceClaim
+	for _, claim := range c.claims {
+		allocation := c.allocationOf(claim)
+		if allocation == nil {
+			unallocated = append(unallocated, claim)
+		} else if allocation.NodeSelector != nil {
+			if reaches, _ := nodeaffinity.NewLazyErrorNodeSelector(allocation.NodeSelector).Match(node); !reaches {
+				return &events.Obstacle{Constraint: events.DeviceElsewhere}
+			}
+		}
+	}
+	unreserved := c.unreserved()
+	for _, claim := range unreserved {
+		if len(claim.ReservedFor)+ptr.Deref(c.store.promises[claim.UID], promise{}).pods >= resourceapi.ResourceClaimReservedForMaxSize {
+			return &events.Obstacle{Constraint: events.DeviceError, Name: describe(claim.Name) + " has as many consumers as it can"}
+		}
+	}
+	allocations, obstacle := c.store.allocate(node, unallocated)
+	for i := 0; obstacle == nil && i < len(unreserved); i++ {
+		c.store.promise(unreserved[i].UID, allocations[unreserved[i]])
+	}
+	return obstacle
+}
+
+// Return implements placement.Claims.
+func (c *Claims) Return() {
+	for _, claim := range c.unreserved() {
+		c.store.unpromise(claim.UID)
+	}
+}
+
+// Preparations lists what must be done before the pod can be bound where its claims were taken.
+func (c *Claims) Preparations() (all []events.Preparation) {
+	for _, claim := range c.claims {
+		if !readyFor(claim, c.pod) {
+			all = append(all, events.Preparation{Pod: c.pod, Claim: claim.Object, Device: true, Allocation: ptr.Deref(c.store.promises[claim.UID], promise{}).allocation})
+		}
+	}
+	return all
+}

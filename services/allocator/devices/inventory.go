@@ -1,0 +1,118 @@
+package devices
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/dynamic-resource-allocation/cel"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// inventory files slices by node, so that an allocation looks only at what its node could use.
+type inventory struct {
+	local map[string][]*resourceapi.ResourceSlice
+	// shared are those of pools that are not all on one node. A pool must be seen whole.
+	shared []*resourceapi.ResourceSlice
+	// members caches which devices belong to which classes.
+	members map[membership]bool
+}
+
+type membership struct {
+	class  *events.DeviceClass
+	device *resourceapi.Device
+}
+
+// belongs is true for a selector that fails, so that the allocator gets to report the error.
+func (i *inventory) belongs(class *events.DeviceClass, driver string, device *resourceapi.Device) bool {
+	belongs, known := i.members[membership{class, device}]
+	if !known {
+		belongs = !slices.ContainsFunc(class.Selectors, func(selector resourceapi.DeviceSelector) bool {
+			if selector.CEL == nil {
+				return false
+			}
+			expression := expressions().GetOrCompile(selector.CEL.Expression)
+			if expression.Error != nil {
+				return false
+			}
+			matches, _, err := expression.DeviceMatches(context.Background(), cel.Device{
+				Driver: driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes, Capacity: device.Capacity,
+			})
+			return err == nil && !matches
+		})
+		i.members[membership{class, device}] = belongs
+	}
+	return belongs
+}
+
+func (s *Store) slicesFor(node string) []*resourceapi.ResourceSlice {
+	if s.inventory == nil {
+		s.inventory = takeInventory(s.state)
+	}
+	return slices.Concat(s.inventory.local[node], s.inventory.shared)
+}
+
+func byName[F events.Fact](a, b F) int { return cmp.Compare(a.Identity().Name, b.Identity().Name) }
+
+func takeInventory(state *cluster.State) *inventory {
+	type pool struct{ driver, name string }
+	facts := slices.SortedFunc(cluster.All[*events.DeviceSlice](state), byName)
+	rules := slices.SortedFunc(cluster.All[*events.DeviceTaintRule](state), byName)
+	nodes := cluster.Index[pool, string]{}
+	for _, fact := range facts {
+		nodes.Add(pool{fact.Spec.Driver, fact.Spec.Pool.Name}, ptr.Deref(fact.Spec.NodeName, ""))
+	}
+	all := &inventory{local: map[string][]*resourceapi.ResourceSlice{}, members: map[membership]bool{}}
+	for _, fact := range facts {
+		slice := &resourceapi.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, UID: fact.UID}, Spec: fact.Spec}
+		taint(&slice.Spec, rules)
+		if node := ptr.Deref(fact.Spec.NodeName, ""); node != "" && len(nodes[pool{fact.Spec.Driver, fact.Spec.Pool.Name}]) == 1 {
+			all.local[node] = append(all.local[node], slice)
+		} else {
+			all.shared = append(all.shared, slice)
+		}
+	}
+	return all
+}
+
+// taint adds the rules' taints to a copy of the devices that they select.
+func taint(slice *resourceapi.ResourceSliceSpec, rules []*events.DeviceTaintRule) {
+	allows := func(wanted *string, value string) bool { return wanted == nil || *wanted == value }
+	for _, rule := range rules {
+		selector := rule.Spec.DeviceSelector
+		if selector == nil || !allows(selector.Driver, slice.Driver) || !allows(selector.Pool, slice.Pool.Name) {
+			continue
+		}
+		slice.Devices = slices.Clone(slice.Devices)
+		for i := range slice.Devices {
+			if device := &slice.Devices[i]; allows(selector.Device, device.Name) {
+				device.Taints = append(slices.Clip(device.Taints), rule.Spec.Taint)
+			}
+		}
+	}
+}
+
+// classes lets the allocator read the DeviceClasses of the state.
+type classes struct{ state *cluster.State }
+
+func (c classes) Get(name string) (*resourceapi.DeviceClass, error) {
+	fact := cluster.Get[*events.DeviceClass](c.state, "", name)
+	if fact == nil {
+		return nil, fmt.Errorf("DeviceClass %q does not exist", name)
+	}
+	return &resourceapi.DeviceClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: resourceapi.DeviceClassSpec{Selectors: fact.Selectors}}, nil
+}
+
+func (c classes) List() (all []*resourceapi.DeviceClass, err error) {
+	for _, fact := range slices.SortedFunc(cluster.All[*events.DeviceClass](c.state), byName) {
+		class, _ := c.Get(fact.Name)
+		all = append(all, class)
+	}
+	return all, nil
+}

@@ -1,0 +1,103 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// survey is what the nodes could take if each batch had them to itself.
+type survey struct {
+	// nodes are those with hope for any batch.
+	nodes []*node
+	// capacity sums the hopes of each batch.
+	capacity []int
+}
+
+func (a *attempt) survey() survey {
+	s := survey{capacity: make([]int, len(a.batches))}
+	useful := make([]bool, len(a.fleet.slots))
+	for _, b := range a.batches {
+		for _, n := range a.nodesFor(b) {
+			if count := a.hope(b, n, len(b.members)); count > 0 {
+				s.capacity[b.index] += count
+				if !useful[n.slot] {
+					useful[n.slot], s.nodes = true, append(s.nodes, n)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// ruledOut applies the counting bounds that need no search: each batch's
+// capacity, the sum of each resource, and what the rules let groups of batches do.
+func (a *attempt) ruledOut(s survey) bool {
+	most := func(b *batch) int { return min(s.capacity[b.index], len(b.members)) }
+	if !a.enough(most) {
+		return true
+	}
+	for _, r := range a.resources() {
+		var free int64
+		for _, n := range s.nodes {
+			free += max(0, n.free.at(r.column))
+		}
+		if a.leastCost(func(b *batch) int64 { return r.each[b.index] }) > free {
+			return true
+		}
+	}
+	return slices.ContainsFunc(a.limits, func(limit groupLimit) bool {
+		need := a.neededFrom(limit.batches, most)
+		return need > 0 && need > a.mostUnder(limit)
+	})
+}
+
+// neededFrom is the fewest members that some batches must supply if the others supply the most that they can.
+func (a *attempt) neededFrom(group []*batch, most func(*batch) int) int {
+	others := func(b *batch) int {
+		if slices.Contains(group, b) {
+			return 0
+		}
+		return most(b)
+	}
+	last, parts := len(a.requirements)-1, 0
+	for _, r := range a.requirements[:last] {
+		parts += max(0, r.count-sum(r.batches, others))
+	}
+	total := a.requirements[last]
+	return max(parts, total.count-sum(total.batches, others)+sum(where(group, func(b *batch) bool { return b.Required }), func(b *batch) int { return len(b.members) }))
+}
+
+func (a *attempt) mostUnder(limit groupLimit) int {
+	space, outside := make([]int, len(limit.partition.domains)), 0
+	for _, b := range limit.batches {
+		for _, n := range a.nodesFor(b) {
+			if domain := limit.partition.of[n.slot]; domain == none {
+				outside += a.space(b, n, len(b.members))
+			} else {
+				space[domain] += a.space(b, n, len(b.members))
+			}
+		}
+	}
+	return outside + limit.most(space)
+}
+
+// resource is one that the gang asks for, and how much each batch does.
+type resource struct {
+	name   corev1.ResourceName
+	column int
+	each   []int64
+}
+
+func (a *attempt) resources() (all []resource) {
+	for _, b := range a.batches {
+		for i, amount := range b.Needs.Requests {
+			at := slices.IndexFunc(all, func(r resource) bool { return r.name == amount.Name })
+			if at < 0 {
+				at, all = len(all), append(all, resource{amount.Name, b.demand[i].column, make([]int64, len(a.batches))})
+			}
+			all[at].each[b.index] = amount.Value
+		}
+	}
+	return all
+}

@@ -1,0 +1,245 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// peerTerms are a shape's PeerRules, parsed. Each list is parallel to the one there.
+type peerTerms struct{ affinity, antiAffinity, preferred, spread []*term }
+
+func (a *attempt) parsePeers(rules events.PeerRules) (parsed peerTerms) {
+	for _, given := range rules.Affinity {
+		parsed.affinity = append(parsed.affinity, a.term(given))
+	}
+	for _, given := range rules.AntiAffinity {
+		parsed.antiAffinity = append(parsed.antiAffinity, a.term(given))
+	}
+	for _, given := range rules.Preferred {
+		parsed.preferred = append(parsed.preferred, a.term(given.PodAffinityTerm))
+	}
+	for _, given := range rules.Spread {
+		if parseSelector(given.LabelSelector).Empty() {
+			given.LabelSelector = nil // Kubernetes counts no pod for such a constraint
+		}
+		parsed.spread = append(parsed.spread, a.term(corev1.PodAffinityTerm{LabelSelector: given.LabelSelector, TopologyKey: given.TopologyKey}))
+	}
+	return parsed
+}
+
+// term returns the same pointer for terms that mean the same.
+func (a *attempt) term(given corev1.PodAffinityTerm) *term {
+	parsed := a.fleet.Census.parseTerm(given, a.Namespace)
+	if i := slices.IndexFunc(a.terms, func(t *term) bool { return t.id == parsed.id }); i >= 0 {
+		return a.terms[i]
+	}
+	a.terms = append(a.terms, parsed)
+	return parsed
+}
+
+func (a *attempt) addPeerRules() {
+	a.addPorts()
+	for _, t := range a.terms {
+		a.addAntiAffinity(t)
+	}
+	a.addWards()
+	a.forEachGroup(func(x, y *batch) bool { return slices.Equal(x.peers.affinity, y.peers.affinity) }, a.addAffinity)
+	a.forEachGroup(func(x, y *batch) bool { return x.filter == y.filter && sameSpread(x, y) }, a.addSpread)
+	a.addPreferences()
+}
+
+func sameSpread(x, y *batch) bool {
+	return x.shape == y.shape || events.Same(x.Needs.Peers.Spread, y.Needs.Peers.Spread)
+}
+
+// forEachGroup calls add with each set of batches that are alike.
+func (a *attempt) forEachGroup(alike func(x, y *batch) bool, add func([]*batch)) {
+	for rest := slices.Clone(a.batches); len(a.terms) > 0 && len(rest) > 0; {
+		first := rest[0]
+		add(where(rest, func(b *batch) bool { return alike(first, b) }))
+		rest = slices.DeleteFunc(rest, func(b *batch) bool { return alike(first, b) })
+	}
+}
+
+func where(batches []*batch, keep func(*batch) bool) []*batch {
+	return slices.DeleteFunc(slices.Clone(batches), func(b *batch) bool { return !keep(b) })
+}
+
+func subset(some, all []*batch) bool {
+	return !slices.ContainsFunc(some, func(b *batch) bool { return !slices.Contains(all, b) })
+}
+
+// count feeds add with the pods that match all the terms: the occupants now, and
+// the gang's members as they are placed. It returns the batches of those members.
+func (a *attempt) count(add func(*node, int), withLeaving bool, terms ...*term) []*batch {
+	matchesAll := func(namespace string, labels map[string]string) bool {
+		return !slices.ContainsFunc(terms, func(t *term) bool { return !t.matches(namespace, labels) })
+	}
+	for o := range a.fleet.Census.matching(terms[0]) {
+		if n := a.fleet.nodes[o.Node]; n != nil && (withLeaving || !o.Leaving) && (len(terms) == 1 || matchesAll(o.Namespace, o.Labels)) {
+			add(n, 1)
+		}
+	}
+	matching := where(a.batches, func(b *batch) bool { return matchesAll(a.Namespace, b.Labels) })
+	for _, b := range matching {
+		b.effects = append(b.effects, add)
+	}
+	return matching
+}
+
+func (a *attempt) addPorts() {
+	var ports []events.HostPort
+	for _, b := range a.batches {
+		for _, port := range b.Needs.Peers.Ports {
+			if !slices.Contains(ports, port) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	for _, port := range ports {
+		taken := a.newTally(a.fleet.partitionBy(eachNode))
+		for o := range a.fleet.Census.byPort[port.Port] {
+			if n := a.fleet.nodes[o.Node]; n != nil && slices.ContainsFunc(o.Needs.Peers.Ports, port.Clashes) {
+				taken.add(n, 1)
+			}
+		}
+		users := where(a.batches, func(b *batch) bool { return slices.Contains(b.Needs.Peers.Ports, port) })
+		for _, b := range users {
+			b.firm = append(b.firm, repulsion(taken, true, events.Obstacle{Constraint: events.PortTaken}))
+		}
+		for _, b := range where(a.batches, func(b *batch) bool { return slices.ContainsFunc(b.Needs.Peers.Ports, port.Clashes) }) {
+			b.effects = append(b.effects, taken.add)
+		}
+		a.limits = append(a.limits, groupLimit{users, taken.partition, onePerDomain})
+	}
+}
+
+// addAntiAffinity keeps a term's owners away from the pods that it matches, and the members that it matches away from them.
+func (a *attempt) addAntiAffinity(t *term) {
+	owners := where(a.batches, func(b *batch) bool { return slices.Contains(b.peers.antiAffinity, t) })
+	if len(owners) == 0 {
+		return
+	}
+	domains := a.fleet.partitionBy(t.key)
+	matched, owning := a.newTally(domains), a.newTally(domains)
+	matching := a.count(matched.add, true, t)
+	for _, b := range owners {
+		b.firm = append(b.firm, repulsion(matched, slices.Contains(matching, b), events.Obstacle{Constraint: events.AntiAffinity, Name: t.key}))
+		b.effects = append(b.effects, owning.add)
+	}
+	for _, b := range matching {
+		if !slices.Contains(owners, b) || !subset(owners, matching) {
+			b.firm = append(b.firm, repulsion(owning, false, events.Obstacle{Constraint: events.Repelled, Name: t.key}))
+		}
+	}
+	a.limits = append(a.limits, groupLimit{where(owners, func(b *batch) bool { return slices.Contains(matching, b) }), domains, onePerDomain})
+}
+
+// addWards keeps members away from the occupants whose anti-affinity matches them.
+func (a *attempt) addWards() {
+	tallies := map[*ward]*tally{}
+	for _, b := range a.batches {
+		for _, w := range b.wards {
+			if tallies[w] == nil {
+				tallies[w] = a.newTally(a.fleet.partitionBy(w.key))
+				for o := range w.owners {
+					if n := a.fleet.nodes[o.Node]; n != nil {
+						tallies[w].add(n, 1)
+					}
+				}
+			}
+			b.firm = append(b.firm, repulsion(tallies[w], false, events.Obstacle{Constraint: events.Repelled, Name: w.key}))
+		}
+	}
+}
+
+// addAffinity follows Kubernetes: a pod counts only if it matches all the terms.
+func (a *attempt) addAffinity(owners []*batch) {
+	terms := owners[0].peers.affinity
+	if len(terms) == 0 {
+		return
+	}
+	rule := &attraction{followers: owners}
+	var matching []*batch
+	for _, t := range terms {
+		matched := a.newTally(a.fleet.partitionBy(t.key))
+		rule.tallies, matching = append(rule.tallies, matched), a.count(matched.add, true, terms...)
+		for _, b := range owners {
+			b.firm = append(b.firm, labelled(matched.partition, events.Obstacle{Constraint: events.Unlabelled, Name: t.key}))
+		}
+	}
+	closed := subset(matching, owners) // no member can open a new domain to the owners
+	for _, b := range owners {
+		counts := slices.Contains(matching, b)
+		c := rule.check(counts, events.Obstacle{Constraint: events.Affinity, Name: terms[0].key})
+		if len(matching) == 0 || (closed && counts) {
+			b.firm = append(b.firm, c)
+		} else {
+			b.loose = append(b.loose, c)
+		}
+	}
+	if closed && len(matching) > 0 {
+		a.gather(rule)
+	}
+}
+
+func (a *attempt) addSpread(owners []*batch) {
+	first := owners[0]
+	var required []*partition
+	for _, given := range first.Needs.Peers.Spread {
+		if given.WhenUnsatisfiable == corev1.DoNotSchedule {
+			required = append(required, a.fleet.partitionBy(given.TopologyKey))
+		}
+	}
+	for i, given := range first.Needs.Peers.Spread {
+		if given.WhenUnsatisfiable != corev1.DoNotSchedule {
+			continue
+		}
+		rule := a.newSkew(given, first.filter, required)
+		matching := a.count(rule.add, false, first.peers.spread[i])
+		for _, b := range owners {
+			b.firm = append(b.firm, labelled(rule.partition, events.Obstacle{Constraint: events.Unlabelled, Name: given.TopologyKey}))
+			c := rule.check(slices.Contains(matching, b), events.Obstacle{Constraint: events.Skew, Name: given.TopologyKey})
+			if len(matching) == 0 {
+				b.firm = append(b.firm, c)
+			} else {
+				b.loose = append(b.loose, c)
+			}
+		}
+		if subset(matching, owners) {
+			a.limits = append(a.limits, groupLimit{matching, rule.partition, rule.most})
+		}
+	}
+}
+
+// newSkew counts the nodes that have the keys of all the pod's constraints, and that the inclusion policies let in.
+func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, required []*partition) *skew {
+	s := &skew{tally: a.newTally(a.fleet.partitionBy(given.TopologyKey)), maxSkew: int(given.MaxSkew), domainsWith: []int{0}}
+	s.counted, s.open = make([]bool, len(a.fleet.slots)), make([]bool, len(s.domains))
+	anySelector := given.NodeAffinityPolicy != nil && *given.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore
+	anyTaints := given.NodeTaintsPolicy == nil || *given.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore
+	for slot, v := range f.verdicts {
+		counted := (anySelector || v.selected) && (anyTaints || v.tolerated)
+		for _, p := range required {
+			counted = counted && p.of[slot] != none
+		}
+		if s.counted[slot] = counted; counted && !s.open[s.of[slot]] {
+			s.open[s.of[slot]] = true
+			s.domainsWith[0]++
+		}
+	}
+	s.tooFewDomains = given.MinDomains != nil && s.domainsWith[0] < int(*given.MinDomains)
+	a.skews = append(a.skews, s)
+	return s
+}
+
+// concerns returns the test for the occupants that the gang's rules depend on.
+func (a *attempt) concerns() func(*Occupant) bool {
+	terms := a.terms
+	return func(o *Occupant) bool {
+		return hasFootprint(o) || slices.ContainsFunc(terms, func(t *term) bool { return t.matches(o.Namespace, o.Labels) })
+	}
+}

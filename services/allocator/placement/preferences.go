@@ -1,0 +1,79 @@
+package placement
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// spreadWeight is what one more pod in a domain costs under ScheduleAnyway. Preferred terms weigh from 1 to 100.
+const spreadWeight = 50
+
+// preference is a soft rule. A positive weight is earned in a domain that has any of the tally's pods, and a negative one for each.
+type preference struct {
+	*tally
+	weight int64
+	// needsDomain makes a node that is in none the last choice.
+	needsDomain bool
+}
+
+func (a *attempt) addPreferences() {
+	tallies := map[*term]*tally{}
+	tallyOf := func(t *term) *tally {
+		if tallies[t] == nil {
+			domains := a.fleet.partitionBy(t.key)
+			tallies[t] = &tally{partition: domains, pods: make([]int32, len(domains.domains))}
+			a.count(tallies[t].add, false, t)
+		}
+		return tallies[t]
+	}
+	for _, b := range a.batches {
+		for i, given := range b.Needs.Peers.Preferred {
+			b.tastes = append(b.tastes, preference{tally: tallyOf(b.peers.preferred[i]), weight: int64(given.Weight)})
+		}
+		for i, given := range b.Needs.Peers.Spread {
+			if given.WhenUnsatisfiable != corev1.DoNotSchedule {
+				b.tastes = append(b.tastes, preference{tallyOf(b.peers.spread[i]), -spreadWeight, true})
+			}
+		}
+	}
+}
+
+func (b *batch) score(n *node) int64 {
+	score := b.filter.verdicts[n.slot].score
+	for i := range b.tastes {
+		switch p := &b.tastes[i]; {
+		case p.needsDomain && p.of[n.slot] == none:
+			score += p.weight * plenty
+		case p.weight < 0:
+			score += p.weight * int64(p.at(n))
+		case p.at(n) > 0:
+			score += p.weight
+		}
+	}
+	return score
+}
+
+// steer places members one at a time, each on the first node in packing order that its preferences score best.
+func (a *attempt) steer(b *batch, count int) {
+	nodes := slices.DeleteFunc(slices.Collect(a.candidates(b)), func(n *node) bool { return a.space(b, n, 1) == 0 })
+	// Scores mostly fall as members are placed, so a node as good as the last best one ends the look.
+	enough := int64(math.MaxInt64)
+	for range count {
+		var best *node
+		bestScore := int64(math.MinInt64)
+		for _, n := range nodes {
+			if score := b.score(n); score > bestScore && a.room(b, n, 1) > 0 {
+				if best, bestScore = n, score; score >= enough {
+					break
+				}
+			}
+		}
+		if best == nil {
+			return
+		}
+		a.put(b, best, 1)
+		enough = max(bestScore, b.score(best))
+	}
+}

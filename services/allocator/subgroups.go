@@ -1,0 +1,99 @@
+package allocator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// policy is one entry of a PodGroup's subGroupPolicy, and the subgroups that it makes of the gang's pods.
+type policy struct {
+	scheduling.SubGroupPolicySpec
+	*placement.SubgroupPolicy
+	selector  labels.Selector
+	subgroups map[string]*placement.Subgroup
+}
+
+// subgroupOf returns nil for a pod that no policy picks. The first that does, counts.
+func subgroupOf(policies []*policy, podLabels labels.Set) *placement.Subgroup {
+	for _, p := range policies {
+		if !p.selector.Matches(podLabels) || slices.ContainsFunc(p.MatchLabelKeys, func(key string) bool { return !podLabels.Has(key) }) {
+			continue
+		}
+		var values []string
+		for _, key := range p.MatchLabelKeys {
+			values = append(values, podLabels[key])
+		}
+		name := strings.Join(values, "/")
+		if p.subgroups[name] == nil {
+			p.subgroups[name] = &placement.Subgroup{Policy: p.SubgroupPolicy, Need: int(ptr.Deref(p.SubGroupSize, 1))}
+		}
+		return p.subgroups[name]
+	}
+	return nil
+}
+
+func (t *turn) policies() ([]*policy, *events.Reason) {
+	var policies []*policy
+	for _, spec := range t.gang.Group.Subgroups {
+		p := &policy{SubGroupPolicySpec: spec, selector: labels.Everything(), subgroups: map[string]*placement.Subgroup{}}
+		reach, err := t.fleet.ReachOf(spec.NetworkTopology)
+		if err == nil && (spec.LabelSelector != nil || len(spec.MatchLabelKeys) == 0) {
+			p.selector, err = metav1.LabelSelectorAsSelector(spec.LabelSelector)
+		}
+		if err != nil {
+			return nil, invalid(fmt.Sprintf("subGroupPolicy %q", spec.Name), err)
+		}
+		p.SubgroupPolicy = &placement.SubgroupPolicy{Need: int(ptr.Deref(spec.MinSubGroups, 0)), Reach: reach}
+		policies = append(policies, p)
+	}
+	return policies, nil
+}
+
+// divide puts the unplaced members into their subgroups. It reports whether a
+// policy needs more of them placed, or returns the reason why that cannot be.
+func (t *turn) divide() (needed bool, why *events.Reason) {
+	policies, why := t.policies()
+	if len(policies) == 0 {
+		return false, why
+	}
+	for _, resident := range t.residents() {
+		if subgroup := subgroupOf(policies, resident.pod.Labels); subgroup != nil {
+			subgroup.Need--
+			if resident.pod.Stage != cluster.Succeeded {
+				subgroup.Nodes = append(subgroup.Nodes, resident.node)
+			}
+		}
+	}
+	candidates := map[*placement.Subgroup]int{}
+	for i := range t.unplaced {
+		m := &t.unplaced[i]
+		m.Subgroup = subgroupOf(policies, m.Labels)
+		candidates[m.Subgroup]++
+	}
+	for _, p := range policies {
+		wanted, possible := p.Need, 0
+		for _, subgroup := range p.subgroups {
+			if subgroup.Need <= 0 {
+				p.Need--
+			}
+			if subgroup.Need <= candidates[subgroup] {
+				possible++
+			}
+		}
+		if possible < wanted {
+			return false, &events.Reason{Cause: events.TooFewSubgroups, Name: p.Name, Have: possible, Need: wanted}
+		}
+		needed = needed || p.Need > 0
+	}
+	return needed, nil
+}

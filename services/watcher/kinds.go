@@ -1,0 +1,54 @@
+package watcher
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+const everywhere = metav1.NamespaceAll
+
+var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+type clients = *kube.Clients
+
+// kinds is everything that the watcher reports.
+var kinds = []kind{
+	kindOf(projectNode, func(c clients) lister { return listerOf(c.CoreV1().Nodes()) }),
+	kindOf(projectPod, func(c clients) lister { return listerOf(c.CoreV1().Pods(everywhere)) }),
+	kindOf(projectNamespace, func(c clients) lister { return listerOf(c.CoreV1().Namespaces()) }),
+	kindOf(projectPriorityClass, func(c clients) lister { return listerOf(c.SchedulingV1().PriorityClasses()) }),
+
+	kindOf(projectPodGroup, func(c clients) lister { return listerOf(c.Volcano.PodGroups(everywhere)) }),
+	kindOf(projectQueue, func(c clients) lister { return listerOf(c.Volcano.Queues()) }),
+	kindOf(projectHyperNode, func(c clients) lister { return listerOf(c.Topology.HyperNodes()) }),
+	kindOf(projectPodGroupAPI, func(c clients) lister { return listerOf(c.Metadata.Resource(crds)) }),
+
+	kindOf(projectMPIJob, func(c clients) lister { return listerOf(c.MPI.KubeflowV2beta1().MPIJobs(everywhere)) }),
+	kindOf(projectLauncher, func(c clients) lister { return listerOf(c.BatchV1().Jobs(everywhere)) }),
+
+	kindOf(projectVolumeClaim, func(c clients) lister { return listerOf(c.CoreV1().PersistentVolumeClaims(everywhere)) }),
+	kindOf(projectVolume, func(c clients) lister { return listerOf(c.CoreV1().PersistentVolumes()) }),
+	kindOf(projectStorageClass, func(c clients) lister { return listerOf(c.StorageV1().StorageClasses()) }),
+	kindOf(projectCSIDriver, func(c clients) lister { return listerOf(c.StorageV1().CSIDrivers()) }),
+	kindOf(projectCSINode, func(c clients) lister { return listerOf(c.StorageV1().CSINodes()) }),
+	kindOf(projectStorageCapacity, func(c clients) lister { return listerOf(c.StorageV1().CSIStorageCapacities(everywhere)) }),
+	kindOf(projectAttachment, func(c clients) lister { return listerOf(c.StorageV1().VolumeAttachments()) }),
+
+	kindOf(projectDeviceClaim, func(c clients) lister { return listerOf(c.ResourceV1().ResourceClaims(everywhere)) }),
+	kindOf(projectDeviceSlice, func(c clients) lister { return listerOf(c.ResourceV1().ResourceSlices()) }),
+	kindOf(projectDeviceClass, func(c clients) lister { return listerOf(c.ResourceV1().DeviceClasses()) }),
+	kindOf(projectDeviceTaintRule, func(c clients) lister { return listerOf(c.ResourceV1().DeviceTaintRules()) }),
+}
+
+// Project returns the fact that the watcher would report about an object, or nil.
+func Project(object metav1.Object) events.Fact {
+	for _, k := range kinds {
+		if fact := k.project(object); fact != nil {
+			return fact
+		}
+	}
+	return nil
+}
