@@ -122,7 +122,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	}
 	r := &runner.Runner{
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
-		Settings: p.settings, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
+		Settings: p.settings, SoleUser: len(p.entries) > 1, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
 	}
 	for _, e := range p.entries {
 		r.Services = append(r.Services, e.service(webhook))

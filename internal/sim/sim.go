@@ -39,6 +39,8 @@ type Sim struct {
 	// Refuse, if set, says which binds fail. Paused keeps all binds in flight.
 	Refuse func(pod *corev1.Pod, node string) bool
 	Paused bool
+	// Spent is the real time that each core has taken, for benchmarks.
+	Spent map[events.Service]time.Duration
 
 	settings events.Settings
 	now      time.Time
@@ -63,7 +65,7 @@ func keyOf(object metav1.Object) objectKey {
 // New returns a cluster that has only the built-in queues.
 func New(settings events.Settings) *Sim {
 	s := &Sim{
-		State: cluster.New(), settings: settings, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		State: cluster.New(), Spent: map[events.Service]time.Duration{}, settings: settings, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{},
 	}
 	s.append(0, &events.Synced{})
@@ -197,6 +199,9 @@ func (s *Sim) fold(message events.Message) {
 		s.OnDecision(message.Events[i])
 	}
 	for _, service := range slices.Sorted(maps.Keys(s.drivers)) {
-		s.append(message.Sequence, s.drivers[service].Step(message, changes)...)
+		began := time.Now()
+		decisions := s.drivers[service].Step(message, changes)
+		s.Spent[service] += time.Since(began)
+		s.append(message.Sequence, decisions...)
 	}
 }

@@ -29,13 +29,17 @@ func (t *turn) place(minimum cluster.Minimum, anyNumber bool) *events.Reason {
 		problem.Avoid = nil // no other node will do, and the refusal may pass
 		result = solve(problem)
 	}
-	if retry := t.searches.spent(t.gang, problem.Budget, result); !retry.IsZero() {
+	retry := t.searches.spent(t.gang, problem.Budget, result)
+	if !retry.IsZero() {
 		t.waiting.alarms.Set(t.gang, retry)
 	}
 	if why := t.adopt(result.Nodes); why != nil || result.Failure == nil {
 		return why
 	}
 	t.await(result.Failure, ceilings)
+	if old := t.gang.Wait; !retry.IsZero() && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
+		return old.Why // the answer of the last full search stands until the next
+	}
 	return explain(result.Failure, ceilings)
 }
 

@@ -42,6 +42,7 @@ func NewCore(state *cluster.State, _ events.Settings) core.Core {
 
 func (a *admission) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Gangs)
+	a.dirty.AddAll(changes.Described)
 	a.pending.Observe(changes)
 }
 

@@ -20,10 +20,12 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 	pods := gang.Tally
 	placed := pods.Placed() + pods[cluster.Failed]
 	unfinished := pods.Unbound() + pods[cluster.Bound]
+	// A launcher whose room is held is about to be placed: the gang is not broken.
+	launcherIsComing := previous == scheduling.PodGroupInqueue && gang.Launchers[cluster.Waiting] > 0 && len(gang.Holds()) > 0
 	switch {
 	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
 		return scheduling.PodGroupCompleted
-	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met():
+	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !launcherIsComing:
 		return scheduling.PodGroupUnknown
 	case placed >= max(gang.Group.MinMember, 1):
 		return scheduling.PodGroupRunning

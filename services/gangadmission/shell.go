@@ -29,6 +29,9 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Retold {
 		s.syncAutomaticGroup(gang)
 	}
+	for gang := range changes.Described {
+		s.syncGroupStatus(gang)
+	}
 	for gang := range changes.Gangs {
 		s.syncGroupStatus(gang)
 		s.syncScaledToZero(gang)

@@ -24,6 +24,8 @@ type Runner struct {
 	Settings events.Settings
 	// Version goes into the log. Identity goes into the leases, which live in Namespace.
 	Version, Identity, Namespace string
+	// SoleUser is set if no other process writes to this NATS.
+	SoleUser bool
 	// Replicas is how many NATS servers keep a log that this process creates.
 	Replicas int
 	// CheckpointBytes is how much is logged between two checkpoints.

@@ -63,6 +63,9 @@ func (r *Runner) session(ctx context.Context) error {
 
 // openLog leaves the making of a log to whoever holds the watcher's lease, so that only one is made.
 func (r *Runner) openLog(ctx context.Context, leases *leases) (*eventlog.Log, error) {
+	if r.SoleUser {
+		return eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
+	}
 	log, err := eventlog.Open(ctx, r.NATS)
 	if !errors.Is(err, eventlog.ErrNoLog) || r.Services[0].Name != events.Watcher {
 		return log, err

@@ -30,6 +30,8 @@ type batch struct {
 	scope  scope
 	// wanted is how many members the present pass means to place.
 	wanted, placed int
+	// company is the most that any node had room for beside a member; room only shrinks, so no later look need find more.
+	company int
 }
 
 // shape is a pod's Needs in the fleet's terms.

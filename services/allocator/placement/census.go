@@ -3,6 +3,7 @@ package placement
 import (
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,22 +19,28 @@ type Occupant struct {
 	Namespace, Node string
 	// Leaving pods still attract and repel, but do not count for topology spread.
 	Leaving bool
+
+	gone bool
 }
 
 // Census indexes occupants, so that a rule about some pods costs no look at the rest.
 type Census struct {
 	state     *cluster.State
 	occupants map[types.UID]*Occupant
-	// byLabel has entries only for the keys that some rule has asked about.
-	byLabel cluster.Index[label, *Occupant]
-	indexed cluster.Set[string]
-	byPort  cluster.Index[int32, *Occupant]
+	byLabel   map[label]*bearers
+	byPort    cluster.Index[int32, *Occupant]
 
 	// wards are the anti-affinity terms of occupants. They are filed under labels of the pods that they repel, or else under no label.
 	wards        map[string]*ward
 	wardsByLabel cluster.Index[label, *ward]
 
 	stirred []*Occupant
+}
+
+// bearers are the occupants with one label. Those that have gone are swept out once they are half of the list.
+type bearers struct {
+	list []*Occupant
+	gone int
 }
 
 type ward struct {
@@ -44,7 +51,7 @@ type ward struct {
 
 func newCensus(state *cluster.State) *Census {
 	return &Census{
-		state: state, occupants: map[types.UID]*Occupant{}, byLabel: cluster.Index[label, *Occupant]{},
+		state: state, occupants: map[types.UID]*Occupant{}, byLabel: map[label]*bearers{},
 		byPort: cluster.Index[int32, *Occupant]{}, wards: map[string]*ward{}, wardsByLabel: cluster.Index[label, *ward]{},
 	}
 }
@@ -52,8 +59,8 @@ func newCensus(state *cluster.State) *Census {
 // Set records where an occupant is. One with no node is removed.
 func (c *Census) Set(id types.UID, now Occupant) {
 	old := c.occupants[id]
-	if old != nil && old.Node == now.Node && old.Leaving == now.Leaving && maps.Equal(old.Labels, now.Labels) && !hasFootprint(old) && !hasFootprint(&now) {
-		old.Template = now.Template // so that the earlier fact can be collected
+	if old != nil && old.Node == now.Node && old.Leaving == now.Leaving && maps.Equal(old.Labels, now.Labels) {
+		old.Template = now.Template // the rest of a pod's footprint cannot change
 		return
 	}
 	if old != nil {
@@ -80,10 +87,13 @@ func (c *Census) Stirred() []*Occupant {
 
 func (c *Census) file(o *Occupant) {
 	c.stirred = append(c.stirred, o)
-	for key := range c.indexed {
-		if value, has := o.Labels[key]; has {
-			c.byLabel.Add(label{key, value}, o)
+	for key, value := range o.Labels {
+		b := c.byLabel[label{key, value}]
+		if b == nil {
+			b = &bearers{}
+			c.byLabel[label{key, value}] = b
 		}
+		b.list = append(b.list, o)
 	}
 	for _, port := range o.Needs.Peers.Ports {
 		c.byPort.Add(port.Port, o)
@@ -112,8 +122,14 @@ func (c *Census) addWard(t *term) *ward {
 
 func (c *Census) unfile(o *Occupant) {
 	c.stirred = append(c.stirred, o)
-	for key := range c.indexed {
-		c.byLabel.Remove(label{key, o.Labels[key]}, o)
+	o.gone = true
+	for key, value := range o.Labels {
+		b := c.byLabel[label{key, value}]
+		if b.gone++; b.gone == len(b.list) {
+			delete(c.byLabel, label{key, value})
+		} else if b.gone > len(b.list)/2 {
+			b.list, b.gone = slices.DeleteFunc(b.list, func(o *Occupant) bool { return o.gone }), 0
+		}
 	}
 	for _, port := range o.Needs.Peers.Ports {
 		c.byPort.Remove(port.Port, o)
@@ -139,7 +155,7 @@ func (c *Census) matching(t *term) iter.Seq[*Occupant] {
 			return
 		}
 		for o := range c.candidates(t) {
-			if t.matches(o.Namespace, o.Labels) && !yield(o) {
+			if !o.gone && t.matches(o.Namespace, o.Labels) && !yield(o) {
 				return
 			}
 		}
@@ -151,43 +167,21 @@ func (c *Census) candidates(t *term) iter.Seq[*Occupant] {
 	if len(lists) == 0 {
 		return maps.Values(c.occupants)
 	}
-	size := func(list []label) (total int) {
+	var rarest [][]*Occupant
+	fewest := math.MaxInt
+	for _, list := range lists {
+		var found [][]*Occupant
+		total := 0
 		for _, l := range list {
-			c.index(l.key)
-			total += len(c.byLabel[l])
-		}
-		return total
-	}
-	rarest := slices.MinFunc(lists, func(a, b []label) int { return size(a) - size(b) })
-	c.index(rarest[0].key)
-	return func(yield func(*Occupant) bool) {
-		for _, l := range rarest {
-			for o := range c.byLabel[l] {
-				if !yield(o) {
-					return
-				}
+			if b := c.byLabel[l]; b != nil {
+				found, total = append(found, b.list), total+len(b.list)
 			}
 		}
-	}
-}
-
-// maxIndexedKeys bounds the index if jobs keep inventing label keys.
-const maxIndexedKeys = 64
-
-func (c *Census) index(key string) {
-	if c.indexed.Has(key) {
-		return
-	}
-	if len(c.indexed) >= maxIndexedKeys {
-		clear(c.indexed)
-		clear(c.byLabel)
-	}
-	c.indexed.Add(key)
-	for _, o := range c.occupants {
-		if value, has := o.Labels[key]; has {
-			c.byLabel.Add(label{key, value}, o)
+		if total < fewest {
+			rarest, fewest = found, total
 		}
 	}
+	return slices.Values(slices.Concat(rarest...))
 }
 
 // wardsAgainst returns, in a fixed order, the occupants' anti-affinity terms that match a pod.

@@ -66,7 +66,10 @@ func (a *attempt) obstacleOn(b *batch, n *node) events.Obstacle {
 	if _, obstacle := a.claimable(b, n, 1); obstacle != nil {
 		return *obstacle
 	}
-	return events.Obstacle{Constraint: events.PartOfSubgroup}
+	if b.part != nil {
+		return events.Obstacle{Constraint: events.PartOfSubgroup}
+	}
+	return events.Obstacle{Constraint: events.RestOfGang}
 }
 
 // lacks returns the index of a demand that the amounts do not meet, or -1.

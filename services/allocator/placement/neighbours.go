@@ -76,6 +76,7 @@ func (t taste) indifferent() bool {
 
 // mingle places members one at a time, each on the node that suits its role best.
 func (a *attempt) mingle(b *batch, count int, likes taste) {
+	b.company = plenty
 	for range count {
 		n := a.bestNode(b, likes)
 		if n == nil {
@@ -128,9 +129,12 @@ func (a *attempt) roomiestNeutralNode(b *batch, likes taste) *node {
 		if fit > most {
 			best, most = n, fit
 		}
-		if most == all {
+		if most >= min(all, b.company) {
 			break
 		}
+	}
+	if most < all {
+		b.company = most
 	}
 	return best
 }

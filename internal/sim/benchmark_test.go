@@ -1,0 +1,162 @@
+package sim_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+)
+
+// busyCluster has five kinds of node in racks of 20, blocks of 500 and three zones,
+// with 20 pods of random sizes on each. About half of the GPUs are taken.
+func busyCluster(nodes int) *sim.Sim {
+	s := sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})
+	random := rand.New(rand.NewPCG(1, 2))
+	kinds := []struct{ cpus, gpus int }{{64, 0}, {96, 8}, {128, 8}, {64, 4}, {192, 8}}
+	var objects []metav1.Object
+	for i := range nodes {
+		kind := kinds[random.IntN(len(kinds))]
+		node := sim.Node(fmt.Sprint("node-", i), fmt.Sprint("cpu=", kind.cpus), fmt.Sprint("gpu=", kind.gpus))
+		node.Labels["rack"], node.Labels["block"], node.Labels["zone"] = fmt.Sprint(i/20), fmt.Sprint(i/500), fmt.Sprint(i/500%3)
+		objects = append(objects, node)
+		gpus := random.IntN(kind.gpus + 1)
+		for j := range 20 {
+			pod := sim.Pod(fmt.Sprint("running-", i, "-", j), fmt.Sprint("app-", random.IntN(nodes)), "server",
+				fmt.Sprint("cpu=", 100+random.IntN(3000), "m"), fmt.Sprint("memory=", 1+random.IntN(16), "Gi"), fmt.Sprint("gpu=", min(1, max(0, gpus-j))))
+			pod.Annotations, pod.Spec.SchedulerName, pod.Spec.NodeName = nil, corev1.DefaultSchedulerName, node.Name
+			objects = append(objects, pod)
+		}
+	}
+	s.Apply(objects...)
+	s.Paused = true
+	return s
+}
+
+// variant changes a plain gang.
+type variant struct {
+	name    string
+	edit    func(*scheduling.PodGroup, *corev1.Pod)
+	refused bool
+}
+
+func ownGang(pod *corev1.Pod) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"gang": pod.Labels["gang"]}}
+}
+
+func apart(key string) func(*scheduling.PodGroup, *corev1.Pod) {
+	return func(_ *scheduling.PodGroup, pod *corev1.Pod) {
+		pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: ownGang(pod)}},
+		}}
+	}
+}
+
+func spread(key string, when corev1.UnsatisfiableConstraintAction) func(*scheduling.PodGroup, *corev1.Pod) {
+	return func(_ *scheduling.PodGroup, pod *corev1.Pod) {
+		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: when, LabelSelector: ownGang(pod)}}
+	}
+}
+
+func within(tier int) func(*scheduling.PodGroup, *corev1.Pod) {
+	return func(group *scheduling.PodGroup, _ *corev1.Pod) {
+		group.Spec.NetworkTopology = &scheduling.NetworkTopologySpec{Mode: scheduling.HardNetworkTopologyMode, HighestTierAllowed: ptr.To(tier)}
+	}
+}
+
+var variants = []variant{
+	{name: "plain", edit: func(*scheduling.PodGroup, *corev1.Pod) {}},
+	{name: "anti-affinity", edit: apart(corev1.LabelHostname)},
+	{name: "spread", edit: spread("zone", corev1.DoNotSchedule)},
+	{name: "soft-spread", edit: spread("zone", corev1.ScheduleAnyway)},
+	{name: "hard-topology", edit: within(2)},
+	{name: "task-topology", edit: func(group *scheduling.PodGroup, _ *corev1.Pod) {
+		group.Annotations = map[string]string{events.AffinityAnnotation: "server,worker", events.AntiAffinityAnnotation: "server"}
+	}},
+	{name: "refused-too-big", refused: true, edit: func(_ *scheduling.PodGroup, pod *corev1.Pod) {
+		pod.Spec.Containers[0].Resources.Requests = sim.Resources("cpu=190")
+	}},
+	{name: "refused-anti-affinity", refused: true, edit: apart("zone")},
+	{name: "refused-topology", refused: true, edit: func(group *scheduling.PodGroup, pod *corev1.Pod) {
+		within(1)(group, pod)
+		pod.Spec.Containers[0].Resources.Requests = sim.Resources("gpu=8")
+	}},
+	// No count rules this one out, so the search uses its whole budget.
+	{name: "refused-by-search", refused: true, edit: func(group *scheduling.PodGroup, pod *corev1.Pod) {
+		spread("zone", corev1.DoNotSchedule)(group, pod)
+		if pod.Labels["role"] == "worker" {
+			pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
+				RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: "zone", LabelSelector: &metav1.LabelSelector{
+					MatchLabels: map[string]string{"gang": pod.Labels["gang"], "role": "worker"},
+				}}},
+			}}
+		}
+	}},
+}
+
+// gangOf has one role if it is small, and else three.
+func gangOf(name string, size, serial int, v variant) []metav1.Object {
+	group := sim.PodGroup(name, size)
+	objects := []metav1.Object{group}
+	for i := range size {
+		role, amounts := "worker", []string{"cpu=4", "memory=16Gi", "gpu=1"}
+		if size > 8 && i == 0 {
+			role, amounts = "chief", []string{"cpu=2", "memory=4Gi"}
+		} else if size > 8 && i%16 == 0 {
+			role, amounts = "server", []string{"cpu=8", "memory=32Gi"}
+		}
+		pod := sim.Pod(fmt.Sprint(name, "-", role, "-", i), name, role, amounts...)
+		v.edit(group, pod)
+		// No two gangs are alike, so that none is answered from a cache.
+		pod.Spec.Overhead = sim.Resources(fmt.Sprint("memory=", serial))
+		objects = append(objects, pod)
+	}
+	return objects
+}
+
+// BenchmarkAllocator reports the time in the allocator's core, from the arrival
+// of a gang's pods until its placement or its refusal has been read back.
+func BenchmarkAllocator(b *testing.B) {
+	for _, nodes := range []int{5000, 50000} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
+			s := busyCluster(nodes)
+			for _, size := range []int{8, 1024, 8192} {
+				for _, v := range variants {
+					if size <= nodes {
+						b.Run(fmt.Sprint("pods=", size, "/", v.name), func(b *testing.B) { timeGangs(b, s, size, v) })
+					}
+				}
+			}
+		})
+	}
+}
+
+func timeGangs(b *testing.B, s *sim.Sim, size int, v variant) {
+	b.Helper()
+	var spent time.Duration
+	one := func(serial int) time.Duration {
+		gang := gangOf(fmt.Sprint("gang-", serial), size, serial, v)
+		s.Apply(gang[0])
+		before := s.Spent[events.Allocator]
+		s.Apply(gang[1:]...)
+		took := s.Spent[events.Allocator] - before
+		if placed := s.State.Pods[gang[1].GetUID()].Assignment.Node != ""; placed == v.refused {
+			b.Fatalf("placed is %t: %+v", placed, s.State.Why(s.State.Pods[gang[1].GetUID()].Gang))
+		}
+		s.Delete(gang...)
+		s.Advance(time.Second)
+		return took
+	}
+	one(0)
+	for i := 1; b.Loop(); i++ {
+		spent += one(i)
+	}
+	b.ReportMetric(float64(spent)/float64(b.N), "ns/op")
+}

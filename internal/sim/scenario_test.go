@@ -1,0 +1,213 @@
+package sim_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/datadriven"
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/yaml"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// TestScenarios plays the transcripts in testdata: each command, then the decisions that it led to.
+// Run it with -rewrite to record new answers, and review the difference.
+//
+//	nodes NAME [count=N] [AMOUNT...]      queue NAME [AMOUNT...]
+//	gang NAME min=N [owner=MPIJOB]        pods GANG ROLE [count=N] [from=N] [AMOUNT...] [owner=MPIJOB]
+//	mpijob NAME workers=N [AMOUNT...]     launcher NAME synced=GENERATION
+//	edit POD...                           delete POD...
+//	advance DURATION                      restart
+//	refuse POD-OR-NODE...                 pause, resume (the binds)
+//
+// The lines below a command are YAML that is laid over each object that it makes or edits.
+func TestScenarios(t *testing.T) {
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		p := &player{Sim: sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})}
+		p.OnDecision = func(decision events.Event) {
+			if line := describe(decision); line != "" {
+				p.lines = append(p.lines, line)
+			}
+		}
+		datadriven.RunTest(t, path, p.play)
+		if err := p.Verify(); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+type player struct {
+	*sim.Sim
+	lines []string
+}
+
+// command is one line of a transcript.
+type command struct {
+	words, amounts []string
+	options        map[string]string
+}
+
+func parse(data *datadriven.TestData) command {
+	c := command{options: map[string]string{}}
+	for _, arg := range data.CmdArgs {
+		switch {
+		case len(arg.Vals) == 0:
+			c.words = append(c.words, arg.Key)
+		case slices.Contains([]string{"count", "from", "min", "owner", "workers", "synced"}, arg.Key):
+			c.options[arg.Key] = arg.Vals[0]
+		default:
+			c.amounts = append(c.amounts, arg.Key+"="+arg.Vals[0])
+		}
+	}
+	return c
+}
+
+func (c command) number(option string) int {
+	n, _ := strconv.Atoi(c.options[option])
+	return n
+}
+
+func (p *player) play(t *testing.T, data *datadriven.TestData) string {
+	c := parse(data)
+	p.lines = nil
+	switch data.Cmd {
+	case "delete":
+		p.Delete(p.podsNamed(c.words)...)
+	case "advance":
+		duration, err := time.ParseDuration(c.words[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.Advance(duration)
+	case "restart":
+		p.Restart()
+	case "refuse":
+		p.Refuse = func(pod *corev1.Pod, node string) bool {
+			return slices.Contains(c.words, pod.Name) || slices.Contains(c.words, node)
+		}
+	case "pause", "resume":
+		p.Paused = data.Cmd == "pause"
+		p.Settle()
+	default:
+		objects := p.objects(t, data.Cmd, c)
+		for _, object := range objects {
+			if err := yaml.UnmarshalStrict([]byte(data.Input), object); err != nil {
+				t.Fatal(err)
+			}
+		}
+		p.Apply(objects...)
+	}
+	return strings.Join(slices.Compact(p.lines), "\n")
+}
+
+func (p *player) podsNamed(names []string) (pods []metav1.Object) {
+	for _, name := range names {
+		pods = append(pods, sim.Get(p.Sim, sim.Pod(name, "", "")).DeepCopy())
+	}
+	return pods
+}
+
+func (p *player) objects(t *testing.T, verb string, c command) (objects []metav1.Object) {
+	t.Helper()
+	meta := metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.words[0]}
+	switch verb {
+	case "nodes":
+		if c.number("count") == 0 {
+			objects = append(objects, sim.Node(c.words[0], c.amounts...))
+		}
+		for i := range c.number("count") {
+			objects = append(objects, sim.Node(fmt.Sprint(c.words[0], i), c.amounts...))
+		}
+	case "queue":
+		objects = append(objects, sim.Queue(c.words[0], c.amounts...))
+	case "gang":
+		objects = append(objects, sim.PodGroup(c.words[0], c.number("min")))
+	case "pods":
+		for i := range max(1, c.number("count")) {
+			objects = append(objects, sim.Pod(fmt.Sprintf("%s-%s-%d", c.words[0], c.words[1], c.number("from")+i), c.words[0], c.words[1], c.amounts...))
+		}
+	case "edit":
+		objects = p.podsNamed(c.words)
+	case "mpijob":
+		meta.Generation = 1
+		objects = append(objects, &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
+			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
+			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
+				mpi.MPIReplicaTypeWorker:   {Replicas: ptr.To(int32(c.number("workers")))},
+				mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", c.amounts...).Spec}},
+			},
+		}})
+	case "launcher":
+		meta.Annotations, c.options["owner"] = map[string]string{events.SyncedAnnotation: c.options["synced"]}, c.words[0]
+		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: ptr.To(true)}})
+	default:
+		t.Fatalf("unknown command %q", verb)
+	}
+	for i := 0; c.options["owner"] != "" && i < len(objects); i++ {
+		job := sim.Get(p.Sim, &mpi.MPIJob{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.options["owner"]}})
+		objects[i].SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})
+	}
+	return objects
+}
+
+// describe leaves out the decisions that only end earlier ones.
+func describe(decision events.Event) string {
+	because := func(why *events.Reason) string {
+		if why == nil {
+			return ""
+		}
+		return ": " + reason.Message(why)
+	}
+	switch d := decision.(type) {
+	case *events.Phase:
+		return fmt.Sprintf("%s is %s%s", d.Group.Name, d.Phase, because(d.Why))
+	case *events.Placement:
+		return describePlacement(d)
+	case *events.Warning:
+		return fmt.Sprintf("%s is warned: %s", d.Group.Name, d.Message)
+	case *events.Release:
+		return fmt.Sprintf("%s's gate is %s%s", d.Launcher.Name, map[bool]string{true: "open", false: "closed"}[d.Why == nil], because(d.Why))
+	case *events.Wait:
+		if d.Why != nil {
+			return fmt.Sprintf("%s waits%s", d.Group.Name, because(d.Why))
+		}
+	}
+	return ""
+}
+
+func describePlacement(plan *events.Placement) string {
+	byNode := map[string][]string{}
+	for _, member := range plan.Members {
+		name, _, _ := strings.Cut(string(member.Pod), "#")
+		byNode[member.Node] = append(byNode[member.Node], strings.TrimPrefix(name, plan.Group.Name+"-"))
+	}
+	for _, hold := range plan.Holds {
+		for _, node := range hold.Nodes {
+			byNode[node] = append(byNode[node], "("+cmp.Or(hold.Role, "member")+")")
+		}
+	}
+	var parts []string
+	for _, node := range slices.Sorted(maps.Keys(byNode)) {
+		parts = append(parts, node+"="+strings.Join(byNode[node], ","))
+	}
+	verb := "takes"
+	if plan.BackingOff() {
+		verb = map[bool]string{true: "rolls back", false: "backs off"}[plan.Trouble.Rollback]
+	} else if len(parts) == 0 {
+		return ""
+	}
+	return strings.Join(slices.Concat([]string{plan.Group.Name, verb}, parts), " ")
+}
