@@ -79,7 +79,7 @@ func (s *story) follow(event events.Event) {
 		}
 	case *events.Placement:
 		if len(e.Holds) > 0 {
-			s.tell("room held", "for the launcher, on "+e.Holds[0].Node)
+			s.tell("room held", "for the launcher, on "+strings.Join(e.Holds[0].Nodes, ", "))
 		}
 	case *events.Pod:
 		s.followPod(e)
