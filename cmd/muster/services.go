@@ -116,7 +116,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	defer flush()
 	var webhook *launchergate.Webhook
 	if p.runs("launcher-gate") {
-		if webhook, err = launchergate.NewWebhook(clients, p.webhookListen, p.webhookURL); err != nil {
+		if webhook, err = launchergate.NewWebhook(ctx, clients, p.webhookListen, p.webhookURL); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -67,7 +66,7 @@ func spread(key string, when corev1.UnsatisfiableConstraintAction) func(*schedul
 
 func within(tier int) func(*scheduling.PodGroup, *corev1.Pod) {
 	return func(group *scheduling.PodGroup, _ *corev1.Pod) {
-		group.Spec.NetworkTopology = &scheduling.NetworkTopologySpec{Mode: scheduling.HardNetworkTopologyMode, HighestTierAllowed: ptr.To(tier)}
+		group.Spec.NetworkTopology = &scheduling.NetworkTopologySpec{Mode: scheduling.HardNetworkTopologyMode, HighestTierAllowed: new(tier)}
 	}
 }
 

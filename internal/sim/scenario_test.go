@@ -15,7 +15,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster-scheduler/muster/events"
@@ -36,6 +35,7 @@ import (
 // The lines below a command are YAML that is laid over each object that it makes or edits.
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		t.Helper()
 		p := &player{Sim: sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})}
 		p.OnDecision = func(decision events.Event) {
 			if line := describe(decision); line != "" {
@@ -81,6 +81,7 @@ func (c command) number(option string) int {
 }
 
 func (p *player) play(t *testing.T, data *datadriven.TestData) string {
+	t.Helper()
 	c := parse(data)
 	p.lines = nil
 	switch data.Cmd {
@@ -146,13 +147,13 @@ func (p *player) objects(t *testing.T, verb string, c command) (objects []metav1
 		objects = append(objects, &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
 			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
 			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
-				mpi.MPIReplicaTypeWorker:   {Replicas: ptr.To(int32(c.number("workers")))},
+				mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(c.number("workers")))},
 				mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", c.amounts...).Spec}},
 			},
 		}})
 	case "launcher":
 		meta.Annotations, c.options["owner"] = map[string]string{events.SyncedAnnotation: c.options["synced"]}, c.words[0]
-		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: ptr.To(true)}})
+		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: new(true)}})
 	default:
 		t.Fatalf("unknown command %q", verb)
 	}

@@ -35,10 +35,12 @@ func bindKey(pod *cluster.Pod) actions.Key { return actions.Key{Verb: "bind", Ob
 func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 	byGang := map[*cluster.Gang][]*cluster.Pod{}
 	for pod := range assigned {
-		if pod.Stage == cluster.Assigned {
+		switch pod.Stage {
+		case cluster.Assigned:
 			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
-		} else if pod.Stage == cluster.Waiting {
+		case cluster.Waiting:
 			s.Actions.Cancel(bindKey(pod))
+		default: // the bind of a pod that has gone runs on, to report that
 		}
 	}
 	priority := func(gang *cluster.Gang) int32 { return byGang[gang][0].Priority }

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -120,11 +119,11 @@ func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling
 	group := &scheduling.PodGroup{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: pod.Group, Annotations: map[string]string{},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: ptr.To(true)}},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}},
 		},
 		Spec: scheduling.PodGroupSpec{
 			MinMember: int32(minMember), Queue: pod.Automatic.Queue, PriorityClassName: pod.Automatic.PriorityClass,
-			MinResources: ptr.To(events.Resources{}.Plus(pod.Needs.Requests, int(minMember)).List()),
+			MinResources: new(events.Resources{}.Plus(pod.Needs.Requests, int(minMember)).List()),
 		},
 	}
 	if group.Spec.NetworkTopology, err = networkTopologyOf(pod.Automatic); err != nil {

@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -19,8 +18,8 @@ import (
 
 func (s shell) ensureBuiltInQueues() {
 	for name, spec := range map[string]scheduling.QueueSpec{
-		events.RootQueue:        {Weight: 1, Reclaimable: ptr.To(false)},
-		scheduling.DefaultQueue: {Weight: 1, Reclaimable: ptr.To(true), Parent: events.RootQueue},
+		events.RootQueue:        {Weight: 1, Reclaimable: new(false)},
+		scheduling.DefaultQueue: {Weight: 1, Reclaimable: new(true), Parent: events.RootQueue},
 	} {
 		if queue := s.State.Queues[name]; queue != nil && queue.Queue != nil {
 			continue

@@ -33,7 +33,7 @@ func (w *Webhook) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 	if err != nil {
 		response.Result = &metav1.Status{Message: err.Error()}
 	} else if patch != nil {
-		response.Patch, response.PatchType = events.JSON(patch), ptr.To(admissionv1.PatchTypeJSONPatch)
+		response.Patch, response.PatchType = events.JSON(patch), new(admissionv1.PatchTypeJSONPatch)
 	}
 	out.Header().Set("Content-Type", "application/json")
 	_, _ = out.Write(events.JSON(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response}))

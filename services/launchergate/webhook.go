@@ -40,12 +40,12 @@ type serving struct {
 
 // NewWebhook starts to listen. By default it takes a free port on the address
 // from which this machine reaches the API server, and is called there.
-func NewWebhook(clients *kube.Clients, listen, publicURL string) (*Webhook, error) {
-	host, err := addressTowards(clients.Host)
+func NewWebhook(ctx context.Context, clients *kube.Clients, listen, publicURL string) (*Webhook, error) {
+	host, err := addressTowards(ctx, clients.Host)
 	if err != nil {
 		return nil, fmt.Errorf("finding an address for the webhook: %w", err)
 	}
-	listener, err := net.Listen("tcp", cmp.Or(listen, net.JoinHostPort(host, "0")))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(listen, net.JoinHostPort(host, "0")))
 	if err != nil {
 		return nil, fmt.Errorf("listening for the webhook: %w", err)
 	}
@@ -70,12 +70,12 @@ func NewWebhook(clients *kube.Clients, listen, publicURL string) (*Webhook, erro
 }
 
 // addressTowards asks the routing table; a UDP socket sends nothing when it connects.
-func addressTowards(server string) (string, error) {
+func addressTowards(ctx context.Context, server string) (string, error) {
 	address, err := url.Parse(server)
 	if err != nil {
 		return "", err
 	}
-	conn, err := net.Dial("udp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")))
+	conn, err := new(net.Dialer).DialContext(ctx, "udp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")))
 	if err != nil {
 		return "", err
 	}

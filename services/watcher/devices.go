@@ -21,7 +21,7 @@ func projectDeviceClaim(claim *resourceapi.ResourceClaim) *events.DeviceClaim {
 	if claim.Status.Allocation == nil {
 		return fact
 	}
-	fact.Allocation = ptr.To(*claim.Status.Allocation)
+	fact.Allocation = new(*claim.Status.Allocation)
 	fact.Allocation.Devices.Config = nil
 	for _, device := range fact.Allocation.Devices.Results {
 		conditions := conditionsOf(claim, device)

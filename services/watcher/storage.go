@@ -21,7 +21,7 @@ func projectVolumeClaim(claim *corev1.PersistentVolumeClaim) *events.VolumeClaim
 		Bound: claim.Spec.VolumeName != "" && metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted),
 	}
 	fact.Spec.DataSource, fact.Spec.DataSourceRef = nil, nil
-	fact.Spec.StorageClassName = ptr.To(volume.GetPersistentVolumeClaimClass(claim))
+	fact.Spec.StorageClassName = new(volume.GetPersistentVolumeClaimClass(claim))
 	if fact.SelectedNode = claim.Annotations[volume.AnnSelectedNode]; fact.SelectedNode == "" {
 		fact.Rejected = claim.Annotations[events.PlacementAnnotation]
 	}
