@@ -20,12 +20,12 @@ func busyCluster(nodes int) *sim.Sim {
 	s := sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	kinds := []struct{ cpus, gpus int }{{64, 0}, {96, 8}, {128, 8}, {64, 4}, {192, 8}}
-	var objects []metav1.Object
+	objects := classes()
 	for i := range nodes {
 		kind := kinds[random.IntN(len(kinds))]
 		node := sim.Node(fmt.Sprint("node-", i), fmt.Sprint("cpu=", kind.cpus), fmt.Sprint("gpu=", kind.gpus))
 		node.Labels["rack"], node.Labels["block"], node.Labels["zone"] = fmt.Sprint(i/20), fmt.Sprint(i/500), fmt.Sprint(i/500%3)
-		objects = append(objects, node)
+		objects = append(append(objects, node), equipment(node.Name)...)
 		gpus := random.IntN(kind.gpus + 1)
 		for j := range 20 {
 			pod := sim.Pod(fmt.Sprint("running-", i, "-", j), fmt.Sprint("app-", random.IntN(nodes)), "server",
@@ -41,8 +41,10 @@ func busyCluster(nodes int) *sim.Sim {
 
 // variant changes a plain gang.
 type variant struct {
-	name    string
-	edit    func(*scheduling.PodGroup, *corev1.Pod)
+	name string
+	edit func(*scheduling.PodGroup, *corev1.Pod)
+	// claim, if set, gives a pod a claim and returns it.
+	claim   func(*corev1.Pod) metav1.Object
 	refused bool
 }
 
@@ -70,8 +72,10 @@ func within(tier int) func(*scheduling.PodGroup, *corev1.Pod) {
 	}
 }
 
+func plain(*scheduling.PodGroup, *corev1.Pod) {}
+
 var variants = []variant{
-	{name: "plain", edit: func(*scheduling.PodGroup, *corev1.Pod) {}},
+	{name: "plain", edit: plain},
 	{name: "anti-affinity", edit: apart(corev1.LabelHostname)},
 	{name: "spread", edit: spread("zone", corev1.DoNotSchedule)},
 	{name: "soft-spread", edit: spread("zone", corev1.ScheduleAnyway)},
@@ -79,6 +83,10 @@ var variants = []variant{
 	{name: "task-topology", edit: func(group *scheduling.PodGroup, _ *corev1.Pod) {
 		group.Annotations = map[string]string{events.AffinityAnnotation: "server,worker", events.AntiAffinityAnnotation: "server"}
 	}},
+	{name: "volumes", edit: plain, claim: volumeClaim("1Gi")},
+	{name: "devices", edit: plain, claim: deviceClaim("true")},
+	{name: "refused-volumes", refused: true, edit: plain, claim: volumeClaim("2Ti")},
+	{name: "refused-devices", refused: true, edit: plain, claim: deviceClaim("false")},
 	{name: "refused-too-big", refused: true, edit: func(_ *scheduling.PodGroup, pod *corev1.Pod) {
 		pod.Spec.Containers[0].Resources.Requests = sim.Resources("cpu=190")
 	}},
@@ -101,9 +109,8 @@ var variants = []variant{
 }
 
 // gangOf has one role if it is small, and else three.
-func gangOf(name string, size, serial int, v variant) []metav1.Object {
+func gangOf(name string, size, serial int, v variant) (pods, others []metav1.Object) {
 	group := sim.PodGroup(name, size)
-	objects := []metav1.Object{group}
 	for i := range size {
 		role, amounts := "worker", []string{"cpu=4", "memory=16Gi", "gpu=1"}
 		if size > 8 && i == 0 {
@@ -115,9 +122,11 @@ func gangOf(name string, size, serial int, v variant) []metav1.Object {
 		v.edit(group, pod)
 		// No two gangs are alike, so that none is answered from a cache.
 		pod.Spec.Overhead = sim.Resources(fmt.Sprint("memory=", serial))
-		objects = append(objects, pod)
+		if pods = append(pods, pod); v.claim != nil {
+			others = append(others, v.claim(pod))
+		}
 	}
-	return objects
+	return pods, append(others, group)
 }
 
 // BenchmarkAllocator reports the time in the allocator's core, from the arrival
@@ -141,16 +150,16 @@ func timeGangs(b *testing.B, s *sim.Sim, size int, v variant) {
 	b.Helper()
 	var spent time.Duration
 	one := func(serial int) time.Duration {
-		gang := gangOf(fmt.Sprint("gang-", serial), size, serial, v)
-		s.Apply(gang[0])
+		pods, others := gangOf(fmt.Sprint("gang-", serial), size, serial, v)
+		s.Apply(others...)
 		before := s.Spent[events.Allocator]
-		s.Apply(gang[1:]...)
+		s.Apply(pods...)
 		took := s.Spent[events.Allocator] - before
-		if placed := s.State.Pods[gang[1].GetUID()].Assignment.Node != ""; placed == v.refused {
-			b.Fatalf("placed is %t: %+v", placed, s.State.Why(s.State.Pods[gang[1].GetUID()].Gang))
+		if placed := s.State.Pods[pods[0].GetUID()].Assignment.Node != ""; placed == v.refused {
+			b.Fatalf("placed is %t: %+v", placed, s.State.Why(s.State.Pods[pods[0].GetUID()].Gang))
 		}
-		s.Delete(gang...)
-		s.Advance(time.Second)
+		s.Delete(append(pods, others...)...)
+		s.Advance(time.Minute)
 		return took
 	}
 	one(0)

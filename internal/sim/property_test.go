@@ -107,7 +107,7 @@ func (c *churn) addGang() {
 	if c.random.IntN(2) == 0 {
 		group.Spec.Queue, group.Spec.MinResources = "team", new(sim.Resources("gpu=2"))
 	}
-	edits := []func(*scheduling.PodGroup, *corev1.Pod){variants[0].edit, apart("rack"), spread("rack", corev1.DoNotSchedule), within(1), nearServers}
+	edits := []func(*scheduling.PodGroup, *corev1.Pod){plain, apart("rack"), spread("rack", corev1.DoNotSchedule), within(1), nearServers}
 	edit, objects := edits[c.random.IntN(len(edits))], []metav1.Object{group}
 	for i := range size {
 		role := []string{"worker", "server"}[c.random.IntN(2)]

@@ -20,10 +20,8 @@ func (a *attempt) stuck() *batch {
 
 // diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
 func (a *attempt) diagnose(b *batch) *Failure {
-	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), QuotaBit: a.quotaBit}
-	if a.peersBit {
-		failure.Concerns = a.concerns()
-	}
+	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed)}
+	a.noteWhatBit(failure)
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
 			failure.OverQuota = &events.Amount{Name: quota.Name, Value: each}
@@ -52,6 +50,13 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	}
 	failure.Obstacles = listObstacles(counts)
 	return failure
+}
+
+// noteWhatBit tells the caller which changes, beside freed room, are worth another attempt.
+func (a *attempt) noteWhatBit(failure *Failure) {
+	if failure.QuotaBit = a.quotaBit; a.peersBit {
+		failure.Concerns = a.concerns()
+	}
 }
 
 // obstacleOn names the rule that keeps a batch off a node that has the resources.

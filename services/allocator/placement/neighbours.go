@@ -19,7 +19,7 @@ func (h *neighbours) add(n *node, role string, count int) {
 }
 
 // appeal is how well a node suits a member, most weighty first. A node with none of the gang has all zeros.
-type appeal [5]int
+type appeal [6]int
 
 const (
 	awayFromOwnRole = iota
@@ -28,6 +28,8 @@ const (
 	awayFromRivals
 	// evenShare divides a role between the nodes of its partners.
 	evenShare
+	// fewNodes keeps the members that no partner has room for from opening a node each.
+	fewNodes
 )
 
 // taste is a Topology as one role sees it.
@@ -63,6 +65,9 @@ func (t taste) appealOf(roles map[string]int) (score appeal) {
 	}
 	if slices.ContainsFunc(t.partners, func(partner string) bool { return roles[partner] > 0 }) {
 		score[nearPartner], score[evenShare] = 1, -own
+	}
+	if own > 0 && len(t.partners) > 0 {
+		score[fewNodes] = 1
 	}
 	for _, rival := range t.rivals {
 		score[awayFromRivals] -= roles[rival]
@@ -150,6 +155,9 @@ func (a *attempt) companyOf(b *batch, likes taste) (company []guests, all int) {
 	if likes.spreads {
 		hosts = max(1, b.wanted-b.placed)
 	}
+	awaitsPartners := slices.ContainsFunc(a.batches, func(other *batch) bool {
+		return other.placed < other.wanted && slices.Contains(likes.partners, other.Role)
+	})
 	for _, other := range a.batches {
 		count := other.wanted - other.placed
 		if other == b {
@@ -158,7 +166,7 @@ func (a *attempt) companyOf(b *batch, likes taste) (company []guests, all int) {
 		switch {
 		case count <= 0:
 			continue
-		case other.Role == b.Role && !likes.spreads && (likes.gathers || len(likes.partners) > 0):
+		case other.Role == b.Role && !likes.spreads && (likes.gathers || awaitsPartners):
 		case slices.Contains(likes.partners, other.Role):
 			count = (count + hosts - 1) / hosts
 			if a.Topology.apart.holds(other.Role, other.Role) {

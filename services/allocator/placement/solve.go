@@ -16,12 +16,11 @@ func (f *Fleet) PlaceMinimum(problem *Problem) Result {
 	if failure := f.failures[key]; failure != nil {
 		return Result{Failure: failure}
 	}
-	if a.resume() || a.solveInDomain() || a.tryGreedy() || a.searchAnywhere() {
+	var failure *Failure
+	if a.resume() || a.solveInDomain() || a.tryGreedy(func() { failure = a.diagnose(a.stuck()) }) || a.searchAnywhere() {
 		return a.result(nil)
 	}
-	a.greedy(byPriority)
-	failure := a.diagnose(a.stuck())
-	a.undo(0)
+	a.noteWhatBit(failure)
 	if failure.Need, failure.RanOut = a.need(), a.ranOut; key != "" {
 		f.failures[key] = failure
 	}
@@ -53,19 +52,23 @@ func (a *attempt) resume() bool {
 }
 
 // tryGreedy runs the passes that can differ for this gang, the most pleasing first. It leaves nothing placed if all fail.
-func (a *attempt) tryGreedy() bool {
-	try := func(order func(x, y *batch) int, steering bool) bool {
+// If the plain pass fails, stuck is called with its members still in place.
+func (a *attempt) tryGreedy(stuck func()) bool {
+	try := func(order func(x, y *batch) int, steering bool, stuck func()) bool {
 		a.steering = steering
 		met := a.greedy(order)
 		if a.steering = false; !met {
+			if stuck != nil {
+				stuck()
+			}
 			a.undo(0)
 		}
 		return met
 	}
 	hasPreferences := a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.tastes) > 0 })
 	// Preferences must not keep a gang from running, nor members of high priority a minimum that smaller ones can make.
-	return (hasPreferences && try(byPriority, true)) || try(byPriority, false) ||
-		(len(a.batches) > 1 && a.need() < len(a.Members) && try(bySize, false))
+	return (hasPreferences && try(byPriority, true, nil)) || try(byPriority, false, stuck) ||
+		(len(a.batches) > 1 && a.need() < len(a.Members) && try(bySize, false, nil))
 }
 
 // solveInDomain looks for the tightest domain of the network that holds the whole gang, or else its minimum.
@@ -81,7 +84,7 @@ func (a *attempt) solveInDomain() bool {
 		for range a.tightest(a.batches, a.Reach, residents, holdsAll) {
 			a.placeAll()
 			all := sum(a.batches, placed) == len(a.Members)
-			if a.undo(0); all && a.tryGreedy() {
+			if a.undo(0); all && a.tryGreedy(nil) {
 				return true
 			}
 		}
@@ -90,7 +93,7 @@ func (a *attempt) solveInDomain() bool {
 		return a.enough(func(b *batch) int { return min(space[b.index], len(b.members)) })
 	}
 	for range a.tightest(a.batches, a.Reach, residents, holdsMinimum) {
-		if a.tryGreedy() || a.search() {
+		if a.tryGreedy(nil) || a.search() {
 			return true
 		}
 	}
