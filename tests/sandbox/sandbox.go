@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -33,6 +34,9 @@ type Options struct {
 	Nodes int    // simulated GPU nodes
 	Bare  bool   // only Kubernetes and the CRDs
 	Bin   string // the directory of muster and muster-sandbox; by default, the checkout's bin
+
+	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
+	TopologyLabels   []string // the allocator's, widest first
 }
 
 // Sandbox is a running muster-sandbox.
@@ -64,7 +68,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		}
 	}
 	cmd := s.Command(context.WithoutCancel(ctx), "muster-sandbox",
-		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare))
+		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare),
+		"--claim-controllers="+strconv.FormatBool(options.ClaimControllers), "--topology-labels="+strings.Join(options.TopologyLabels, ","))
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	leftover, _ := os.Stat(s.EnvFile()) // nil in a directory that no sandbox was killed in
 	if s.process, err = child.Start(cmd); err != nil {

@@ -43,6 +43,9 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 			if config.Nodes < 0 {
 				return errors.New("--nodes cannot be negative")
 			}
+			if config.Bare && len(config.TopologyLabels) > 0 {
+				return errors.New("--topology-labels is for the allocator, which --bare does not start")
+			}
 			if config.Self, err = os.Executable(); err != nil {
 				return err
 			}
@@ -56,6 +59,8 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.StringVar(&config.Dir, "dir", "", "directory for the sandbox's files; an earlier sandbox's data in it is discarded")
 	flags.IntVar(&config.Nodes, "nodes", 0, "simulated nodes, with 8 GPUs each")
 	flags.BoolVar(&config.Bare, "bare", false, "start only Kubernetes and the CRDs: no operators, NATS or Muster")
+	flags.BoolVar(&config.ClaimControllers, "claim-controllers", false, "also run the volume binder, and the controllers that make ephemeral claims and ResourceClaims")
+	flags.StringSliceVar(&config.TopologyLabels, "topology-labels", nil, "node `labels`, widest first, that describe the network to the allocator")
 	flags.StringVar(&config.Muster, "muster", "", "the muster binary (default: the one beside this program)")
 	command.AddCommand(schedulerCommand())
 	command.AddCommand(partCommands()...)

@@ -23,6 +23,7 @@ func partCommands() []*cobra.Command {
 		apiServerCommand(),
 		kubeletCommand(),
 		controllerCommand("controllers", upstream.RunControllers),
+		controllerCommand("claim-controllers", upstream.RunClaimControllers),
 		controllerCommand("mpi-operator", upstream.RunMPIOperator),
 		controllerCommand("training-operator", upstream.RunTrainingOperator),
 	}

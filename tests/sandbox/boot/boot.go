@@ -23,6 +23,9 @@ type Config struct {
 	Bare   bool   // only Kubernetes and the CRDs
 	Self   string // the muster-sandbox binary, whose subcommands are the Kubernetes parts
 	Muster string // the muster binary
+
+	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
+	TopologyLabels   []string // the allocator's, widest first
 }
 
 // Run starts a new, empty cluster and keeps it running until the context ends.
@@ -38,10 +41,12 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer release()
-	p, err := newPlan(config, dir)
+	addresses, releaseAddresses, err := reserveAddresses(len(partNames))
 	if err != nil {
 		return err
 	}
+	defer releaseAddresses()
+	p := newPlan(config, dir, addresses)
 	parts := &supervisor.Supervisor{Dir: dir, Env: p.env()}
 	defer parts.Stop()
 	if err := start(ctx, p, parts); err != nil {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -19,7 +20,7 @@ const musterGrace = 3 * time.Second
 var (
 	operators = []string{"mpi-operator", "training-operator"}
 	services  = []string{"watcher", "gang-admission", "allocator", "launcher-gate"}
-	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "kubelet"}, operators, services)
+	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "claim-controllers", "kubelet"}, operators, services)
 )
 
 // plan gives each part its address and its command line. Both stay the same when a part restarts.
@@ -29,16 +30,12 @@ type plan struct {
 	addresses map[string]netip.AddrPort // by part: where it serves, or answers /readyz
 }
 
-func newPlan(config Config, dir sandbox.Dir) (*plan, error) {
-	free, err := freeAddresses(len(partNames))
-	if err != nil {
-		return nil, err
-	}
+func newPlan(config Config, dir sandbox.Dir, free []netip.AddrPort) *plan {
 	p := &plan{config: config, dir: dir, addresses: map[string]netip.AddrPort{}}
 	for i, name := range partNames {
 		p.addresses[name] = free[i]
 	}
-	return p, nil
+	return p
 }
 
 func (p *plan) address(part string) string { return p.addresses[part].String() }
@@ -105,6 +102,9 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 // clients are the parts that need the API server and the CRDs.
 func (p *plan) clients() []supervisor.Part {
 	parts := []supervisor.Part{p.client(p.config.Self, "controllers", 0)}
+	if p.config.ClaimControllers {
+		parts = append(parts, p.client(p.config.Self, "claim-controllers", 0))
+	}
 	if p.config.Nodes > 0 {
 		parts = append(parts, p.client(p.config.Self, "kubelet", 0, fmt.Sprint("--nodes=", p.config.Nodes)))
 	}
@@ -115,7 +115,11 @@ func (p *plan) clients() []supervisor.Part {
 		parts = append(parts, p.client(p.config.Self, name, 0))
 	}
 	for _, name := range services {
-		parts = append(parts, p.client(p.config.Muster, name, musterGrace))
+		var flags []string
+		if name == "allocator" && len(p.config.TopologyLabels) > 0 {
+			flags = append(flags, "--topology-labels="+strings.Join(p.config.TopologyLabels, ","))
+		}
+		parts = append(parts, p.client(p.config.Muster, name, musterGrace, flags...))
 	}
 	return parts
 }

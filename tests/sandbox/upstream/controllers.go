@@ -22,6 +22,8 @@ import (
 	"k8s.io/kubernetes/pkg/controller/namespace"
 	"k8s.io/kubernetes/pkg/controller/scheduling/podgroupprotection"
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
+	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
+	"k8s.io/kubernetes/pkg/controller/volume/pvprotection"
 )
 
 const (
@@ -31,7 +33,7 @@ const (
 )
 
 // RunControllers runs the part of kube-controller-manager that jobs need: the Job, garbage, namespace
-// and service-account controllers, and the one that lets a native PodGroup be deleted.
+// and service-account controllers, and those that let a native PodGroup, a claim or a volume be deleted.
 func RunControllers(ctx context.Context, config *rest.Config, ready func()) error {
 	client, err := kubernetes.NewForConfig(withProtobuf(config))
 	if err != nil {
@@ -61,6 +63,14 @@ func RunControllers(ctx context.Context, config *rest.Config, ready func()) erro
 	if err != nil {
 		return err
 	}
+	claims, err := pvcprotection.NewPVCProtectionController(logger, core.PersistentVolumeClaims(), core.Pods(), client)
+	if err != nil {
+		return err
+	}
+	volumes, err := pvprotection.NewPVProtectionController(logger, core.PersistentVolumes(), client)
+	if err != nil {
+		return err
+	}
 	namespaces := namespace.NewNamespaceController(ctx, client, metadataClient,
 		client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), namespaceResync, corev1.FinalizerKubernetes)
 	informersStarted := make(chan struct{})
@@ -77,6 +87,8 @@ func RunControllers(ctx context.Context, config *rest.Config, ready func()) erro
 	running.Go(func() { jobs.Run(ctx, controllerWorkers) })
 	running.Go(func() { accounts.Run(ctx, controllerWorkers) })
 	running.Go(func() { podGroups.Run(ctx, controllerWorkers) })
+	running.Go(func() { claims.Run(ctx, controllerWorkers) })
+	running.Go(func() { volumes.Run(ctx, controllerWorkers) })
 	running.Go(func() { namespaces.Run(ctx, controllerWorkers) })
 	running.Go(func() { garbage.Run(ctx, controllerWorkers, discoveryPeriod) })
 	running.Go(func() { garbage.Sync(ctx, client.Discovery(), discoveryPeriod) })
