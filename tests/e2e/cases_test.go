@@ -10,27 +10,56 @@ import (
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
-// A sandbox plays one case at a time, so the cases are dealt out among a few.
-const caseShards = 3
+// venue is a kind of sandbox. One plays one case at a time, so the cases are dealt out among a few shards.
+type venue struct {
+	name    string
+	options sandbox.Options
+	shards  int
+}
 
-// To play one case: go test ./tests/e2e -run 'TestCases//core/plain-pod'.
+var (
+	plain      = &venue{name: "plain", shards: 4}
+	withClaims = &venue{name: "claims", options: sandbox.Options{ClaimControllers: true}, shards: 2}
+	withLabels = &venue{name: "labels", options: sandbox.Options{TopologyLabels: []string{"block", "rack"}}, shards: 1}
+)
+
+func venueOf(file string) *venue {
+	switch filepath.Base(filepath.Dir(file)) {
+	case "volumes", "devices":
+		return withClaims
+	case "racks":
+		return withLabels
+	}
+	return plain
+}
+
+// To play one case: go test ./tests/e2e -run 'TestCases/plain/core/plain-pod'.
 func TestCases(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob("../cases/*/*.yaml")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no cases: %v", err)
 	}
-	for shard := range caseShards {
-		t.Run(fmt.Sprint("shard", shard), func(t *testing.T) {
-			t.Parallel()
-			shared := startSandbox(t, sandbox.Options{})
-			for i := shard; i < len(files); i += caseShards {
-				name := strings.TrimSuffix(strings.TrimPrefix(files[i], "../cases/"), ".yaml")
-				t.Run(name, func(t *testing.T) {
-					c := shared.in(t)
-					c.must(gangcheck.RunCase(t.Context(), c.Kubeconfig, files[i]))
-				})
-			}
-		})
+	byVenue := map[*venue][]string{}
+	for _, file := range files {
+		byVenue[venueOf(file)] = append(byVenue[venueOf(file)], file)
 	}
+	for v, files := range byVenue {
+		for shard := range v.shards {
+			t.Run(fmt.Sprint(v.name, shard), func(t *testing.T) {
+				t.Parallel()
+				shared := startSandbox(t, v.options)
+				for i := shard; i < len(files); i += v.shards {
+					shared.runCase(files[i])
+				}
+			})
+		}
+	}
+}
+
+func (c *cluster) runCase(file string) {
+	name := strings.TrimSuffix(strings.TrimPrefix(file, "../cases/"), ".yaml")
+	c.t.Run(name, func(t *testing.T) {
+		c.in(t).must(gangcheck.RunCase(t.Context(), c.Kubeconfig, file))
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/jsonpath"
 )
 
@@ -33,6 +34,14 @@ func (k check) field(ctx context.Context, c *cluster) error {
 	var got strings.Builder
 	if err := path.Execute(&got, object.UnstructuredContent()); err != nil {
 		return err
+	}
+	if k.Distinct != nil {
+		if words := sets.New(strings.Fields(got.String())...); len(words) != *k.Distinct {
+			return fmt.Errorf("%s %s is %q, want %d different words", k.Object, k.Path, &got, *k.Distinct)
+		}
+		if k.Matches == "" {
+			return nil
+		}
 	}
 	return match(k.Object+" "+k.Path, strings.TrimSuffix(got.String(), "\n"), k.Matches)
 }

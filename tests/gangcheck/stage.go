@@ -31,19 +31,25 @@ func (s *Stage) Namespace() string { return s.namespace }
 
 // Play takes a YAML list of steps, as in a scenario file.
 func (s *Stage) Play(ctx context.Context, text string) error {
-	var steps []step
+	var steps script
 	if err := yaml.UnmarshalStrict([]byte(text), &steps); err != nil {
 		return err
 	}
 	return s.play(ctx, steps)
 }
 
-func (s *Stage) play(ctx context.Context, steps []step) error {
-	for i, st := range steps {
-		if err := st.run(ctx, s.cluster); err != nil {
-			return fmt.Errorf("step %d: %w", i+1, err)
+func (s *Stage) play(ctx context.Context, written script) error {
+	steps, err := written.expand(s.namespace)
+	if err != nil {
+		return err
+	}
+	for i, repetitions := range steps {
+		for _, st := range repetitions {
+			if err := st.run(ctx, s.cluster); err != nil {
+				return fmt.Errorf("step %d: %w", i+1, err)
+			}
 		}
-		if st.Nodes != nil || st.Create != nil {
+		if st := repetitions[0]; st.Nodes != nil || st.Create != nil {
 			time.Sleep(watchLag)
 		}
 	}
