@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,8 +38,11 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 			fault = "is being deleted"
 		case ref.Owned && claim.Owner != pod.UID:
 			fault = "was not made for this pod"
+		case claim.Allocation == nil && s.missingClass(claim) != "":
+			fault = fmt.Sprintf("asks for DeviceClass %q, which does not exist", s.missingClass(claim))
 		case !slices.Contains(c.claims, claim):
 			c.claims = append(c.claims, claim)
+			s.wantedBy.Add(claim.UID, pod.UID)
 		}
 		if fault != "" {
 			return nil, &events.Reason{Cause: events.ClaimUnusable, Name: name, Detail: fault}
@@ -47,10 +51,32 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 	return c, nil
 }
 
-// Kind implements placement.Claims.
+// missingClass names a DeviceClass that a claim asks for and that does not exist, if there is one.
+func (s *Store) missingClass(claim *events.DeviceClaim) string {
+	var names []string
+	for _, request := range claim.Spec.Devices.Requests {
+		if request.Exactly != nil {
+			names = append(names, request.Exactly.DeviceClassName)
+		}
+		for _, alternative := range request.FirstAvailable {
+			names = append(names, alternative.DeviceClassName)
+		}
+	}
+	for _, name := range names {
+		if cluster.Get[*events.DeviceClass](s.state, "", name) == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// Kind implements placement.Claims. A claim that others use too is a kind of its own, since it ties their places together.
 func (c *Claims) Kind() string {
 	var kind strings.Builder
 	for _, claim := range c.claims {
+		if len(c.store.wantedBy[claim.UID]) > 1 {
+			kind.WriteString(claim.Name)
+		}
 		if allocation := c.allocationOf(claim); allocation != nil {
 			kind.Write(events.JSON(allocation.NodeSelector))
 		} else {

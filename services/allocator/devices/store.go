@@ -37,6 +37,8 @@ type Store struct {
 	inUse     cluster.Index[structured.DeviceID, *result]
 	// promises are those of this round and of the placements under way, by claim.
 	promises map[types.UID]*promise
+	// wantedBy lists the pods of this round that use each claim.
+	wantedBy cluster.Index[types.UID, types.UID]
 }
 
 // promise is what has been set aside for a claim, and is not in its status yet.
@@ -81,6 +83,7 @@ func (s *Store) Begin(underWay []events.Preparation) {
 		each(p.allocation, s.inUse.Remove)
 	}
 	clear(s.promises)
+	s.wantedBy = cluster.Index[types.UID, types.UID]{}
 	for _, p := range underWay {
 		claim := cluster.Get[*events.DeviceClaim](s.state, p.Claim.Namespace, p.Claim.Name)
 		switch {

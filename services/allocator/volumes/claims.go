@@ -62,7 +62,9 @@ func (c *Claims) add(ref events.ClaimRef) (fault string) {
 		return claim.Unusable
 	case ref.Owned && claim.Owner != c.pod:
 		return "was not made for this pod"
-	case claim.Bound:
+	}
+	c.store.wantedBy.Add(claim.UID, c.pod)
+	if claim.Bound {
 		volume := cluster.Get[*events.Volume](state, "", claim.Spec.VolumeName)
 		if volume == nil {
 			return fmt.Sprintf("is bound to PersistentVolume %q, which does not exist", claim.Spec.VolumeName)
@@ -82,11 +84,11 @@ func exclusive(claim *events.VolumeClaim) bool {
 	return slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)
 }
 
-// Kind implements placement.Claims.
+// Kind implements placement.Claims. A claim that others use too is a kind of its own, since it ties their places together.
 func (c *Claims) Kind() string {
 	var kind strings.Builder
 	special := func(claim *events.VolumeClaim, is bool) {
-		if is || exclusive(claim) || len(c.store.byClaim[claim.Key()]) > 0 {
+		if is || exclusive(claim) || len(c.store.wantedBy[claim.UID]) > 1 || len(c.store.byClaim[claim.Key()]) > 0 {
 			kind.WriteString(claim.Name)
 		}
 	}

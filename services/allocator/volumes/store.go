@@ -23,6 +23,8 @@ type Store struct {
 	// choices are those of this round and of the placements under way, by claim; taken holds their volumes.
 	choices map[types.UID]*choice
 	taken   cluster.Set[string]
+	// wantedBy lists the members of this round that use each claim.
+	wantedBy cluster.Index[types.UID, types.UID]
 }
 
 type use struct {
@@ -84,7 +86,7 @@ func (s *Store) Use(pod types.UID, namespace, node string, claims []events.Claim
 
 // Begin starts a round from what recorded placements have set aside.
 func (s *Store) Begin(underWay []events.Preparation) {
-	s.choices, s.taken = map[types.UID]*choice{}, nil
+	s.choices, s.taken, s.wantedBy = map[types.UID]*choice{}, nil, cluster.Index[types.UID, types.UID]{}
 	for _, p := range underWay {
 		if !p.Device {
 			s.choose(p.Claim.UID, choice{volume: p.Volume, node: p.Node})
