@@ -14,7 +14,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -55,41 +54,6 @@ func (s *Store) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*
 		}
 	}
 	return allocations, nil
-}
-
-// plainlyTooFew counts devices. Without it, the allocator tries every order of seven devices before it finds that eight are not to be had.
-func (s *Store) plainlyTooFew(claims []*events.DeviceClaim, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
-	asked := map[string]int64{} // by class
-	for _, claim := range claims {
-		for _, request := range claim.Spec.Devices.Requests {
-			if exact := request.Exactly; exact != nil && !ptr.Deref(exact.AdminAccess, false) {
-				asked[exact.DeviceClassName] += max(exact.Count, 1)
-			}
-		}
-	}
-	for name, count := range asked {
-		if class := cluster.Get[*events.DeviceClass](s.state, "", name); class != nil && !s.hasFree(class, count, visible, allocated) {
-			return true
-		}
-	}
-	return false
-}
-
-// hasFree errs towards yes, and leaves the rest to the allocator.
-func (s *Store) hasFree(class *events.DeviceClass, count int64, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
-	for _, slice := range visible {
-		for i := range slice.Spec.Devices {
-			device := &slice.Spec.Devices[i]
-			if allocated.AllocatedDevices.Has(structured.MakeDeviceID(slice.Spec.Driver, slice.Spec.Pool.Name, device.Name)) ||
-				!s.inventory.belongs(class, slice.Spec.Driver, device) {
-				continue
-			}
-			if count--; count <= 0 || ptr.Deref(device.AllowMultipleAllocations, false) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // allocatorSteps bounds the allocator's own backtracking for one pod on one node.

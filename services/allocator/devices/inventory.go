@@ -2,13 +2,11 @@ package devices
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	resourceapi "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/dynamic-resource-allocation/cel"
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
@@ -20,35 +18,8 @@ type inventory struct {
 	local map[string][]*resourceapi.ResourceSlice
 	// shared are those of pools that are not all on one node. A pool must be seen whole.
 	shared []*resourceapi.ResourceSlice
-	// members caches which devices belong to which classes.
-	members map[membership]bool
-}
-
-type membership struct {
-	class  *events.DeviceClass
-	device *resourceapi.Device
-}
-
-// belongs is true for a selector that fails, so that the allocator gets to report the error.
-func (i *inventory) belongs(class *events.DeviceClass, driver string, device *resourceapi.Device) bool {
-	belongs, known := i.members[membership{class, device}]
-	if !known {
-		belongs = !slices.ContainsFunc(class.Selectors, func(selector resourceapi.DeviceSelector) bool {
-			if selector.CEL == nil {
-				return false
-			}
-			expression := expressions().GetOrCompile(selector.CEL.Expression)
-			if expression.Error != nil {
-				return false
-			}
-			matches, _, err := expression.DeviceMatches(context.Background(), cel.Device{
-				Driver: driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes, Capacity: device.Capacity,
-			})
-			return err == nil && !matches
-		})
-		i.members[membership{class, device}] = belongs
-	}
-	return belongs
+	// verdicts caches which devices meet which selectors.
+	verdicts map[question]bool
 }
 
 func (s *Store) slicesFor(node string) []*resourceapi.ResourceSlice {
@@ -68,7 +39,7 @@ func takeInventory(state *cluster.State) *inventory {
 	for _, fact := range facts {
 		nodes.Add(pool{fact.Spec.Driver, fact.Spec.Pool.Name}, ptr.Deref(fact.Spec.NodeName, ""))
 	}
-	all := &inventory{local: map[string][]*resourceapi.ResourceSlice{}, members: map[membership]bool{}}
+	all := &inventory{local: map[string][]*resourceapi.ResourceSlice{}, verdicts: map[question]bool{}}
 	for _, fact := range facts {
 		slice := &resourceapi.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, UID: fact.UID}, Spec: fact.Spec}
 		taint(&slice.Spec, rules)
