@@ -18,10 +18,12 @@ type service struct {
 	name    events.Service
 }
 
+var allocator = service{"allocator", events.Allocator}
+
 var services = []service{
 	{"watcher", events.Watcher},
 	{"gang-admission", events.Admission},
-	{"allocator", events.Allocator},
+	allocator,
 	{"launcher-gate", events.Gate},
 }
 

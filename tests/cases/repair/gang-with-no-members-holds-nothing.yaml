@@ -1,0 +1,12 @@
+about: Room is held only for a gang that still runs.
+steps:
+- nodes: [{name: gpu, count: 2, has: {nvidia.com/gpu: 1}}]
+- gang: {name: g, spec: {minMember: 2}, roles: [{name: worker, replicas: 2, needs: {nvidia.com/gpu: 1}}]}
+- expect: [{pods: gang=g, running: 2}]
+- gang: {name: newcomer, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {nvidia.com/gpu: 1}}]}
+- expect: [{pods: gang=newcomer, says: 'Unschedulable: .*'}]
+- pods: {match: gang=g, count: 1, become: Gone}
+- hold: [{pods: gang=newcomer, bound: 0}]
+  seconds: 1
+- pods: {match: gang=g, become: Failed}
+- expect: [{pods: gang=newcomer, bound: 1}]
