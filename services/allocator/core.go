@@ -49,6 +49,12 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	for _, pod := range changes.Lost {
 		a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *news) { n.losses = append(n.losses, pod) })
 	}
+	for gang := range changes.Replanned {
+		if a.preparing.Has(gang) { // the volumes and devices that it had set aside may be free again
+			a.dirty.AddAll(a.waiting.onCatalogue)
+			break
+		}
+	}
 	a.observe(changes)
 	a.waiting.observe(changes)
 }

@@ -98,5 +98,9 @@ func (t *turn) holdForRepair() {
 			t.unplaced = append(t.unplaced, launcher)
 		}
 	}
-	t.place(cluster.Minimum{}, true)
+	var err error
+	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err == nil {
+		t.divide()
+		t.place(cluster.Minimum{}, true)
+	}
 }

@@ -123,9 +123,6 @@ func (t *turn) settle(m member, node string) {
 		if m.hold.Nodes = append(m.hold.Nodes, node); !slices.Contains(t.holds, m.hold) {
 			t.holds = append(t.holds, m.hold)
 		}
-		for _, c := range m.claims {
-			c.Return() // its claims are prepared when it has a pod
-		}
 		t.seatHold(t.gang, m.Template, node)
 		t.staleHolds.Add(t.gang)
 		return

@@ -26,9 +26,19 @@ const (
 func (t *turn) addPreparations(nodes []string) *events.Reason {
 	all := slices.Clip(t.plan.Claims)
 	var volumeClaims cluster.Set[types.UID]
+	// Claims are written on behalf of a pod, so one that is placed acts for the promised launcher.
+	var proxy types.UID
 	for i, m := range t.unplaced {
-		for j := 0; nodes[i] != "" && m.pod != nil && j < len(m.claims); j++ {
+		if nodes[i] != "" && m.pod != nil {
+			proxy = m.pod.UID
+		}
+	}
+	for i, m := range t.unplaced {
+		for j := 0; nodes[i] != "" && proxy != "" && j < len(m.claims); j++ {
 			for _, p := range m.claims[j].Preparations() {
+				if m.pod == nil {
+					p.Pod = proxy
+				}
 				if p.Device || !volumeClaims.Has(p.Claim.UID) {
 					all = append(all, p)
 					volumeClaims.Add(p.Claim.UID)

@@ -119,6 +119,7 @@ func (t *turn) endBackoff() {
 			return
 		}
 		t.plan.Claims = nil
+		return // they count as taken until this is recorded, which brings another turn
 	}
 	if t.state.Now.Before(trouble.BackoffUntil) {
 		t.waiting.alarms.Set(t.gang, trouble.BackoffUntil)

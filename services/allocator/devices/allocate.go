@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/dynamic-resource-allocation/structured"
-	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/reason"
@@ -49,7 +48,7 @@ func (s *Store) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*
 		for j := range results[i].Devices.Results {
 			// The allocator draws these at random, which a replay could not repeat.
 			if r := &results[i].Devices.Results[j]; r.ShareID != nil {
-				r.ShareID = ptr.To(types.UID(uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", claim.UID, j)).String()))
+				r.ShareID = new(types.UID(uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", claim.UID, j)).String()))
 			}
 		}
 	}

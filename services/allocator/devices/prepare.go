@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
-	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -37,7 +36,7 @@ func Prepare(ctx context.Context, client kubernetes.Interface, pod events.Object
 			}
 		}
 		claim.Status.Allocation = p.Allocation.DeepCopy()
-		claim.Status.Allocation.AllocationTimestamp = ptr.To(metav1.Now())
+		claim.Status.Allocation.AllocationTimestamp = new(metav1.Now())
 		if err := configure(ctx, client, claim); err != nil {
 			return err
 		}
