@@ -1,0 +1,56 @@
+package jobspec
+
+import (
+	"cmp"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+)
+
+const (
+	defaultScheduler = "volcano"
+	defaultMaxRetry  = 3
+)
+
+// impliedPlugins are those that a plugin cannot work without.
+var impliedPlugins = map[string][]string{"mpi": {"svc", "ssh"}, "pytorch": {"svc"}, "tensorflow": {"svc"}, "ray": {"svc"}}
+
+// DefaultVolcanoJob fills in what Volcano's webhook would. A second call changes nothing.
+func DefaultVolcanoJob(job *batch.Job) {
+	spec := &job.Spec
+	spec.Queue = cmp.Or(spec.Queue, scheduling.DefaultQueue)
+	spec.SchedulerName = cmp.Or(spec.SchedulerName, defaultScheduler)
+	spec.MaxRetry = cmp.Or(spec.MaxRetry, defaultMaxRetry)
+	var minimums int32
+	for i := range spec.Tasks {
+		defaultTask(&spec.Tasks[i], i)
+		minimums += *spec.Tasks[i].MinAvailable
+	}
+	spec.MinAvailable = cmp.Or(spec.MinAvailable, minimums)
+	for plugin, implied := range impliedPlugins {
+		if _, used := spec.Plugins[plugin]; !used {
+			continue
+		}
+		for _, name := range implied {
+			if spec.Plugins[name] == nil {
+				spec.Plugins[name] = []string{}
+			}
+		}
+	}
+}
+
+func defaultTask(task *batch.TaskSpec, index int) {
+	task.Name = cmp.Or(task.Name, batch.DefaultTaskSpec+strconv.Itoa(index))
+	task.MaxRetry = cmp.Or(task.MaxRetry, defaultMaxRetry)
+	if pod := &task.Template.Spec; pod.HostNetwork {
+		pod.DNSPolicy = cmp.Or(pod.DNSPolicy, corev1.DNSClusterFirstWithHostNet)
+	}
+	if task.MinAvailable == nil {
+		task.MinAvailable = new(task.Replicas)
+		if partitions := task.PartitionPolicy; partitions != nil && partitions.MinPartitions > 0 {
+			task.MinAvailable = new(partitions.MinPartitions * partitions.PartitionSize)
+		}
+	}
+}
