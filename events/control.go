@@ -9,12 +9,6 @@ type Lead struct {
 	Settings Settings `json:"settings,omitzero"`
 }
 
-// Settings are the options that bear on decisions.
-type Settings struct {
-	// TopologyLabels are the node labels, widest first, that describe the network in a cluster with no HyperNodes.
-	TopologyLabels []string `json:"topologyLabels,omitempty"`
-}
-
 // Tick moves the log's time past a core's deadline.
 type Tick struct {
 	Service Service `json:"service"`

@@ -27,7 +27,7 @@ type Placement struct {
 	Group Object `json:"group"`
 	// MinMember is the PodGroup's at the time of the decision.
 	MinMember int `json:"minMember,omitempty"`
-	// At is when members were last added, or when the gang backed off.
+	// At is when members or victims were last added, or when the gang backed off.
 	At time.Time `json:"at,omitzero"`
 	// Members stay listed until all are bound, since a rollback concerns just these.
 	Members []Assignment `json:"members,omitempty"`
@@ -36,11 +36,13 @@ type Placement struct {
 	Claims []Preparation `json:"claims,omitempty"`
 	// Trouble is set once a bind has been refused.
 	Trouble *Trouble `json:"trouble,omitempty"`
+	// Victims are evicted to make room for the gang. Each stays listed until its pods have gone.
+	Victims []Victim `json:"victims,omitempty"`
 }
 
 // Empty reports whether nothing is under way.
 func (p *Placement) Empty() bool {
-	return len(p.Members)+len(p.Holds)+len(p.Claims) == 0 && p.Trouble == nil
+	return len(p.Members)+len(p.Holds)+len(p.Claims)+len(p.Victims) == 0 && p.Trouble == nil
 }
 
 // Stamp tells a placement from earlier ones of the gang.
@@ -73,14 +75,58 @@ type Preparation struct {
 	Allocation *resourceapi.AllocationResult `json:"allocation,omitempty"`
 }
 
-// Hold keeps room for like members that have no pods yet: a launcher, or the replacements of lost pods.
+// Hold keeps room for like members that have no pods yet: promised ones, or the replacements of lost pods.
 type Hold struct {
 	Template
 	Count int `json:"count"`
 	// Nodes has an entry for each of them that there is room for.
 	Nodes []string `json:"nodes,omitempty"`
-	// LostAt is when the last of the pods was lost; a launcher has none.
+	// LostAt is when the last of the pods was lost; promised members have none.
 	LostAt time.Time `json:"lostAt,omitzero"`
+}
+
+// Victim is a gang that loses pods.
+type Victim struct {
+	Group Object      `json:"group"`
+	Pods  []types.UID `json:"pods"`
+	// Whole is set if it loses them all. Otherwise it keeps its minimum.
+	Whole   bool    `json:"whole,omitempty"`
+	Grounds Grounds `json:"grounds"`
+}
+
+// Grounds are what allows an eviction.
+type Grounds string
+
+// The grounds.
+const (
+	Preempted Grounds = "Preempted" // by a higher priority in its queue
+	Reclaimed Grounds = "Reclaimed" // by a queue that is within its share
+	Released  Grounds = "Released"  // it stayed below its minimum for too long
+)
+
+// Reservation keeps room, as it comes free, for a gang that waits. Unlike a Hold it
+// may name room that is still in use, and it binds only the gangs that come after this one.
+// One with no Amounts ends the one before.
+type Reservation struct {
+	Group Object `json:"group"`
+	// Amounts are kept of the gang's quota. A gang that lacks only quota has no Seats.
+	Amounts Resources `json:"amounts,omitempty"`
+	Seats   []Seat    `json:"seats,omitempty"`
+	// Preempting is set if the room is being freed by eviction.
+	Preempting bool `json:"preempting,omitempty"`
+	// Gained is when it was made, or last had more free seats than ever before: Most.
+	Gained time.Time `json:"gained,omitzero"`
+	Most   int       `json:"most,omitempty"`
+}
+
+// Seat is the place of one member in a Reservation.
+type Seat struct {
+	// Pod is empty for a promised member, which has a Role instead.
+	Pod  types.UID `json:"pod,omitempty"`
+	Role string    `json:"role,omitempty"`
+	Node string    `json:"node"`
+	// Free is set if the node has the room already.
+	Free bool `json:"free,omitempty"`
 }
 
 // Trouble is the state of a gang whose binds were refused, or whose claims failed.
@@ -98,7 +144,7 @@ type Trouble struct {
 	Rollback bool `json:"rollback,omitempty"`
 }
 
-// Refusal reports a bind that failed and is known not to have happened. It is no decision.
+// Refusal reports a bind or an eviction that failed and is known not to have happened. It is no decision.
 type Refusal struct {
 	Group Object `json:"group"`
 	Assignment
@@ -130,9 +176,10 @@ type Release struct {
 	Why *Reason `json:"why,omitempty"`
 }
 
-func (*Phase) Subject() string     { return "muster.admission.phase" }
-func (*Placement) Subject() string { return "muster.allocator.placement" }
-func (*Refusal) Subject() string   { return "muster.allocator.refusal" }
-func (*Wait) Subject() string      { return "muster.allocator.wait" }
-func (*Warning) Subject() string   { return "muster.allocator.warning" }
-func (*Release) Subject() string   { return "muster.gate.release" }
+func (*Phase) Subject() string       { return "muster.admission.phase" }
+func (*Placement) Subject() string   { return "muster.allocator.placement" }
+func (*Reservation) Subject() string { return "muster.allocator.reservation" }
+func (*Refusal) Subject() string     { return "muster.allocator.refusal" }
+func (*Wait) Subject() string        { return "muster.allocator.wait" }
+func (*Warning) Subject() string     { return "muster.allocator.warning" }
+func (*Release) Subject() string     { return "muster.gate.release" }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
@@ -73,6 +74,8 @@ type PodGroup struct {
 	Topology      TaskTopology                    `json:"taskTopology,omitzero"`
 	Network       *scheduling.NetworkTopologySpec `json:"networkTopology,omitempty"`
 	Subgroups     []scheduling.SubGroupPolicySpec `json:"subGroupPolicy,omitempty"`
+	// Protected is set if none of its pods may be evicted.
+	Protected bool `json:"protected,omitempty"`
 	// Unsupported names a field in use that Muster does not implement.
 	Unsupported string                    `json:"unsupported,omitempty"`
 	Status      scheduling.PodGroupStatus `json:"status,omitzero"`
@@ -103,30 +106,19 @@ type TaskTopology struct {
 	Order        string `json:"order,omitempty"`
 }
 
-// RootQueue is the parent of every queue that names no other.
-const RootQueue = "root"
-
-// Queue is a Volcano Queue.
-type Queue struct {
-	Object
-	Parent string `json:"parent,omitempty"`
-	// Capability limits the resources that it lists, and no others.
-	Capability Resources   `json:"capability,omitempty"`
-	Status     QueueStatus `json:"status,omitzero"`
-}
-
-// QueueStatus is the part of a Queue's status that Muster writes.
-type QueueStatus struct {
-	State     scheduling.QueueState `json:"state,omitempty"`
-	Allocated Resources             `json:"allocated,omitempty"`
-	// Groups counts the queue's PodGroups by phase, and has no zero entries.
-	Groups map[scheduling.PodGroupPhase]int `json:"groups,omitempty"`
-}
-
 // PriorityClass is a Kubernetes PriorityClass.
 type PriorityClass struct {
 	Object
-	Value int32 `json:"value"`
+	Value         int32 `json:"value"`
+	NeverPreempts bool  `json:"neverPreempts,omitempty"`
+}
+
+// DisruptionBudget is a PodDisruptionBudget.
+type DisruptionBudget struct {
+	Object
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Allowed is how many of its pods may be evicted now.
+	Allowed int `json:"allowed"`
 }
 
 // MPIJob is a Kubeflow MPIJob of version v2beta1.
@@ -161,13 +153,13 @@ type PodGroupAPI struct {
 	Group string `json:"group"`
 }
 
-func (*Gone) Subject() string          { return "muster.watcher.gone" }
-func (*Node) Subject() string          { return "muster.watcher.node" }
-func (*Namespace) Subject() string     { return "muster.watcher.namespace" }
-func (*HyperNode) Subject() string     { return "muster.watcher.hypernode" }
-func (*PodGroup) Subject() string      { return "muster.watcher.podgroup" }
-func (*Queue) Subject() string         { return "muster.watcher.queue" }
-func (*PriorityClass) Subject() string { return "muster.watcher.priorityclass" }
-func (*MPIJob) Subject() string        { return "muster.watcher.mpijob" }
-func (*Launcher) Subject() string      { return "muster.watcher.launcher" }
-func (*PodGroupAPI) Subject() string   { return "muster.watcher.podgroupapi" }
+func (*Gone) Subject() string             { return "muster.watcher.gone" }
+func (*Node) Subject() string             { return "muster.watcher.node" }
+func (*Namespace) Subject() string        { return "muster.watcher.namespace" }
+func (*HyperNode) Subject() string        { return "muster.watcher.hypernode" }
+func (*PodGroup) Subject() string         { return "muster.watcher.podgroup" }
+func (*DisruptionBudget) Subject() string { return "muster.watcher.disruptionbudget" }
+func (*PriorityClass) Subject() string    { return "muster.watcher.priorityclass" }
+func (*MPIJob) Subject() string           { return "muster.watcher.mpijob" }
+func (*Launcher) Subject() string         { return "muster.watcher.launcher" }
+func (*PodGroupAPI) Subject() string      { return "muster.watcher.podgroupapi" }

@@ -20,6 +20,7 @@ import (
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/eventlog"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/shared/runner"
 	"github.com/muster-scheduler/muster/shared/telemetry"
 )
@@ -55,12 +56,10 @@ type process struct {
 }
 
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
-	p := &process{entries: entries, replicas: 1}
+	p := &process{entries: entries, replicas: 1, settings: events.DefaultSettings()}
 	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of the leader leases")
 	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz and /readyz (default none)")
-	if p.runs("allocator") {
-		flags.StringSliceVar(&p.settings.TopologyLabels, "topology-labels", nil, "node `labels`, widest first, that describe the network if the cluster has no HyperNodes")
-	}
+	flags.AddFlagSet(options.Flags(&p.settings))
 	if p.runs("watcher") {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
 	}

@@ -17,7 +17,7 @@ import (
 // busyCluster has five kinds of node in racks of 20, blocks of 500 and three zones,
 // with 20 pods of random sizes on each. About half of the GPUs are taken.
 func busyCluster(nodes int) *sim.Sim {
-	s := sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})
+	s := sim.New(sim.Settings("block", "rack"))
 	random := rand.New(rand.NewPCG(1, 2))
 	kinds := []struct{ cpus, gpus int }{{64, 0}, {96, 8}, {128, 8}, {64, 4}, {192, 8}}
 	objects := classes()

@@ -53,7 +53,7 @@ const teamGPUs = 10
 
 func newChurn(t *testing.T, seed uint64) *churn {
 	t.Helper()
-	c := &churn{Sim: sim.New(events.Settings{TopologyLabels: []string{"rack"}}), t: t, placedAt: map[types.UID]time.Time{}, random: rand.New(rand.NewPCG(seed, 0))}
+	c := &churn{Sim: sim.New(sim.Settings("rack")), t: t, placedAt: map[types.UID]time.Time{}, random: rand.New(rand.NewPCG(seed, 0))}
 	c.OnDecision = c.checkAllOrNothing
 	c.Apply(sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
 	for range 4 {

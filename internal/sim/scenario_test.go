@@ -36,7 +36,7 @@ import (
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
-		p := &player{Sim: sim.New(events.Settings{TopologyLabels: []string{"block", "rack"}})}
+		p := &player{Sim: sim.New(sim.Settings("block", "rack"))}
 		p.OnDecision = func(decision events.Event) {
 			if line := describe(decision); line != "" {
 				p.lines = append(p.lines, line)

@@ -62,6 +62,13 @@ func keyOf(object metav1.Object) objectKey {
 	return objectKey{reflect.TypeOf(object), types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}}
 }
 
+// Settings returns the default settings, with labels that describe the network.
+func Settings(topologyLabels ...string) events.Settings {
+	settings := events.DefaultSettings()
+	settings.TopologyLabels = topologyLabels
+	return settings
+}
+
 // New returns a cluster that has only the built-in queues.
 func New(settings events.Settings) *Sim {
 	s := &Sim{

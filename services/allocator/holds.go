@@ -25,7 +25,7 @@ func (t *turn) reopenHolds() {
 			t.release(node, hold.Needs.Requests)
 		}
 		if hold.LostAt.IsZero() {
-			t.launcher = &hold
+			t.promised = append(t.promised, &hold)
 		} else {
 			t.lost = append(t.lost, &hold)
 		}
@@ -41,7 +41,7 @@ func (t *turn) reopenHolds() {
 }
 
 func (t *turn) noteLoss(pod *events.Pod) {
-	if pod.Launcher && t.gang.PromisedLauncher() != nil {
+	if cluster.CountPromised(t.gang.Promised(), pod.Role) > 0 {
 		return
 	}
 	at := slices.IndexFunc(t.lost, func(hold *events.Hold) bool { return hold.Role == pod.Role && events.Same(hold.Needs, pod.Needs) })
@@ -58,18 +58,46 @@ func (t *turn) noteLoss(pod *events.Pod) {
 	}
 }
 
-// promiseLauncher returns the member that stands for a gated launcher with no pod yet.
-func (t *turn) promiseLauncher(template *events.Template) (member, *events.Reason) {
-	hold := &events.Hold{Template: *template, Count: 1}
-	if t.launcher != nil {
-		hold.Nodes = t.launcher.Nodes
+// redeemPromises lets the pods that have come for promised members inherit their holds, so that
+// no other gang can come between. It returns what the minimum lacks beside them.
+func (t *turn) redeemPromises(lacking cluster.Minimum) cluster.Minimum {
+	promises := t.gang.Promised()
+	for _, hold := range t.promised {
+		still := cluster.CountPromised(promises, hold.Role)
+		for i := 0; i < len(t.unplaced) && len(hold.Nodes) > still; i++ {
+			if m := &t.unplaced[i]; m.Role == hold.Role {
+				m.Prefer, m.Required, hold.Nodes = hold.Nodes[0], true, hold.Nodes[1:]
+				lacking = lacking.Less(m.Role, 1)
+			}
+		}
 	}
-	launcher := promise(hold)[0]
-	launcher.Required = true
-	return launcher, t.resolveClaims(&launcher, holdID(t.gang, -1))
+	return lacking
 }
 
-// holdForRepair keeps what room it can for the members that a running gang has lost, and for its launcher.
+// addPromised adds the members that have no pods yet, or returns the reason why one cannot be placed.
+func (t *turn) addPromised() *events.Reason {
+	var members []member
+	for _, promised := range t.gang.Promised() {
+		if promised.Count > maxAssigned {
+			return &events.Reason{Cause: events.TooLarge, Name: "pods", Need: promised.Count, Have: maxAssigned}
+		}
+		hold := &events.Hold{Template: *promised.Template, Count: promised.Count}
+		if at := slices.IndexFunc(t.promised, func(old *events.Hold) bool { return old.Role == hold.Role }); at >= 0 {
+			hold.Nodes = t.promised[at].Nodes
+		}
+		members = append(members, promise(hold)...)
+	}
+	for i := range members {
+		members[i].Required = true
+		if why := t.resolveClaims(&members[i], holdID(t.gang, -1-i)); why != nil {
+			return why
+		}
+	}
+	t.unplaced = append(t.unplaced, members...)
+	return nil
+}
+
+// holdForRepair keeps what room it can for the members that a running gang has lost, and for its promised ones.
 func (t *turn) holdForRepair() {
 	gang := t.gang
 	if len(t.lost) == 0 || !gang.Admitted() || gang.Tally[cluster.Bound] == 0 || t.plan.BackingOff() || t.overdue ||
@@ -93,11 +121,7 @@ func (t *turn) holdForRepair() {
 	if len(t.unplaced) == 0 {
 		return
 	}
-	if template := gang.PromisedLauncher(); template != nil {
-		if launcher, why := t.promiseLauncher(template); why == nil {
-			t.unplaced = append(t.unplaced, launcher)
-		}
-	}
+	t.addPromised()
 	var err error
 	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err == nil {
 		t.divide()

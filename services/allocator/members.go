@@ -38,8 +38,8 @@ func (t *turn) gatherPods() (members []member, keptBack []*cluster.Pod) {
 		}
 	}
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
-		if a.Priority != b.Priority {
-			return cmp.Compare(b.Priority, a.Priority)
+		if a.Rank != b.Rank {
+			return cmp.Compare(b.Rank, a.Rank)
 		}
 		if order := t.topology.Order(a.Role) - t.topology.Order(b.Role); order != 0 {
 			return order
@@ -48,7 +48,7 @@ func (t *turn) gatherPods() (members []member, keptBack []*cluster.Pod) {
 	})
 	members = make([]member, 0, len(pods))
 	for _, pod := range pods {
-		m := member{Member: placement.Member{Template: &pod.Template, Shape: pod.Shape, Priority: pod.Priority}, pod: pod}
+		m := member{Member: placement.Member{Template: &pod.Template, Shape: pod.Shape, Priority: pod.Rank}, pod: pod}
 		if pod.Assignment.Preparing {
 			m.Prefer = pod.Assignment.Node
 		}

@@ -26,7 +26,7 @@ const (
 func (t *turn) addPreparations(nodes []string) *events.Reason {
 	all := slices.Clip(t.plan.Claims)
 	var volumeClaims cluster.Set[types.UID]
-	// Claims are written on behalf of a pod, so one that is placed acts for the promised launcher.
+	// Claims are written on behalf of a pod, so one that is placed acts for the promised members.
 	var proxy types.UID
 	for i, m := range t.unplaced {
 		if nodes[i] != "" && m.pod != nil {

@@ -42,8 +42,10 @@ func (t *turn) whyNotReady() *events.Reason {
 	if why := t.shortOf(existing, events.TooFewPods); why != nil {
 		return why
 	}
-	if launcher := gang.PromisedLauncher(); launcher != nil && launcher.Needs.Unsupported != "" {
-		return &events.Reason{Cause: events.Unsupported, Name: launcher.Needs.Unsupported, Detail: "The launcher"}
+	for _, promise := range gang.Promised() {
+		if promise.Needs.Unsupported != "" {
+			return &events.Reason{Cause: events.Unsupported, Name: promise.Needs.Unsupported, Detail: "The " + promise.Role}
+		}
 	}
 	why := t.shortOf(placeable, events.SchedulingGates)
 	if why == nil {
@@ -134,7 +136,7 @@ func (t *turn) unknownRoles() error {
 		return nil
 	}
 	for _, role := range t.topology.Roles {
-		if _, exists := t.gang.Roles[role]; !exists && (t.gang.PromisedLauncher() == nil || t.gang.PromisedLauncher().Role != role) {
+		if _, exists := t.gang.Roles[role]; !exists && cluster.CountPromised(t.gang.Promised(), role) == 0 {
 			return fmt.Errorf("the task topology names the role %q, which no pod has; the gang's roles are %q",
 				role, strings.Join(slices.Sorted(maps.Keys(t.gang.Roles)), ","))
 		}

@@ -24,9 +24,8 @@ type turn struct {
 	// plan becomes the gang's Placement if it differs. holds become its Holds.
 	plan  events.Placement
 	holds []*events.Hold
-	// launcher and lost are the holds that the gang had when the turn began.
-	launcher *events.Hold
-	lost     []*events.Hold
+	// promised and lost are the holds that the gang had when the turn began.
+	promised, lost []*events.Hold
 	// reopened are pods that the state still shows as assigned, and that are to be placed again.
 	reopened []*cluster.Pod
 	// overdue is set for a gang whose binds have been failing for too long.
@@ -72,7 +71,7 @@ func (t *turn) hasMembersToPlace() bool {
 		return false
 	}
 	return len(t.gang.Holds())+len(t.reopened)+len(t.losses) > 0 ||
-		(t.gang.Tally[cluster.Waiting] > 0 || t.gang.PromisedLauncher() != nil) && t.gang.Lacking(placeable).Met()
+		(t.gang.Tally[cluster.Waiting] > 0 || len(t.gang.Promised()) > 0) && t.gang.Lacking(placeable).Met()
 }
 
 func (t *turn) compareRank(other *turn) int {
@@ -116,16 +115,9 @@ func (t *turn) completeMinimum() *events.Reason {
 	}
 	lacking := gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
 	inherit(t.unplaced, t.lost)
-	if template := gang.PromisedLauncher(); template != nil {
-		launcher, why := t.promiseLauncher(template)
-		if why != nil {
-			return why
-		}
-		t.unplaced = append(t.unplaced, launcher)
-	} else if i := slices.IndexFunc(members, func(m member) bool { return m.pod.Launcher }); i >= 0 && t.launcher != nil {
-		// The launcher's pod has come. It inherits the hold if it fits there, and no other gang can come between.
-		inherit(t.unplaced[i:i+1], []*events.Hold{t.launcher})
-		t.unplaced[i].Required, lacking = true, lacking.Less(members[i].Role, 1)
+	lacking = t.redeemPromises(lacking)
+	if why := t.addPromised(); why != nil {
+		return why
 	}
 	if len(t.unplaced) == 0 {
 		return nil

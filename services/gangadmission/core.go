@@ -44,6 +44,12 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Gangs)
 	a.dirty.AddAll(changes.Described)
 	a.pending.Observe(changes)
+	if changes.QueueTree {
+		a.ledger = quota.NewLedger(a.state)
+		for _, owed := range a.charges {
+			a.ledger.Charge(owed.queue, owed.amounts, +1)
+		}
+	}
 }
 
 func (a *admission) Deadline() time.Time { return a.expiry.Next() }

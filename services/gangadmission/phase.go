@@ -1,8 +1,11 @@
 package gangadmission
 
 import (
+	"slices"
+
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -20,12 +23,14 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 	pods := gang.Tally
 	placed := pods.Placed() + pods[cluster.Failed]
 	unfinished := pods.Unbound() + pods[cluster.Bound]
-	// A launcher whose room is held is about to be placed: the gang is not broken.
-	launcherIsComing := previous == scheduling.PodGroupInqueue && gang.Launchers[cluster.Waiting] > 0 && len(gang.Holds()) > 0
+	// A promised member whose room is held is about to be placed: the gang is not broken.
+	memberIsComing := previous == scheduling.PodGroupInqueue && slices.ContainsFunc(gang.Holds(), func(hold events.Hold) bool {
+		return hold.LostAt.IsZero() && gang.Roles[hold.Role][cluster.Waiting] > 0
+	})
 	switch {
 	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
 		return scheduling.PodGroupCompleted
-	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !launcherIsComing:
+	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !memberIsComing:
 		return scheduling.PodGroupUnknown
 	case placed >= max(gang.Group.MinMember, 1):
 		return scheduling.PodGroupRunning

@@ -13,7 +13,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 func (s shell) ensureBuiltInQueues() {
@@ -38,7 +37,7 @@ func queueStatusKey(queue *cluster.Queue) actions.Key {
 
 func (s shell) syncQueueStatus(queue *cluster.Queue) {
 	key := queueStatusKey(queue)
-	old, allocated, groups := queue.Status, quota.NewLedger(s.State).Used(queue), maps.Clone(queue.Groups)
+	old, allocated, groups := queue.Status, queue.Total.Used, maps.Clone(queue.Groups)
 	if old.State != "" && slices.Equal(old.Allocated, allocated) && maps.Equal(old.Groups, groups) {
 		s.Actions.Cancel(key)
 		return

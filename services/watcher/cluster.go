@@ -46,7 +46,7 @@ func projectNamespace(namespace *corev1.Namespace) *events.Namespace {
 }
 
 func projectPriorityClass(class *schedulingv1.PriorityClass) *events.PriorityClass {
-	return &events.PriorityClass{Object: identify(class), Value: class.Value}
+	return &events.PriorityClass{Object: identify(class), Value: class.Value, NeverPreempts: neverPreempts(class.PreemptionPolicy)}
 }
 
 // projectPodGroupAPI keeps the CRDs of PodGroups that an operator might write in place of Volcano's present ones.

@@ -20,9 +20,11 @@ var kinds = []kind{
 	kindOf(projectPod, func(c clients) lister { return listerOf(c.CoreV1().Pods(everywhere)) }),
 	kindOf(projectNamespace, func(c clients) lister { return listerOf(c.CoreV1().Namespaces()) }),
 	kindOf(projectPriorityClass, func(c clients) lister { return listerOf(c.SchedulingV1().PriorityClasses()) }),
+	kindOf(projectDisruptionBudget, func(c clients) lister { return listerOf(c.PolicyV1().PodDisruptionBudgets(everywhere)) }),
 
 	kindOf(projectPodGroup, func(c clients) lister { return listerOf(c.Volcano.PodGroups(everywhere)) }),
 	kindOf(projectQueue, func(c clients) lister { return listerOf(c.Volcano.Queues()) }),
+	kindOf(projectCommand, func(c clients) lister { return listerOf(c.Bus.Commands(everywhere)) }),
 	kindOf(projectHyperNode, func(c clients) lister { return listerOf(c.Topology.HyperNodes()) }),
 	kindOf(projectPodGroupAPI, func(c clients) lister { return listerOf(c.Metadata.Resource(crds)) }),
 

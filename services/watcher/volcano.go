@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +33,7 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		},
 		Network:   group.Spec.NetworkTopology,
 		Subgroups: group.Spec.SubGroupPolicy,
+		Protected: forbidsEviction(group),
 		Status:    group.Status,
 	}
 	for role, minimum := range group.Spec.MinTaskMember {
@@ -66,26 +66,4 @@ func quotaResources(list corev1.ResourceList) events.Resources {
 
 func projectHyperNode(node *topology.HyperNode) *events.HyperNode {
 	return &events.HyperNode{Object: identify(node), Spec: node.Spec}
-}
-
-func projectQueue(queue *scheduling.Queue) *events.Queue {
-	status := queue.Status
-	groups := map[scheduling.PodGroupPhase]int{
-		scheduling.PodGroupPending: int(status.Pending), scheduling.PodGroupInqueue: int(status.Inqueue),
-		scheduling.PodGroupRunning: int(status.Running), scheduling.PodGroupUnknown: int(status.Unknown),
-		scheduling.PodGroupCompleted: int(status.Completed),
-	}
-	maps.DeleteFunc(groups, func(_ scheduling.PodGroupPhase, count int) bool { return count == 0 })
-	fact := &events.Queue{
-		Object:     identify(queue),
-		Capability: quotaResources(queue.Spec.Capability),
-		Status:     events.QueueStatus{State: status.State, Allocated: events.ResourcesOf(status.Allocated, maxQuota), Groups: groups},
-	}
-	if queue.Name != events.RootQueue {
-		fact.Parent = cmp.Or(queue.Spec.Parent, events.RootQueue)
-	}
-	if oversized(fact) {
-		return nil
-	}
-	return fact
 }

@@ -36,7 +36,7 @@ func (s *State) setPlacement(decision *events.Placement) {
 func (s *State) takeHolds(gang *Gang, holds []events.Hold, sign int) {
 	for _, hold := range holds {
 		for _, node := range hold.Nodes {
-			s.take(room{node, gang, hold.Needs.Requests}, sign)
+			s.take(room{node: node, gang: gang, requests: hold.Needs.Requests}, sign)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	busclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/bus/v1alpha1"
 	volcanoclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/scheduling/v1beta1"
 	topologyclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/topology/v1alpha1"
 )
@@ -21,6 +22,7 @@ type Clients struct {
 	kubernetes.Interface
 	Volcano  volcanoclient.SchedulingV1beta1Interface
 	Topology topologyclient.TopologyV1alpha1Interface
+	Bus      busclient.BusV1alpha1Interface
 	MPI      mpiclient.Interface
 	Metadata metadata.Interface
 	// Host is the API server's URL.
@@ -38,12 +40,13 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	}
 	volcano, volcanoErr := volcanoclient.NewForConfigAndClient(config, http)
 	topology, topologyErr := topologyclient.NewForConfigAndClient(config, http)
+	bus, busErr := busclient.NewForConfigAndClient(config, http)
 	mpi, mpiErr := mpiclient.NewForConfigAndClient(config, http)
 	meta, metaErr := metadata.NewForConfigAndClient(config, http)
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := kubernetes.NewForConfigAndClient(config, http)
-	return &Clients{Interface: core, Volcano: volcano, Topology: topology, MPI: mpi, Metadata: meta, Host: config.Host},
-		errors.Join(volcanoErr, topologyErr, mpiErr, metaErr, coreErr)
+	return &Clients{Interface: core, Volcano: volcano, Topology: topology, Bus: bus, MPI: mpi, Metadata: meta, Host: config.Host},
+		errors.Join(volcanoErr, topologyErr, busErr, mpiErr, metaErr, coreErr)
 }
 
 // CheckCRDs returns an error unless the cluster serves Volcano's PodGroups and Queues.

@@ -18,7 +18,7 @@ const coolDown = time.Minute
 
 // askMuster submits each candidate once for each node, to one Muster, so that what it caches is checked too.
 func askMuster(s *scenario) map[question]verdict {
-	muster := sim.New(events.Settings{})
+	muster := sim.New(sim.Settings())
 	muster.Paused = true
 	var objects []metav1.Object
 	for _, o := range s.cluster() {

@@ -18,7 +18,7 @@ import (
 const patience = 3 * time.Second
 
 var (
-	settings = events.Settings{TopologyLabels: []string{blockKey, rackKey}}
+	settings = sim.Settings(blockKey, rackKey)
 	ourGang  = types.NamespacedName{Namespace: sim.Namespace, Name: gangName}
 )
 

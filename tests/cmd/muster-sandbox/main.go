@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox/boot"
 )
 
@@ -25,7 +27,7 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
-	var config boot.Config
+	config := boot.Config{Settings: events.DefaultSettings()}
 	command := &cobra.Command{
 		Use:   "muster-sandbox --dir DIR",
 		Short: "Run a throw-away Kubernetes cluster with Muster in it",
@@ -43,8 +45,8 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 			if config.Nodes < 0 {
 				return errors.New("--nodes cannot be negative")
 			}
-			if config.Bare && len(config.TopologyLabels) > 0 {
-				return errors.New("--topology-labels is for the allocator, which --bare does not start")
+			if config.Bare && !events.Same(config.Settings, events.DefaultSettings()) {
+				return errors.New("the settings are for Muster's services, which --bare does not start")
 			}
 			if config.Self, err = os.Executable(); err != nil {
 				return err
@@ -60,7 +62,7 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.IntVar(&config.Nodes, "nodes", 0, "simulated nodes, with 8 GPUs each")
 	flags.BoolVar(&config.Bare, "bare", false, "start only Kubernetes and the CRDs: no operators, NATS or Muster")
 	flags.BoolVar(&config.ClaimControllers, "claim-controllers", false, "also run the volume binder, and the controllers that make ephemeral claims and ResourceClaims")
-	flags.StringSliceVar(&config.TopologyLabels, "topology-labels", nil, "node `labels`, widest first, that describe the network to the allocator")
+	flags.AddFlagSet(options.Flags(&config.Settings))
 	flags.StringVar(&config.Muster, "muster", "", "the muster binary (default: the one beside this program)")
 	command.AddCommand(schedulerCommand())
 	command.AddCommand(partCommands()...)

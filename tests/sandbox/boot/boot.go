@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
 )
@@ -24,8 +25,8 @@ type Config struct {
 	Self   string // the muster-sandbox binary, whose subcommands are the Kubernetes parts
 	Muster string // the muster binary
 
-	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
-	TopologyLabels   []string // the allocator's, widest first
+	ClaimControllers bool // Kubernetes binds volumes, and makes claims from templates
+	Settings         events.Settings
 }
 
 // Run starts a new, empty cluster and keeps it running until the context ends.

@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
 )
@@ -115,10 +115,7 @@ func (p *plan) clients() []supervisor.Part {
 		parts = append(parts, p.client(p.config.Self, name, 0))
 	}
 	for _, name := range services {
-		var flags []string
-		if name == "allocator" && len(p.config.TopologyLabels) > 0 {
-			flags = append(flags, "--topology-labels="+strings.Join(p.config.TopologyLabels, ","))
-		}
+		flags := options.Args(p.config.Settings)
 		parts = append(parts, p.client(p.config.Muster, name, musterGrace, flags...))
 	}
 	return parts

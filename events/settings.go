@@ -1,0 +1,22 @@
+package events
+
+import "time"
+
+// Settings are the options that bear on decisions.
+type Settings struct {
+	// TopologyLabels are the node labels, widest first, that describe the network in a cluster with no HyperNodes.
+	TopologyLabels []string `json:"topologyLabels,omitempty"`
+	// HoldAfter is how long a gang waits before it holds room against its equals.
+	HoldAfter time.Duration `json:"holdAfter,omitempty"`
+	// Evict turns on preemption, reclaim and the release of broken gangs.
+	Evict bool `json:"evict,omitempty"`
+	// MinRunTime is how long a pod runs before it may be evicted.
+	MinRunTime time.Duration `json:"minRunTime,omitempty"`
+	// ReleaseBrokenAfter is how long a running gang may stay below its minimum, if Evict is set.
+	ReleaseBrokenAfter time.Duration `json:"releaseBrokenAfter,omitempty"`
+}
+
+// DefaultSettings are those of a Muster that is given no options.
+func DefaultSettings() Settings {
+	return Settings{HoldAfter: 10 * time.Minute, ReleaseBrokenAfter: 15 * time.Minute}
+}

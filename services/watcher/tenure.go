@@ -1,0 +1,72 @@
+package watcher
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// criticalPriority is that of the class system-cluster-critical. No class of a user's reaches it.
+const criticalPriority = 2_000_000_000
+
+// lastingKinds run pods that do not end by themselves.
+var lastingKinds = []string{"ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"}
+
+func tenureOf(pod *corev1.Pod) events.Tenure {
+	tenure := events.Tenure{
+		Deadline:      time.Duration(ptr.Deref(pod.Spec.ActiveDeadlineSeconds, 0)) * time.Second,
+		Protected:     forbidsEviction(pod) || pod.Namespace == metav1.NamespaceSystem || ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority,
+		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
+	}
+	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		tenure.Lasting = slices.Contains(lastingKinds, owner.Kind)
+	}
+	if pod.Spec.NodeName != "" {
+		tenure.Since = pod.CreationTimestamp.UTC()
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && pod.Spec.NodeName != "" && !condition.LastTransitionTime.IsZero() {
+			tenure.Since = condition.LastTransitionTime.UTC()
+		}
+	}
+	if pod.DeletionTimestamp != nil {
+		tenure.GoneBy = pod.DeletionTimestamp.UTC()
+	}
+	return tenure
+}
+
+func setting(object metav1.Object, key string) string {
+	return cmp.Or(object.GetAnnotations()[key], object.GetLabels()[key])
+}
+
+// forbidsEviction takes a value that is no boolean for a no, since a wrong eviction costs more than a missed one.
+func forbidsEviction(object metav1.Object) bool {
+	preemptable, _ := strconv.ParseBool(cmp.Or(setting(object, scheduling.PodPreemptable), "true"))
+	return !preemptable
+}
+
+func neverPreempts(policy *corev1.PreemptionPolicy) bool {
+	return policy != nil && *policy == corev1.PreemptNever
+}
+
+func projectDisruptionBudget(budget *policyv1.PodDisruptionBudget) *events.DisruptionBudget {
+	fact := &events.DisruptionBudget{Object: identify(budget), Selector: budget.Spec.Selector}
+	// The API server, too, allows nothing until the budget's controller has seen its latest spec.
+	if budget.Status.ObservedGeneration >= budget.Generation {
+		fact.Allowed = int(budget.Status.DisruptionsAllowed)
+	}
+	if oversized(fact) {
+		return nil // the API server still enforces it
+	}
+	return fact
+}

@@ -1,0 +1,39 @@
+package cluster
+
+import "github.com/muster-scheduler/muster/events"
+
+// Promise stands for like members that a gang counts although it has no pod
+// for them yet. They are placed with the rest, and their room is held.
+type Promise struct {
+	*events.Template
+	Count int
+	// Extra is set if the PodGroup's minMember leaves them out.
+	Extra bool
+}
+
+// Promised returns the gang's promises, in a fixed order and at most one for each role.
+func (g *Gang) Promised() (promises []Promise) {
+	if g.Group != nil && g.awaitsLauncher() {
+		promises = append(promises, Promise{Template: &g.MPIJob.MPIJob.Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPIJob.Workers})
+	}
+	return promises
+}
+
+// awaitsLauncher reports whether the gang has a gated MPI launcher of which no pod can be placed yet.
+func (g *Gang) awaitsLauncher() bool {
+	job := g.MPIJob
+	if job == nil || job.MPIJob == nil || !job.Gated || !job.Active || (job.Launcher != nil && job.Launcher.Finished) {
+		return false
+	}
+	return g.Launchers[Waiting]+g.Launchers[Assigned]+g.Launchers.Placed() == 0
+}
+
+// CountPromised returns how many members of a role are promised.
+func CountPromised(promises []Promise, role string) int {
+	for _, promise := range promises {
+		if promise.Role == role {
+			return promise.Count
+		}
+	}
+	return 0
+}

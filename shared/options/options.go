@@ -1,0 +1,50 @@
+// Package options gives the settings that bear on decisions their command-line flags.
+package options
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// Flags returns flags that change the settings, whose present values are the defaults.
+func Flags(s *events.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("settings", pflag.ContinueOnError)
+	flags.StringSliceVar(&s.TopologyLabels, "topology-labels", s.TopologyLabels, "node `labels`, widest first, that describe the network if the cluster has no HyperNodes")
+	flags.BoolVar(&s.Evict, "evict", s.Evict, "preempt by priority inside a queue, reclaim between queues, and release broken gangs")
+	flags.Var((*span)(&s.HoldAfter), "hold-after", "how long a gang waits before it holds freed room against its equals")
+	flags.Var((*span)(&s.MinRunTime), "min-run-time", "how long a pod runs before it may be evicted")
+	flags.Var((*span)(&s.ReleaseBrokenAfter), "release-broken-after", "with --evict, how long a running gang may stay below its minimum (0 is for ever)")
+	return flags
+}
+
+// Args returns the arguments that give another process these settings.
+func Args(s events.Settings) (args []string) {
+	Flags(&s).VisitAll(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		if list, is := flag.Value.(pflag.SliceValue); is {
+			value = strings.Join(list.GetSlice(), ",")
+		}
+		args = append(args, "--"+flag.Name+"="+value)
+	})
+	return args
+}
+
+// span is a duration that cannot be negative.
+type span time.Duration
+
+func (s *span) String() string { return time.Duration(*s).String() }
+func (*span) Type() string     { return "duration" }
+
+func (s *span) Set(text string) error {
+	parsed, err := time.ParseDuration(text)
+	if parsed < 0 {
+		return errors.New("it cannot be negative")
+	}
+	*s = span(parsed)
+	return err
+}
