@@ -18,6 +18,11 @@ type Tick struct {
 // to date with the cluster. Nothing is decided between the two.
 type Synced struct{}
 
+// Standstill says why no service but the watcher leads: Muster is paused, or Volcano runs. One with no Why ends it.
+type Standstill struct {
+	Why string `json:"why,omitempty"`
+}
+
 // Checkpoint closes a snapshot: the messages whose Saw is AsOf hold the whole state at that sequence.
 type Checkpoint struct {
 	AsOf uint64 `json:"asOf"`
@@ -28,4 +33,5 @@ type Checkpoint struct {
 func (e *Lead) Subject() string     { return e.Service.Subject("lead") }
 func (e *Tick) Subject() string     { return e.Service.Subject("tick") }
 func (*Synced) Subject() string     { return "muster.watcher.synced" }
+func (*Standstill) Subject() string { return "muster.watcher.standstill" }
 func (*Checkpoint) Subject() string { return "muster.watcher.checkpoint" }

@@ -60,6 +60,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"devicetaintrule":  decodeBatch[DeviceTaintRule],
 	"gone":             decodeBatch[Gone],
 	"synced":           decodeBatch[Synced],
+	"standstill":       decodeBatch[Standstill],
 	"checkpoint":       decodeBatch[Checkpoint],
 	"lead":             decodeBatch[Lead],
 	"tick":             decodeBatch[Tick],

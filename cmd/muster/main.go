@@ -33,6 +33,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(runCommand(), natsCommand(), exportCommand(), replayCommand())
+	root.AddCommand(doctorCommand(), shadowCommand(), pauseCommand(), resumeCommand(), cleanupCommand())
 	for _, service := range catalogue {
 		root.AddCommand(serviceCommand(service))
 	}

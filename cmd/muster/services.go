@@ -19,6 +19,7 @@ import (
 	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/shared/runner"
@@ -123,6 +124,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
 		Settings: p.settings, SoleUser: len(p.entries) > 1, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
 	}
+	r.Interlock = interlock.New(clients, p.namespace)
 	for _, e := range p.entries {
 		r.Services = append(r.Services, e.service(webhook))
 	}

@@ -105,7 +105,7 @@ func (w *Webhook) register(ctx context.Context) error {
 	when := func(name, expression string) *apply.MatchConditionApplyConfiguration {
 		return apply.MatchCondition().WithName(name).WithExpression(expression)
 	}
-	configuration := apply.MutatingWebhookConfiguration(fieldManager).WithWebhooks(apply.MutatingWebhook().
+	configuration := apply.MutatingWebhookConfiguration(fieldManager).WithLabels(map[string]string{"app.kubernetes.io/managed-by": "muster"}).WithWebhooks(apply.MutatingWebhook().
 		WithName("launcher-gate.muster.sh").
 		WithClientConfig(apply.WebhookClientConfig().WithURL(w.url.String()).WithCABundle(certificate.chain...)).
 		WithRules(apply.RuleWithOperations().WithOperations(registration.Update).WithAPIGroups("batch").WithAPIVersions("v1").WithResources("jobs")).

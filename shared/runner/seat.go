@@ -135,6 +135,10 @@ func (s *seat) readBack(ctx context.Context, message events.Message) {
 		produce := s.service.NewSource(s.term)
 		s.session.work.Go(func() error { return produce(ctx) })
 	}
+	if s.service.Name == events.Watcher {
+		logged := s.session.state.Standstill
+		s.session.work.Go(func() error { return s.session.reportStandstills(ctx, s.term, logged) })
+	}
 	if s == s.session.seats[0] {
 		for _, service := range s.session.Services[1:] {
 			s.session.work.Go(func() error { return s.session.stand(ctx, service) })

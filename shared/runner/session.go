@@ -33,7 +33,7 @@ type session struct {
 }
 
 func (r *Runner) session(ctx context.Context) error {
-	leases := newLeases(ctx, r)
+	leases := r.watchLeases(ctx)
 	defer leases.release()
 	log, err := r.openLog(ctx, leases)
 	if err != nil {
@@ -70,7 +70,7 @@ func (r *Runner) openLog(ctx context.Context, leases *leases) (*eventlog.Log, er
 	if !errors.Is(err, eventlog.ErrNoLog) || r.Services[0].Name != events.Watcher {
 		return log, err
 	}
-	bid, cancel := context.WithTimeout(ctx, 2*leaseDuration)
+	bid, cancel := context.WithTimeout(ctx, 2*LeaseDuration)
 	defer cancel()
 	if _, err := leases.win(bid, events.Watcher); err != nil {
 		return nil, fmt.Errorf("there is no log, and another process holds the watcher's lease: %w", err)
@@ -129,7 +129,7 @@ func (s *session) fold(ctx context.Context, message events.Message) error {
 	}
 	ready := s.state.Synced && message.Sequence >= s.head
 	for _, service := range s.Services {
-		ready = ready && (service.NewCore == nil || s.led.Has(service.Name))
+		ready = ready && (service.NewCore == nil || s.led.Has(service.Name) || s.state.Standstill != "")
 	}
 	if s.ready.Swap(ready) != ready && ready {
 		slog.Info("Ready", "sequence", message.Sequence)
@@ -156,6 +156,9 @@ func (s *session) tick(ctx context.Context) (wait time.Duration, needed bool) {
 
 // stand waits for a service's lease, hands the loop a seat, and fails when the lease is lost.
 func (s *session) stand(ctx context.Context, service Service) error {
+	if err := s.awaitPermit(ctx, service.Name); err != nil {
+		return err
+	}
 	term, err := s.leases.win(ctx, service.Name)
 	if err != nil {
 		return err

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-scheduler/muster/internal/cleanup"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+func cleanupCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "cleanup", Short: "Remove what a stopped Muster has left in the cluster",
+		Long: "Once Muster has stopped, delete its webhooks, their certificates, its leases and its pause switch,\n" +
+			"and start the MPI launchers that it held. Jobs, PodGroups, Queues and CRDs stay.",
+	}
+	patience := command.Flags().Duration("wait", 2*time.Minute, "how long to wait for Muster to stop")
+	return operate(command, func(clients *kube.Clients, namespace string) error {
+		c := cleanup.Cleanup{Kube: clients, Namespace: namespace, Patience: *patience, Out: command.OutOrStdout()}
+		for _, e := range catalogue {
+			c.Services = append(c.Services, e.service(nil).Name)
+		}
+		return c.Run(command.Context())
+	})
+}

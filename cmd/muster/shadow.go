@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/shadow"
+	"github.com/muster-scheduler/muster/shared/core"
+)
+
+func shadowCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "shadow", Short: "Report where Muster would have decided otherwise than Volcano", Args: cobra.NoArgs,
+		Long: "Decide beside Volcano without acting, and print a line for each gang that Muster would have treated otherwise.\n\n" +
+			"It only lists and watches the cluster of KUBECONFIG, and needs no NATS, lease, webhook or disk.",
+	}
+	deciders := slices.DeleteFunc(slices.Clone(catalogue), func(e entry) bool { return e.command != "gang-admission" && e.command != "allocator" })
+	p := newProcess(command.Flags(), deciders...)
+	command.Flag("namespace").Hidden = true
+	patience := command.Flags().Duration("patience", 30*time.Second, "how long Volcano may take to do what Muster would have done at once")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *patience < time.Second {
+			return errors.New("--patience must be at least 1s, which is Volcano's period")
+		}
+		clients, err := connectKubernetes()
+		if err != nil {
+			return err
+		}
+		cores := map[events.Service]core.New{}
+		for _, e := range deciders {
+			service := e.service(nil)
+			cores[service.Name] = service.NewCore
+		}
+		out := command.OutOrStdout()
+		s := shadow.New(cores, p.settings, *patience, func(difference shadow.Difference) { fmt.Fprintln(out, difference) })
+		var ready atomic.Bool
+		group, ctx := errgroup.WithContext(command.Context())
+		if p.healthListen != "" {
+			group.Go(func() error { return serveHealth(ctx, p.healthListen, ready.Load) })
+		}
+		s.Watch(ctx, clients, out, func() {
+			slog.Info("Ready")
+			ready.Store(true)
+		})
+		return group.Wait()
+	}
+	return command
+}

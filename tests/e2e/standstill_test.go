@@ -1,0 +1,116 @@
+package e2e_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	// Its image alone gives it away.
+	volcanoDeployment = `
+- create:
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: batch}
+    spec:
+      selector: {matchLabels: {team: infra}}
+      template:
+        metadata: {labels: {team: infra}}
+        spec:
+          containers: [{name: main, image: "example.test:5000/volcanosh/vc-scheduler:v1.15.1"}]
+          volumes: [{name: conf, configMap: {name: batch-conf}}]
+`
+	volcanoPod = `
+- create: {apiVersion: v1, kind: Pod, metadata: {name: controller, labels: {app: volcano-controller}}, spec: {containers: [{name: main, image: example.test/idle}]}}
+`
+)
+
+func TestStandstill(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.play(oneNode + gatedJob)
+
+	// Each sign of Volcano is enough, and one hands over to the next with no gap.
+	c.play(volcanoDeployment)
+	c.awaitStandstill("Volcano runs: Deployment " + c.stage.Namespace() + "/batch")
+	c.submit("during", 2)
+	c.play(volcanoPod)
+	c.awaitSaid("/batch, Pod ")
+	c.play(`- patch: {object: deployments.apps/batch, with: {spec: {replicas: 0}}}`)
+	c.awaitSaid("Volcano runs: Pod ")
+	c.play(fmt.Sprintf(`
+- create:
+    apiVersion: coordination.k8s.io/v1
+    kind: Lease
+    metadata: {name: volcano}
+    spec: {holderIdentity: elsewhere, leaseDurationSeconds: 3600, renewTime: %q}`, time.Now().Format(metav1.RFC3339Micro)))
+	c.awaitSaid("/volcano, Pod ")
+	c.play(`- delete: pods/controller`)
+	c.awaitSaid("/volcano.")
+	c.expectUntouched("during")
+	c.play(`
+- patch: {object: leases.coordination.k8s.io/volcano, with: {spec: {leaseDurationSeconds: 1}}}
+`)
+	c.expectRunning("during", 2)
+
+	c.must(c.Signal("nats", syscall.SIGSTOP))
+	c.muster("pause", "--reason", "new switches")
+	c.awaitStandstill(`paused by ConfigMap`)
+	c.must(c.Signal("nats", syscall.SIGCONT))
+	c.submit("paused", 2)
+	c.await("the log says why", func() bool { return strings.Contains(string(c.export()), "new switches") })
+	c.expectUntouched("paused")
+	c.muster("resume")
+	c.expectRunning("paused", 2)
+}
+
+// muster runs a command that must succeed, and returns its output.
+func (c *cluster) muster(args ...string) string {
+	c.t.Helper()
+	output, err := c.Command(c.t.Context(), "muster", args...).CombinedOutput()
+	if err != nil {
+		c.t.Fatalf("muster %s: %v\n%s", args[0], err, output)
+	}
+	return string(output)
+}
+
+// awaitSaid returns when each service has logged a text.
+func (c *cluster) awaitSaid(text string) {
+	c.t.Helper()
+	for _, s := range services {
+		(&process{cluster: c, logFile: c.Path(s.command + ".log")}).awaitLog(text)
+	}
+}
+
+// awaitStandstill returns when each service has given the reason, and none but the watcher has a leader.
+func (c *cluster) awaitStandstill(why string) {
+	c.t.Helper()
+	c.awaitSaid(why)
+	c.await("only the watcher leads", func() bool {
+		return !slices.ContainsFunc(c.leases(), func(lease coordinationv1.Lease) bool {
+			return lease.Name != "muster-watcher" && ptr.Deref(lease.Spec.HolderIdentity, "") != ""
+		})
+	})
+}
+
+func (c *cluster) leases() []coordinationv1.Lease {
+	c.t.Helper()
+	list, err := c.kube.CoordinationV1().Leases(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
+	c.must(err)
+	return slices.DeleteFunc(list.Items, func(lease coordinationv1.Lease) bool { return !strings.HasPrefix(lease.Name, "muster-") })
+}
+
+func (c *cluster) expectUntouched(gang string) {
+	c.t.Helper()
+	c.play(fmt.Sprintf(`
+- hold: [{pods: gang=%s, exist: 2, bound: 0}, {object: podgroups.scheduling.volcano.sh/%[1]s, path: .metadata.generation, matches: "1"}]
+  seconds: 1`, gang))
+}
