@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -23,7 +22,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/shared/runner"
-	"github.com/muster-scheduler/muster/shared/telemetry"
 )
 
 const natsURLVariable = "MUSTER_NATS_URL"
@@ -59,7 +57,7 @@ type process struct {
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 	p := &process{entries: entries, replicas: 1, settings: events.DefaultSettings()}
 	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of the leader leases")
-	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz and /readyz (default none)")
+	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz, /readyz and /metrics (default none)")
 	flags.AddFlagSet(options.Flags(&p.settings))
 	if p.runs("watcher") {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
@@ -109,11 +107,6 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if err != nil {
 		return err
 	}
-	flush, err := telemetry.Start(ctx, "muster-"+name)
-	if err != nil {
-		return fmt.Errorf("starting telemetry: %w", err)
-	}
-	defer flush()
 	var webhook *launchergate.Webhook
 	if p.runs("launcher-gate") {
 		if webhook, err = launchergate.NewWebhook(ctx, clients, p.webhookListen, p.webhookURL); err != nil {
@@ -128,13 +121,17 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	for _, e := range p.entries {
 		r.Services = append(r.Services, e.service(webhook))
 	}
+	if r.Monitor, err = startMonitor(ctx, name, r, p.healthListen != ""); err != nil {
+		return err
+	}
+	defer r.Monitor.Flush(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { r.Run(ctx); return nil })
 	if webhook != nil {
 		group.Go(func() error { return webhook.Serve(ctx) })
 	}
 	if p.healthListen != "" {
-		group.Go(func() error { return serveHealth(ctx, p.healthListen, r.Ready) })
+		group.Go(func() error { return serveHealth(ctx, p.healthListen, r.Ready, r.Monitor.Metrics()) })
 	}
 	return group.Wait()
 }

@@ -62,7 +62,7 @@ func TestQueue(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				b := &bench{Queue: actions.NewQueue()}
+				b := &bench{Queue: actions.NewQueue(nil)}
 				ctx, stop := context.WithTimeout(t.Context(), time.Hour)
 				defer stop()
 				go c.play(b)

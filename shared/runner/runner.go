@@ -13,6 +13,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/telemetry"
 )
 
 // settled is how long a session must last for its end to count as a new failure, and not as a repeat.
@@ -37,6 +38,8 @@ type Runner struct {
 	Replicas int
 	// CheckpointBytes is how much is logged between two checkpoints.
 	CheckpointBytes int
+	// Monitor is nil unless traces or metrics are wanted.
+	Monitor *telemetry.Monitor
 
 	ready atomic.Bool
 }

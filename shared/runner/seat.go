@@ -10,7 +10,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/telemetry"
 )
 
 // seat is a service that this process leads.
@@ -39,6 +38,7 @@ func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
 	}
 	report := func(ctx context.Context, all ...events.Event) error {
 		err := writer.Append(ctx, 0, all...)
+		s.Monitor.Appended(err)
 		if err != nil {
 			s.work.Go(func() error { return err })
 		}
@@ -61,15 +61,15 @@ func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
 func (s *seat) write(ctx context.Context, saw uint64, all ...events.Event) {
 	previous, done := s.written, make(chan struct{})
 	s.written = done
+	recorded := s.session.Monitor.Recording(s.service.Name, saw, all)
 	s.session.work.Go(func() error {
 		select {
 		case <-previous:
 		case <-ctx.Done():
 			return nil
 		}
-		err := telemetry.Trace(ctx, "record", string(s.service.Name), func(ctx context.Context) error {
-			return s.writer.Append(ctx, saw, all...)
-		})
+		err := s.writer.Append(ctx, saw, all...)
+		recorded(err)
 		if err == nil {
 			close(done)
 		}
@@ -130,6 +130,7 @@ func (s *seat) readBack(ctx context.Context, message events.Message) {
 		return
 	}
 	s.leading = true
+	s.session.Monitor.Leading(s.service.Name)
 	slog.Info("Leading", "service", s.service.Name, "writer", s.writer.ID())
 	if s.service.NewSource != nil {
 		produce := s.service.NewSource(s.term)

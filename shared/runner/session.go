@@ -49,10 +49,11 @@ func (r *Runner) session(ctx context.Context) error {
 	}
 	slog.Info("Reading the log", "stream", log.Name(), "from", checkpoint.AsOf+1, "to", head)
 	s := &session{
-		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(),
+		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(r.Monitor),
 		leases: leases, head: head, elected: make(chan *seat),
 	}
 	s.work, ctx = errgroup.WithContext(ctx)
+	defer r.Monitor.Attach(ctx, log, s.state)()
 	messages := make(chan events.Message, 16)
 	s.work.Go(func() error { return s.read(ctx, checkpoint.AsOf+1, messages) })
 	s.work.Go(func() error { s.actions.Run(ctx); return nil })
@@ -117,7 +118,7 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 }
 
 func (s *session) fold(ctx context.Context, message events.Message) error {
-	changes := s.state.Fold(message)
+	changes := s.Monitor.Fold(s.state, message)
 	s.lastFold = time.Now()
 	for _, seat := range s.seats {
 		if err := seat.step(ctx, message, changes); err != nil {

@@ -1,71 +1,100 @@
 package e2e_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"sync"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
-	tracing "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	volcano "volcano.sh/apis/pkg/client/clientset/versioned/typed/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
-func TestSpansReachTheCollector(t *testing.T) {
+func TestOneTraceCrossesTheServices(t *testing.T) {
 	t.Parallel()
-	spans := &collector{seen: map[span]bool{}}
-	server := httptest.NewServer(spans)
-	t.Cleanup(server.Close)
+	spans := startCollector(t)
+	c := startSandbox(t, sandbox.Options{Variables: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.httpURL, "OTEL_BSP_SCHEDULE_DELAY=100"}}).withStage()
+	c.play(oneNode + gatedJob + launcherIsNotEarly)
 
+	for service, names := range map[string][]string{
+		"muster-watcher":        {"wait for admission", "wait for nodes", "wait for Ready", "wait for release"},
+		"muster-gang-admission": {"decide phase", "podgroup-status"},
+		"muster-allocator":      {"decide placement", "bind"},
+		"muster-launcher-gate":  {"decide release", "release"},
+	} {
+		for _, name := range names {
+			c.awaitSpan(spans, "pi", service, name)
+		}
+	}
+	root, rest := spans.traceOf("pi")
+	for _, s := range rest {
+		if s.parent != root.id || s.gang != "pi" {
+			t.Errorf("%+v is no child of the root %+v", s, root)
+		}
+	}
+	group, err := volcano.NewForConfigOrDie(c.Config).PodGroups(c.namespaceOfPods()).Get(t.Context(), "pi", metav1.GetOptions{})
+	c.must(err)
+	if want := fmt.Sprintf("%.16x", sha256.Sum256([]byte(group.UID))); root.trace != want || root.parent != "" {
+		t.Errorf("the root is %+v, want one with no parent in trace %s", root, want)
+	}
+}
+
+func TestRunHasMetricsAndFlushesItsSpans(t *testing.T) {
+	t.Parallel()
+	spans := startCollector(t)
 	c := newBareCluster(t)
-	cmd := c.command("muster", "run", "--data-dir", c.dataDir)
-	cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=")
+	cmd := c.command("muster", "run", "--data-dir", c.dataDir, "--health-listen", "127.0.0.1:0")
+	cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+spans.grpcURL, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_SERVICE_NAME=mine", "OTEL_BSP_SCHEDULE_DELAY=3600000")
 	muster := c.start(cmd)
 	c.play(oneNode)
 	c.expectScheduling("g")
-	muster.stop() // which must flush the spans that are still batched
+	c.play(`- pods: {match: gang=g, become: Ready}`)
 
-	for _, name := range []string{"record", "bind", "podgroup-status"} {
-		if want := (span{service: "muster-run", name: name}); !spans.has(want) {
-			t.Errorf("the collector got no span %+v", want)
-		}
+	log, err := os.ReadFile(muster.logFile)
+	c.must(err)
+	url := fmt.Sprintf("http://%s/metrics", regexp.MustCompile(`metrics address=(\S+)`).FindSubmatch(log)[1])
+	for _, series := range []string{
+		`muster_ready 1`, `muster_leader\{component="allocator"} 1`, `muster_log_bytes [1-9]`, `muster_log_staleness_seconds [0-2]\.`,
+		`muster_writes_total\{result="ok",verb="bind"} 2`, `muster_gangs\{milestone="ready",queue="default"} 1`,
+	} {
+		c.await("the metrics have "+series, func() bool { return regexp.MustCompile("(?m)^" + series).MatchString(c.get(url)) })
 	}
+
+	muster.stop()
+	c.awaitSpan(spans, "g", "mine", "bind")
 }
 
-type span struct{ service, name string }
-
-// collector receives OTLP over HTTP.
-type collector struct {
-	mu   sync.Mutex
-	seen map[span]bool
+func (c *cluster) awaitSpan(spans *collector, gang, service, name string) {
+	c.t.Helper()
+	c.await(fmt.Sprintf("the trace of %s has %q from %s", gang, name, service), func() bool {
+		_, rest := spans.traceOf(gang)
+		return slices.ContainsFunc(rest, func(s span) bool { return s.service == service && s.name == name })
+	})
 }
 
-func (c *collector) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	var traces tracing.TracesData // the same on the wire as an export request
-	body, err := io.ReadAll(request.Body)
-	if err != nil || request.URL.Path != "/v1/traces" || proto.Unmarshal(body, &traces) != nil {
-		http.Error(w, "these are no traces", http.StatusBadRequest)
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, origin := range traces.GetResourceSpans() {
-		var service string
-		for _, attribute := range origin.GetResource().GetAttributes() {
-			if attribute.GetKey() == "service.name" {
-				service = attribute.GetValue().GetStringValue()
-			}
-		}
-		for _, scope := range origin.GetScopeSpans() {
-			for _, s := range scope.GetSpans() {
-				c.seen[span{service, s.GetName()}] = true
-			}
-		}
-	}
+func (c *cluster) namespaceOfPods() string {
+	c.t.Helper()
+	pods, err := c.kube.CoreV1().Pods(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
+	c.must(err)
+	return pods.Items[0].Namespace
 }
 
-func (c *collector) has(s span) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.seen[s]
+func (c *cluster) get(url string) string {
+	c.t.Helper()
+	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodGet, url, nil)
+	c.must(err)
+	response, err := http.DefaultClient.Do(request)
+	c.must(err)
+	defer response.Body.Close()
+	var body strings.Builder
+	_, err = io.Copy(&body, response.Body)
+	c.must(err)
+	return body.String()
 }

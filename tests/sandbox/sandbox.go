@@ -38,6 +38,7 @@ type Options struct {
 	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
 	TopologyLabels   []string // the allocator's, widest first
 	Evict            bool
+	Variables        []string // added to the environment of every part, as NAME=value
 }
 
 // Sandbox is a running muster-sandbox.
@@ -72,6 +73,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare),
 		"--claim-controllers="+strconv.FormatBool(options.ClaimControllers), "--topology-labels="+strings.Join(options.TopologyLabels, ","))
 	cmd.Args = append(cmd.Args, "--evict="+strconv.FormatBool(options.Evict))
+	cmd.Env = append(cmd.Env, options.Variables...)
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	leftover, _ := os.Stat(s.EnvFile()) // nil in a directory that no sandbox was killed in
 	if s.process, err = child.Start(cmd); err != nil {

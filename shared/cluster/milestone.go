@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+)
+
+// Milestone is how far a gang has come. One that loses members or is suspended goes back.
+type Milestone uint8
+
+// The milestones, in order. Only a gang with a gated launcher has GangReleased.
+const (
+	GangWaiting  Milestone = iota // for its queue to admit it, or for its PodGroup to exist
+	GangAdmitted                  // and waiting for its pods, or for nodes
+	GangBound                     // its minimum is
+	GangReady                     // its workers are
+	GangReleased                  // its launcher is
+	GangFinished
+	Milestones // how many there are
+)
+
+func (m Milestone) String() string {
+	return [Milestones]string{"waiting", "admitted", "bound", "ready", "released", "finished"}[m]
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (m Milestone) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// Goal is the milestone at which the gang's training can begin.
+func (g *Gang) Goal() Milestone {
+	if g.MPIJob != nil && g.MPIJob.MPIJob != nil && g.MPIJob.Gated {
+		return GangReleased
+	}
+	return GangReady
+}
+
+// Inherited reports whether the gang started before this log began, and has had no decision in it yet.
+func (g *Gang) Inherited() bool {
+	if g.Group == nil || g.Phase != nil {
+		return false
+	}
+	phase := g.Group.Status.Phase
+	return phase != "" && phase != scheduling.PodGroupPending && phase != scheduling.PodGroupInqueue
+}
+
+// Milestone says where the gang stands now.
+func (g *Gang) Milestone() Milestone {
+	switch {
+	case g.Group == nil && g.Tally.Unbound() == 0, g.Phase != nil && g.Phase.Phase == scheduling.PodGroupCompleted:
+		return GangFinished
+	case !g.Admitted():
+		return GangWaiting
+	case g.Goal() == GangReleased:
+		return g.gatedMilestone()
+	case g.Tally.Placed() == 0 || !g.Started():
+		return GangAdmitted
+	case g.Ready+g.Tally[Succeeded] < min(max(g.Group.MinMember, 1), g.Tally.Placed()):
+		return GangBound
+	}
+	return GangReady
+}
+
+// gatedMilestone goes by the workers alone, since the launcher's pod is unbound for a moment after its release.
+func (g *Gang) gatedMilestone() Milestone {
+	job := g.MPIJob
+	switch {
+	case job.Launcher != nil && job.Launcher.Finished:
+		return GangFinished
+	case g.Tally.Placed()-g.Launchers.Placed() < min(job.Workers, max(g.Group.MinMember-1, 1)):
+		return GangAdmitted
+	case job.Launcher != nil && !job.Launcher.Suspended:
+		return GangReleased
+	case job.ReadyWorkers < job.Workers:
+		return GangBound
+	}
+	return GangReady
+}

@@ -1,0 +1,60 @@
+package telemetry_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+)
+
+func TestSeriesDoNotGrowWithJobs(t *testing.T) {
+	s := sim.New(events.Settings{})
+	s.Apply(sim.Node("a", "gpu=8"))
+	watcher, allocator := newLeader(t, events.Watcher), newLeader(t, events.Allocator)
+	seriesAfter := func(from, to int) (names []string) {
+		for i := from; i < to; i++ {
+			submit(s, fmt.Sprint("fits-", i), "default", "cpu=1")
+			submit(s, fmt.Sprint("lost-", i), fmt.Sprint("no-such-queue-", i))
+			submit(s, fmt.Sprint("odd-", i), "default", fmt.Sprintf("example.com/device-%d=1", i))
+		}
+		for _, p := range []*process{watcher, allocator} {
+			p.catchUp(t, s)
+			names = append(names, slices.Sorted(maps.Keys(p.scrape(t)))...)
+		}
+		return names
+	}
+	if few, many := seriesAfter(0, 1), seriesAfter(1, 100); !slices.Equal(few, many) {
+		t.Errorf("3 jobs have %d series, and 300 have %d:\n%q", len(few), len(many), many)
+	}
+}
+
+func TestOnlyTheLeadingWatcherDescribesTheCluster(t *testing.T) {
+	s := sim.New(events.Settings{})
+	s.Apply(sim.Node("a", "gpu=8"), sim.Queue("team", "gpu=12"))
+	submit(s, "runs", "team", "gpu=6", "cpu=500m")
+	makeReady(s, "runs")
+	submit(s, "waits", "team", "gpu=4")
+	leader, standby := newLeader(t, events.Watcher), newProcess(t, events.Watcher)
+	leader.catchUp(t, s)
+	standby.catchUp(t, s)
+	led, stoodBy := leader.scrape(t), standby.scrape(t)
+	for series, want := range map[string][2]string{
+		`muster_leader{component="watcher"}`:                              {"1", "0"},
+		`muster_log_synced`:                                               {"1", "1"},
+		`muster_gangs{milestone="ready",queue="team"}`:                    {"1"},
+		`muster_gangs{milestone="admitted",queue="team"}`:                 {"1"},
+		`muster_waiting_gangs{cause="NoRoom"}`:                            {"1"},
+		`muster_gang_milestone_seconds_count{milestone="admitted"}`:       {"2"},
+		`muster_queue_used{queue="team",resource="cpu"}`:                  {"0.5"},
+		`muster_queue_used{queue="root",resource="nvidia.com/gpu"}`:       {"6"},
+		`muster_queue_capability{queue="team",resource="nvidia.com/gpu"}`: {"12"},
+		`muster_cluster_allocatable{resource="nvidia.com/gpu"}`:           {"8"},
+	} {
+		if got := [2]string{led[series], stoodBy[series]}; got != want {
+			t.Errorf("%s is %q at the leader and the standby, want %q", series, got, want)
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package telemetry_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/telemetry"
+)
+
+func makeReady(s *sim.Sim, name string) {
+	pod := sim.Get(s, sim.Pod(name, name, "worker")).DeepCopy()
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	s.Apply(pod)
+}
+
+func named(spans []sdktrace.ReadOnlySpan, name string) []sdktrace.ReadOnlySpan {
+	return slices.DeleteFunc(slices.Clone(spans), func(span sdktrace.ReadOnlySpan) bool { return span.Name() != name })
+}
+
+func TestStagesOutlastTheWatcherThatSawThemBegin(t *testing.T) {
+	s := sim.New(events.Settings{})
+	first, second := newLeader(t, events.Watcher), newProcess(t, events.Watcher)
+	submit(s, "g", "late", "gpu=8")
+	s.Advance(time.Minute)
+	s.Apply(sim.Queue("late"))
+	first.catchUp(t, s)
+	second.catchUp(t, s)
+	second.Leading(events.Watcher)
+	s.Advance(time.Hour)
+	s.Apply(sim.Node("a", "gpu=8"))
+	s.Advance(time.Second)
+	makeReady(s, "g")
+	s.Delete(sim.PodGroup("g", 1))
+	second.catchUp(t, s)
+
+	spans := append(first.spans(), second.spans()...)
+	root := spans[len(spans)-1].SpanContext()
+	var got []string
+	for _, span := range spans {
+		got = append(got, fmt.Sprint(span.Name(), " ", span.EndTime().Sub(span.StartTime()).Round(time.Second)))
+		if span.Name() != "gang" && !span.Parent().Equal(root) {
+			t.Errorf("%q is no child of the root", span.Name())
+		}
+	}
+	if want := []string{"wait for admission 1m0s", "wait for nodes 1h0m0s", "wait for Ready 1s", "gang 1h1m1s"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGangThatIsDeletedWhileItWaitsHasARoot(t *testing.T) {
+	s := sim.New(events.Settings{})
+	for range 2 {
+		submit(s, "g", "default", "gpu=8")
+		s.Delete(sim.PodGroup("g", 1))
+	}
+	watcher := newLeader(t, events.Watcher)
+	watcher.catchUp(t, s)
+	roots := named(watcher.spans(), "gang")
+	if len(roots) != 2 || roots[0].SpanContext().TraceID() == roots[1].SpanContext().TraceID() ||
+		!slices.Contains(roots[0].Attributes(), attribute.String("muster.outcome", "deleted")) {
+		t.Errorf("got %d roots, want a trace that ends in deletion for each PodGroup of the name", len(roots))
+	}
+}
+
+func TestProcessesSampleTheSameGangs(t *testing.T) {
+	t.Setenv("OTEL_TRACES_SAMPLER", "parentbased_traceidratio")
+	t.Setenv("OTEL_TRACES_SAMPLER_ARG", "0.25")
+	s := sim.New(events.Settings{})
+	s.Apply(sim.Node("a"))
+	for i := range 100 {
+		submit(s, fmt.Sprint("g", i), "default")
+		makeReady(s, fmt.Sprint("g", i))
+	}
+	sampled := func(service events.Service) (traces cluster.Set[trace.TraceID]) {
+		p := newLeader(t, service)
+		p.catchUp(t, s)
+		for _, span := range p.spans() {
+			traces.Add(span.SpanContext().TraceID())
+		}
+		return traces
+	}
+	roots, decisions := sampled(events.Watcher), sampled(events.Allocator)
+	if len(roots) < 15 || len(roots) > 35 || fmt.Sprint(roots) != fmt.Sprint(decisions) {
+		t.Errorf("the watcher sampled %d gangs and the allocator %d, want the same quarter of 100", len(roots), len(decisions))
+	}
+}
+
+func TestWritesJoinTheTraceUntilTheGangStarts(t *testing.T) {
+	s := sim.New(events.Settings{})
+	s.Apply(sim.Node("a"))
+	submit(s, "g", "default")
+	allocator := newLeader(t, events.Allocator)
+	write := func(verb string) {
+		allocator.catchUp(t, s)
+		pod := sim.Get(s, sim.Pod("g", "g", "worker"))
+		_ = allocator.Writing(verb, pod.UID, func(context.Context) error { return errors.New("refused") })(t.Context())
+	}
+	write("early")
+	makeReady(s, "g")
+	write("late")
+	spans := allocator.spans()
+	root, early, late := named(spans, "decide placement")[0].Parent(), named(spans, "early")[0], named(spans, "late")[0]
+	if !early.Parent().Equal(root) || early.Status().Code != codes.Error {
+		t.Errorf("the early write has parent %v and status %v, want a failure under the root", early.Parent(), early.Status())
+	}
+	if late.Parent().IsValid() || len(late.Links()) != 1 || !late.Links()[0].SpanContext.Equal(root) {
+		t.Errorf("the late write has parent %v and links %v, want only a link to the root", late.Parent(), late.Links())
+	}
+}
+
+func TestNilMonitorAllocatesNothing(t *testing.T) {
+	var off *telemetry.Monitor
+	decisions := []events.Event{&events.Wait{}}
+	write := func(context.Context) error { return nil }
+	if allocations := testing.AllocsPerRun(10, func() {
+		off.Recording(events.Allocator, 1, decisions)(off.Writing("bind", "uid", write)(t.Context()))
+	}); allocations != 0 {
+		t.Errorf("a round and a write took %v allocations", allocations)
+	}
+}
+
+func TestVariablesChooseTheExporter(t *testing.T) {
+	const endpoint = "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1 "
+	for settings, want := range map[string]string{
+		"":                                       "off",
+		endpoint:                                 "on",
+		endpoint + "OTEL_SDK_DISABLED=TRUE":      "off",
+		endpoint + "OTEL_TRACES_EXPORTER=none":   "off",
+		endpoint + "OTEL_TRACES_EXPORTER=zipkin": "OTEL_TRACES_EXPORTER",
+		endpoint + "OTEL_EXPORTER_OTLP_PROTOCOL=grpc":           "on",
+		endpoint + "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=udp":     "PROTOCOL",
+		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://127.0.0.1:1": "on",
+	} {
+		t.Run(settings, func(t *testing.T) {
+			for _, name := range []string{"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_TRACES_EXPORTER", "OTEL_SDK_DISABLED"} {
+				t.Setenv(name, "")
+			}
+			for setting := range strings.FieldsSeq(settings) {
+				name, value, _ := strings.Cut(setting, "=")
+				t.Setenv(name, value)
+			}
+			got := "off"
+			if exporter, err := telemetry.NewExporter(t.Context()); err != nil {
+				got = err.Error()
+			} else if exporter != nil {
+				got, _ = "on", exporter.Shutdown(t.Context())
+			}
+			if !strings.Contains(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
