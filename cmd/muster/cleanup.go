@@ -19,7 +19,7 @@ func cleanupCommand() *cobra.Command {
 	return operate(command, func(clients *kube.Clients, namespace string) error {
 		c := cleanup.Cleanup{Kube: clients, Namespace: namespace, Patience: *patience, Out: command.OutOrStdout()}
 		for _, e := range catalogue {
-			c.Services = append(c.Services, e.service(nil).Name)
+			c.Services = append(c.Services, e.service().Name)
 		}
 		return c.Run(command.Context())
 	})

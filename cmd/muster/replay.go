@@ -35,7 +35,7 @@ func replayCommand() *cobra.Command {
 		}
 		cores := map[events.Service]core.New{}
 		for _, e := range catalogue {
-			service := e.service(nil)
+			service := e.service()
 			cores[service.Name] = service.NewCore
 		}
 		summary, err := replay.Verify(eventlog.ReadExport(in), cores)

@@ -22,6 +22,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/shared/runner"
+	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
 const natsURLVariable = "MUSTER_NATS_URL"
@@ -29,42 +30,39 @@ const natsURLVariable = "MUSTER_NATS_URL"
 // entry is a service as the command line offers it.
 type entry struct {
 	command, summary string
-	service          func(*launchergate.Webhook) runner.Service
+	service          func() runner.Service
+	// webhook is set for a service that has one.
+	webhook func(*process, *kube.Clients) webhook.Configuration
 }
 
 // catalogue starts with the watcher, so that in one process no other service leads over stale facts.
 var catalogue = []entry{
-	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: withoutWebhook(watcher.Service)},
-	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: withoutWebhook(gangadmission.Service)},
-	{command: "allocator", summary: "Place and bind whole gangs", service: withoutWebhook(allocator.Service)},
-	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service},
-}
-
-func withoutWebhook(service func() runner.Service) func(*launchergate.Webhook) runner.Service {
-	return func(*launchergate.Webhook) runner.Service { return service() }
+	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: watcher.Service},
+	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: gangadmission.Service},
+	{command: "allocator", summary: "Place and bind whole gangs", service: allocator.Service},
+	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, webhook: gateWebhook},
 }
 
 // process is the services of one command, and its settings.
 type process struct {
 	entries []entry
 
-	namespace, healthListen   string
-	webhookListen, webhookURL string
-	checkpointKiB, replicas   int
-	settings                  events.Settings
+	namespace, healthListen string
+	webhook                 webhook.Options
+	checkpointKiB, replicas int
+	settings                events.Settings
 }
 
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 	p := &process{entries: entries, replicas: 1, settings: events.DefaultSettings()}
-	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of the leader leases")
+	flags.StringVar(&p.namespace, "namespace", "kube-system", "namespace of Muster's own objects, such as the leader leases")
 	flags.StringVar(&p.healthListen, "health-listen", "", "`address` that serves /healthz, /readyz and /metrics (default none)")
 	flags.AddFlagSet(options.Flags(&p.settings))
 	if p.runs("watcher") {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
 	}
-	if p.runs("launcher-gate") {
-		flags.StringVar(&p.webhookListen, "webhook-listen", "", "`address` of the launcher gate's webhook (default a free port, on the address that faces the API server)")
-		flags.StringVar(&p.webhookURL, "webhook-url", "", "https `URL` at which the API server reaches the webhook (default its address)")
+	if p.hasWebhooks() {
+		p.webhook.AddFlags(flags)
 	}
 	return p
 }
@@ -107,19 +105,17 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if err != nil {
 		return err
 	}
-	var webhook *launchergate.Webhook
-	if p.runs("launcher-gate") {
-		if webhook, err = launchergate.NewWebhook(ctx, clients, p.webhookListen, p.webhookURL); err != nil {
-			return err
-		}
-	}
 	r := &runner.Runner{
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
 		Settings: p.settings, SoleUser: len(p.entries) > 1, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,
 	}
 	r.Interlock = interlock.New(clients, p.namespace)
 	for _, e := range p.entries {
-		r.Services = append(r.Services, e.service(webhook))
+		r.Services = append(r.Services, e.service())
+	}
+	webhooks, err := p.listenForWebhooks(ctx, name, r)
+	if err != nil {
+		return err
 	}
 	if r.Monitor, err = startMonitor(ctx, name, r, p.healthListen != ""); err != nil {
 		return err
@@ -127,8 +123,8 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	defer r.Monitor.Flush(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { r.Run(ctx); return nil })
-	if webhook != nil {
-		group.Go(func() error { return webhook.Serve(ctx) })
+	if webhooks != nil {
+		group.Go(func() error { return webhooks.Serve(ctx) })
 	}
 	if p.healthListen != "" {
 		group.Go(func() error { return serveHealth(ctx, p.healthListen, r.Ready, r.Monitor.Metrics()) })

@@ -36,7 +36,7 @@ func shadowCommand() *cobra.Command {
 		}
 		cores := map[events.Service]core.New{}
 		for _, e := range deciders {
-			service := e.service(nil)
+			service := e.service()
 			cores[service.Name] = service.NewCore
 		}
 		out := command.OutOrStdout()

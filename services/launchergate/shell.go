@@ -23,13 +23,13 @@ import (
 // noticeDelay keeps reasons that pass at once out of the job's Events.
 const noticeDelay = time.Second
 
-// Service returns launcher-gate. Its leader registers the webhook before it decides anything.
-func Service(webhook *Webhook) runner.Service {
+// Service returns launcher-gate, which needs its [Webhook].
+func Service() runner.Service {
 	return runner.Service{
 		Name:    events.Gate,
 		NewCore: NewCore,
-		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{term}, webhook.register(ctx)
+		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
+			return shell{term}, nil
 		},
 	}
 }

@@ -41,7 +41,7 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
 			c.replaceLeader(s, syscall.SIGTERM)
 		}
 	})
-	// The gate's new leader has a new certificate, and must tell the API server.
+	// A new leader listens on a new port, and must tell the API server.
 	if want := map[string]float64{"APPLY mutatingwebhookconfigurations": 1}; !maps.Equal(writes, want) {
 		t.Errorf("restarting every service made the writes %v, want %v", writes, want)
 	}

@@ -3,7 +3,12 @@ package e2e_test
 import (
 	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
+
+const startLauncher = `- patch: {object: jobs.batch/pi-launcher, with: {spec: {suspend: false}}}`
 
 func TestWebhookFailsClosed(t *testing.T) {
 	t.Parallel()
@@ -11,7 +16,6 @@ func TestWebhookFailsClosed(t *testing.T) {
 	c.start(c.command("muster-sandbox", "mpi-operator"))
 	muster := c.run()
 	c.play(oneNode + gatedJob)
-	const startLauncher = `- patch: {object: jobs.batch/pi-launcher, with: {spec: {suspend: false}}}`
 	const launcherIsHeld = `
 - hold: [{object: jobs.batch/pi-launcher, path: .spec.suspend, matches: "true"}]
   seconds: 1
@@ -36,4 +40,53 @@ func TestWebhookFailsClosed(t *testing.T) {
 
 	c.run()
 	c.play(launcherIsNotEarly)
+}
+
+// Two replicas stand behind a Service, while their certificate is rotated as fast as can be and its Secret is lost.
+func TestWebhookHasNoGap(t *testing.T) {
+	t.Parallel()
+	c := newBareCluster(t)
+	c.start(c.command("muster-sandbox", "mpi-operator"))
+	service := newBalancer(c)
+	c.play(`
+- create: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: release}}
+- create: {apiVersion: v1, kind: Service, metadata: {name: gate}, spec: {type: ExternalName, externalName: localhost}}
+`)
+	flags := func(replica int) []string {
+		return []string{
+			"--namespace", c.stage.Namespace(), "--webhook-service", "gate:" + service.port, "--webhook-listen", service.replicas[replica],
+			"--webhook-owner=release", "--webhook-rotation=5s",
+		}
+	}
+	leader := c.run(flags(0)...)
+	c.play(oneNode + gatedJob)
+	standby := c.start(c.command("muster", append([]string{"run", "--data-dir", c.Path("standby-data")}, flags(1)...)...))
+
+	secrets := c.kube.CoreV1().Secrets(c.stage.Namespace())
+	authorities := sets.New[string]()
+	c.await("three authorities have served, and both replicas", func() bool {
+		service.hangUp()
+		c.play(startLauncher + `
+- expect: [{object: jobs.batch/pi-launcher, path: .spec.suspend, matches: "true"}]`)
+		secret, err := secrets.Get(t.Context(), "muster-run-webhook", metav1.GetOptions{})
+		if current := string(secret.Data["current.pem"]); err == nil && current != "" && !authorities.Has(current) {
+			if authorities.Insert(current); len(authorities) == 2 {
+				c.must(secrets.Delete(t.Context(), secret.Name, metav1.DeleteOptions{}))
+			}
+		}
+		return len(authorities) >= 3 && service.served(1) > 0
+	})
+	leader.stop()
+	c.play(startLauncher)
+
+	standby.stop()
+	c.play(`
+- delete: clusterroles.rbac.authorization.k8s.io/release
+- expect:
+  - {object: mutatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
+  - {object: validatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
+  - {object: secrets, path: '.items[*].metadata.name', matches: pi-ssh}
+` + startLauncher + `
+- expect: [{pods: training.kubeflow.org/job-role=launcher, exist: 1}]
+`)
 }
