@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,7 @@ func shadowCommand() *cobra.Command {
 		var ready atomic.Bool
 		group, ctx := errgroup.WithContext(command.Context())
 		if p.healthListen != "" {
-			group.Go(func() error { return serveHealth(ctx, p.healthListen, ready.Load) })
+			group.Go(func() error { return serveHealth(ctx, p.healthListen, ready.Load, http.NotFoundHandler()) })
 		}
 		s.Watch(ctx, clients, out, func() {
 			slog.Info("Ready")
