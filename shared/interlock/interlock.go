@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
@@ -39,6 +40,7 @@ func (s Status) Why() string {
 
 // Interlock follows the Status of a cluster.
 type Interlock struct {
+	client kubernetes.Interface
 	probes []probe
 
 	mu      sync.Mutex
@@ -48,7 +50,7 @@ type Interlock struct {
 
 // New returns an interlock that must be Run. The namespace is that of the pause switch.
 func New(client kubernetes.Interface, namespace string) *Interlock {
-	return &Interlock{probes: append(volcanoProbes(client), pauseProbe(client, namespace)), changed: make(chan struct{})}
+	return &Interlock{client: client, probes: append(volcanoProbes(client), pauseProbe(client, namespace)), changed: make(chan struct{})}
 }
 
 // Status returns the present status, and a channel that is closed when there is another.
@@ -109,7 +111,7 @@ func (i *Interlock) Run(ctx context.Context) {
 				signs = append(signs, item.(*sign))
 			}
 		}
-		status, lapse := statusOf(signs)
+		status, lapse := i.statusOf(ctx, signs)
 		i.set(status)
 		select {
 		case <-news:
@@ -119,18 +121,30 @@ func (i *Interlock) Run(ctx context.Context) {
 	}
 }
 
-// maxNamed bounds the objects that a status lists.
-const maxNamed = 4
+const (
+	// maxNamed bounds the objects that a status lists.
+	maxNamed = 4
+	// recheck is how often an account's rights are asked about, since a change to them gives no sign.
+	recheck = 5 * time.Second
+)
 
-// statusOf also returns a channel that fires when the first of the signs lapses, if any does.
-func statusOf(signs []*sign) (Status, <-chan time.Time) {
+// statusOf also returns a channel that fires when the same signs may give another status, if they ever can.
+func (i *Interlock) statusOf(ctx context.Context, signs []*sign) (Status, <-chan time.Time) {
 	status := Status{Known: true}
 	var volcano []string
 	var lapses []time.Time
+	hasRights := map[types.NamespacedName]bool{}
 	for _, s := range signs {
 		switch {
 		case s.pause != "":
 			status.Pause = s.pause
+		case s.account.Name != "":
+			if _, asked := hasRights[s.account]; !asked {
+				hasRights[s.account] = mayActAsVolcano(ctx, i.client, s.account)
+			}
+			if lapses = append(lapses, time.Now().Add(recheck)); hasRights[s.account] {
+				volcano = append(volcano, s.volcano)
+			}
 		case s.volcano != "" && s.until.IsZero():
 			volcano = append(volcano, s.volcano)
 		case s.volcano != "" && time.Now().Before(s.until):

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -19,6 +20,8 @@ type sign struct {
 	pause, volcano string
 	// until is set for a sign that lapses unless it is renewed.
 	until time.Time
+	// account is set for a sign that counts only if this service account has Volcano's rights.
+	account types.NamespacedName
 }
 
 // probe reads signs from the objects of one kind.
@@ -86,7 +89,8 @@ func (p probe) informer(news chan<- struct{}) (cache.Store, cache.Controller) {
 // Inspect reads the status once.
 func Inspect(ctx context.Context, client kubernetes.Interface, namespace string) (Status, error) {
 	var signs []*sign
-	for _, p := range New(client, namespace).probes {
+	i := New(client, namespace)
+	for _, p := range i.probes {
 		list, err := p.source.ListWithContext(ctx, metav1.ListOptions{})
 		if err == nil {
 			err = meta.EachListItem(list, func(object runtime.Object) error {
@@ -98,6 +102,6 @@ func Inspect(ctx context.Context, client kubernetes.Interface, namespace string)
 			return Status{}, fmt.Errorf("looking for Volcano and the pause switch: %w", err)
 		}
 	}
-	status, _ := statusOf(signs)
+	status, _ := i.statusOf(ctx, signs)
 	return status, nil
 }

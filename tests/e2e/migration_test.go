@@ -13,7 +13,7 @@ import (
 func TestFromVolcanoAndBack(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
-	c.play(oneNode + volcanoDeployment + `
+	c.play(oneNode + volcanoRights + volcanoDeployment + `
 - create:
     apiVersion: v1
     kind: ConfigMap

@@ -10,6 +10,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 )
 
@@ -28,6 +29,14 @@ const (
           containers: [{name: main, image: "example.test:5000/volcanosh/vc-scheduler:v1.15.1"}]
           volumes: [{name: conf, configMap: {name: batch-conf}}]
 `
+	volcanoRights = `
+- create:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata: {name: batch}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+    subjects: [{kind: ServiceAccount, namespace: $namespace, name: default}]
+`
 	volcanoPod = `
 - create: {apiVersion: v1, kind: Pod, metadata: {name: controller, labels: {app: volcano-controller}}, spec: {containers: [{name: main, image: example.test/idle}]}}
 `
@@ -36,10 +45,14 @@ const (
 func TestStandstill(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	c.play(oneNode + gatedJob)
+	c.play(oneNode)
+
+	// Without Volcano's rights, a namesake in a user's namespace stops nothing.
+	c.play(volcanoDeployment)
+	c.expectScheduling("beside-a-namesake")
 
 	// Each sign of Volcano is enough, and one hands over to the next with no gap.
-	c.play(volcanoDeployment)
+	c.play(volcanoRights)
 	c.awaitStandstill("Volcano runs: Deployment " + c.stage.Namespace() + "/batch")
 	c.submit("during", 2)
 	c.play(volcanoPod)
@@ -50,15 +63,15 @@ func TestStandstill(t *testing.T) {
 - create:
     apiVersion: coordination.k8s.io/v1
     kind: Lease
-    metadata: {name: volcano}
+    metadata: {name: volcano, namespace: kube-system}
     spec: {holderIdentity: elsewhere, leaseDurationSeconds: 3600, renewTime: %q}`, time.Now().Format(metav1.RFC3339Micro)))
 	c.awaitSaid("/volcano, Pod ")
 	c.play(`- delete: pods/controller`)
 	c.awaitSaid("/volcano.")
 	c.expectUntouched("during")
-	c.play(`
-- patch: {object: leases.coordination.k8s.io/volcano, with: {spec: {leaseDurationSeconds: 1}}}
-`)
+	_, err := c.kube.CoordinationV1().Leases(metav1.NamespaceSystem).Patch(t.Context(), "volcano", types.MergePatchType,
+		[]byte(`{"spec": {"leaseDurationSeconds": 1}}`), metav1.PatchOptions{})
+	c.must(err)
 	c.expectRunning("during", 2)
 
 	c.must(c.Signal("nats", syscall.SIGSTOP))
