@@ -2,12 +2,13 @@ package events
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"strings"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // FormatVersion is the version of the payloads that this package writes.
@@ -25,6 +26,10 @@ type Record struct {
 	Sequence uint64          `json:"sequence"`
 	Time     time.Time       `json:"time"`
 	Payload  json.RawMessage `json:"payload"`
+	// Line is where the record stands in an export, if it was read from one.
+	Line int `json:"-"`
+
+	decoded *Message
 }
 
 // Header opens every payload; the array "events" follows it.
@@ -68,6 +73,9 @@ func (r Record) Skip() Message { return Message{Sequence: r.Sequence, Time: r.Ti
 
 // Decode parses the payload. A type that this version does not know gives a message with no events.
 func (r Record) Decode() (Message, error) {
+	if r.decoded != nil {
+		return *r.decoded, nil
+	}
 	service, eventType := splitSubject(r.Subject)
 	message := Message{Service: service, Sequence: r.Sequence, Time: r.Time.UTC(), Bytes: len(r.Payload)}
 	decode, known := decoders[eventType]
@@ -75,10 +83,20 @@ func (r Record) Decode() (Message, error) {
 		return message, nil
 	}
 	var err error
-	if message.Header, message.Events, err = decode(r.Payload); err != nil {
-		return message, fmt.Errorf("sequence %d (%s): %w", r.Sequence, r.Subject, err)
+	if message.Header, message.Events, err = decode(r.Payload); err == nil {
+		return message, nil
 	}
-	return message, nil
+	if err = fmt.Errorf("sequence %d (%s): %w", r.Sequence, r.Subject, err); r.Line > 0 {
+		err = fmt.Errorf("line %d: %w", r.Line, err)
+	}
+	return message, err
+}
+
+// DecodeAhead does the work of a later Decode, so that many records can be decoded at once. Errors are left for then.
+func (r *Record) DecodeAhead() {
+	if message, err := r.Decode(); err == nil {
+		r.decoded = &message
+	}
 }
 
 func decodeBatch[T any, P interface {

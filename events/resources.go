@@ -1,12 +1,12 @@
 package events
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"unique"
 
+	"github.com/goccy/go-json"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 )

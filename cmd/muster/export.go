@@ -2,60 +2,56 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
+	"io"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
+	"github.com/muster-scheduler/muster/internal/history"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/natsserver"
 )
+
+type exporter struct {
+	*tool
+	part     history.Range
+	compress bool
+}
 
 func exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "export", Short: "Write the log to standard output as JSON lines", Args: cobra.NoArgs,
 		Long: "Write the log to standard output as JSON lines: subject, sequence, time and payload.\n\n" +
-			"The log is the one in --data-dir, or else at " + natsURLVariable + `, or else that of "muster run" for the cluster of KUBECONFIG.`,
+			"An export starts at the last checkpoint before --since, so that every tool can read it on its own.",
+		Example: "  muster export > muster.jsonl\n  muster export --since 02:30 --until 03:30 --anonymize --gzip > report.jsonl.gz",
 	}
-	dataDir := command.Flags().String("data-dir", "", "`directory` of the log, whether or not Muster is running on it")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		url, done, err := findLog(*dataDir)
-		if err != nil {
-			return err
-		}
-		defer done()
-		conn, err := eventlog.Connect(url)
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		log, err := eventlog.Open(command.Context(), conn)
-		if err != nil {
-			return err
-		}
-		return log.Export(command.Context(), command.OutOrStdout())
-	}
+	e := &exporter{tool: newTool(command)}
+	rangeFlags(command, &e.part)
+	command.Flags().BoolVarP(&e.compress, "gzip", "z", false, "compress")
+	command.RunE = e.run
 	return command
 }
 
-// findLog returns the URL of a server that has the log, and starts one on a data directory that is not in use.
-func findLog(dataDir string) (url string, done func(), err error) {
-	if url = os.Getenv(natsURLVariable); url != "" && dataDir == "" {
-		return url, func() {}, nil
+func (e *exporter) run(command *cobra.Command, _ []string) error {
+	out := command.OutOrStdout()
+	if e.compress && screen.IsTerminal(out) {
+		return errors.New("a terminal cannot show compressed data; redirect it to a file")
 	}
-	dir, err := dataDirOrDefault(dataDir)
-	if err == nil {
-		url, err = natsserver.URLIn(dir)
+	return e.read(command, func(log *history.Log) error {
+		if screen.IsTerminal(out) {
+			e.progress.Stop()
+		}
+		return log.Named(e.write(out, log.Records(command.Context(), e.part)))
+	})
+}
+
+func (e *exporter) write(out io.Writer, records history.Records) error {
+	if !e.compress {
+		return eventlog.WriteExport(out, records)
 	}
-	if err != nil {
-		return "", nil, fmt.Errorf("found no log; set %s or --data-dir: %w", natsURLVariable, err)
+	compressed := gzip.NewWriter(out)
+	if err := eventlog.WriteExport(compressed, records); err != nil {
+		return err // with no end, so that it is seen to be cut
 	}
-	server, err := startPrivateServer(dir)
-	if errors.Is(err, natsserver.ErrInUse) {
-		return url, func() {}, nil
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	return server.URL(), server.Stop, nil
+	return compressed.Close()
 }

@@ -42,6 +42,10 @@ func dataDirOrDefault(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return defaultDataDir(config)
+}
+
+func defaultDataDir(config *rest.Config) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", fmt.Errorf("--data-dir is needed: %w", err)

@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -12,16 +14,24 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+
+	"github.com/muster-scheduler/muster/internal/screen"
 )
 
 func main() {
 	klog.SetSlogLogger(slog.Default())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "muster:", err)
-		os.Exit(1)
+	os.Exit(conclude(rootCommand().ExecuteContext(ctx), os.Stderr))
+}
+
+// conclude reports an error, and returns the exit status.
+func conclude(err error, stderr io.Writer) int {
+	if answer, isAnswer := errors.AsType[exitError](err); isAnswer || err == nil {
+		return answer.status
 	}
+	fmt.Fprintln(stderr, "muster:", screen.CleanLines(err.Error()))
+	return 1
 }
 
 func rootCommand() *cobra.Command {
@@ -32,11 +42,12 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), natsCommand(), exportCommand(), replayCommand())
+	root.AddCommand(runCommand(), natsCommand(), explainCommand(), exportCommand(), replayCommand())
 	root.AddCommand(doctorCommand(), shadowCommand(), pauseCommand(), resumeCommand(), cleanupCommand())
 	for _, service := range catalogue {
 		root.AddCommand(serviceCommand(service))
 	}
+	asPlugin(root)
 	return root
 }
 

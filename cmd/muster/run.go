@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 
@@ -27,7 +26,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		server, err := startPrivateServer(dir)
+		server, err := natsserver.StartPrivate(dir)
 		if err != nil {
 			return err
 		}
@@ -42,11 +41,6 @@ func runCommand() *cobra.Command {
 		return p.run(command.Context(), "run", clients, conn, fmt.Sprintf("%x", xxhash.Sum64String(dir)))
 	}
 	return command
-}
-
-// startPrivateServer serves the log to whoever can read the data directory, and to nobody else.
-func startPrivateServer(dir string) (*natsserver.Server, error) {
-	return natsserver.Start(natsserver.Options{DataDir: dir, Listen: "127.0.0.1:0", Token: rand.Text()})
 }
 
 func natsCommand() *cobra.Command {

@@ -51,7 +51,9 @@ func node(name string) events.Event {
 func export(t *testing.T, log *eventlog.Log) string {
 	t.Helper()
 	var text strings.Builder
-	must(t, log.Export(t.Context(), &text))
+	first, last, err := log.Span(t.Context())
+	must(t, err)
+	must(t, eventlog.WriteExport(&text, log.Between(t.Context(), first, last)))
 	return text.String()
 }
 

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/datadriven"
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+)
+
+// stage is a simulated cluster that a transcript builds:
+//
+//	nodes PREFIX count=N [AMOUNT...]     queue NAME [AMOUNT...]     class NAME value=N
+//	gang NAME [min=N] [pods=N] [queue=Q] [class=C] [ns=NAMESPACE] [AMOUNT...]
+//	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
+//	advance DURATION
+//
+// The lines below a command are YAML that is laid over its nodes, queue or pods or, after "group:", its PodGroup.
+type stage struct {
+	*sim.Sim
+	t *testing.T
+	// gangs has the objects of each.
+	gangs map[string][]metav1.Object
+}
+
+func newStage(t *testing.T, settings events.Settings) *stage {
+	t.Helper()
+	return &stage{Sim: sim.New(settings), t: t, gangs: map[string][]metav1.Object{}}
+}
+
+type order struct {
+	words, amounts []string
+	options        map[string]string
+	overlay        string
+}
+
+func parseOrder(data *datadriven.TestData) order {
+	o := order{options: map[string]string{}, overlay: data.Input}
+	for _, arg := range data.CmdArgs {
+		switch {
+		case len(arg.Vals) == 0:
+			o.words = append(o.words, arg.Key)
+		case slices.Contains([]string{"count", "value", "min", "pods", "queue", "class", "ns"}, arg.Key):
+			o.options[arg.Key] = arg.Vals[0]
+		default:
+			o.amounts = append(o.amounts, arg.Key+"="+arg.Vals[0])
+		}
+	}
+	return o
+}
+
+func (o order) number(option string) int {
+	n, _ := strconv.Atoi(o.options[option])
+	return n
+}
+
+func (s *stage) play(verb string, o order) {
+	switch name := o.words[0]; verb {
+	case "nodes":
+		var nodes []metav1.Object
+		for i := range o.number("count") {
+			nodes = append(nodes, s.overlaid(sim.Node(fmt.Sprint(name, i), o.amounts...), o.overlay))
+		}
+		s.Apply(nodes...)
+	case "queue":
+		s.Apply(s.overlaid(sim.Queue(name, o.amounts...), o.overlay))
+	case "class":
+		s.Apply(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.number("value"))})
+	case "gang":
+		s.gangs[name] = s.gang(name, o)
+		s.Apply(s.gangs[name]...)
+	case "mpijob":
+		s.mpiJob(name, o)
+	case "edit":
+		for _, name := range o.words {
+			if node := sim.Get(s.Sim, sim.Node(name)); node != nil {
+				s.Apply(s.overlaid(node.DeepCopy(), o.overlay))
+			} else {
+				s.Apply(s.overlaid(sim.Get(s.Sim, sim.Pod(name, "", "")).DeepCopy(), o.overlay))
+			}
+		}
+	case "delete":
+		s.Delete(s.gangs[name]...)
+	case "advance":
+		by, err := time.ParseDuration(name)
+		must(s.t, err)
+		s.Advance(by)
+	default:
+		s.t.Fatalf("unknown command %q", verb)
+	}
+}
+
+func (s *stage) overlaid(object metav1.Object, overlay string) metav1.Object {
+	must(s.t, yaml.UnmarshalStrict([]byte(overlay), object))
+	return object
+}
+
+// gang has a PodGroup if it has a minimum. One with no pods has their sum as its minResources.
+func (s *stage) gang(name string, o order) (objects []metav1.Object) {
+	podOverlay, groupOverlay, _ := strings.Cut(o.overlay, "group:")
+	if o.number("min") > 0 {
+		group := sim.PodGroup(name, o.number("min"))
+		if group.Spec.Queue, group.Spec.PriorityClassName = o.options["queue"], o.options["class"]; o.number("pods") == 0 {
+			group.Spec.MinResources = new(sim.Resources(o.amounts...))
+		}
+		objects = append(objects, s.overlaid(group, groupOverlay))
+	}
+	for i := range o.number("pods") {
+		objects = append(objects, s.overlaid(sim.Pod(fmt.Sprint(name, "-", i), name, "worker", o.amounts...), podOverlay))
+	}
+	for i := 0; o.options["ns"] != "" && i < len(objects); i++ {
+		objects[i].SetNamespace(o.options["ns"])
+	}
+	return objects
+}
+
+// mpiJob makes a gated job and all that its operator would, with workers that do not turn Ready by themselves.
+func (s *stage) mpiJob(name string, o order) {
+	meta := metav1.ObjectMeta{Namespace: sim.Namespace, Name: name, Generation: 1}
+	job := &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
+		LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
+		MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
+			mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(o.number("pods")))},
+			mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", "cpu=1").Spec}},
+		},
+	}}
+	s.Apply(job)
+	meta.Annotations, o.options["min"] = map[string]string{events.SyncedAnnotation: "1"}, strconv.Itoa(o.number("pods")+1)
+	owned := append(s.gang(name, o), &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: new(true)}})
+	for _, object := range owned {
+		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})
+	}
+	s.Apply(owned...)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/datadriven"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/eventlog"
+)
+
+func TestMain(m *testing.M) {
+	time.Local = time.UTC
+	m.Run()
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// TestTranscripts builds the cluster of each file in testdata/transcripts (see stage), and runs the lines that
+// start with "muster" on its log. The lines below one are its standard input. Eviction is on if the file's name
+// starts with "evict". Run the test with -rewrite to record new answers, and review the difference.
+func TestTranscripts(t *testing.T) {
+	datadriven.Walk(t, "testdata/transcripts", func(t *testing.T, path string) {
+		t.Helper()
+		settings := sim.Settings("rack")
+		settings.Evict = strings.HasPrefix(filepath.Base(path), "evict")
+		s := newStage(t, settings)
+		datadriven.RunTest(t, path, func(t *testing.T, data *datadriven.TestData) string {
+			t.Helper()
+			if data.Cmd != "muster" {
+				s.play(data.Cmd, parseOrder(data))
+				return ""
+			}
+			args := []string{"--log", exportOf(t, s.Log)}
+			for _, arg := range data.CmdArgs {
+				args = append(args, arg.Key+strings.TrimSuffix("="+strings.Join(arg.Vals, ","), "="))
+			}
+			output, status := muster(t, strings.NewReader(data.Input), append(args[2:], args[:2]...)...)
+			if status != 0 {
+				output += fmt.Sprintf("(exit status %d)\n", status)
+			}
+			// A blank line would end the answer.
+			return strings.ReplaceAll(output, "\n\n", "\n.\n")
+		})
+	})
+}
+
+// muster runs the command line, and returns all that it prints.
+func muster(tb testing.TB, in io.Reader, args ...string) (output string, status int) {
+	tb.Helper()
+	var out bytes.Buffer
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(in)
+	root.SetOut(&out)
+	root.SetErr(&out)
+	status = conclude(root.ExecuteContext(tb.Context()), &out)
+	return out.String(), status
+}
+
+func exportOf(tb testing.TB, records []events.Record) (path string) {
+	tb.Helper()
+	file, err := os.Create(filepath.Join(tb.TempDir(), "log.jsonl"))
+	must(tb, err)
+	must(tb, errors.Join(eventlog.WriteExport(file, func(yield func(events.Record, error) bool) {
+		for _, record := range records {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}), file.Close()))
+	return file.Name()
+}

@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+const maxBlockers = 8
+
+// Blocker is a gang or a pod that is in the way.
+type Blocker struct {
+	Job       ref.Ref `json:"job"`
+	Namespace string  `json:"namespace"`
+	// How it is in the way continues its name, and is followed by Amounts.
+	How     string           `json:"how"`
+	Amounts events.Resources `json:"amounts,omitempty"`
+	Nodes   []string         `json:"nodes,omitempty"`
+
+	// It has one of these.
+	gang types.NamespacedName
+	pod  types.UID
+}
+
+const (
+	uses           = "uses"
+	hasReserved    = "has reserved"
+	wasAdmittedFor = "was admitted for"
+	isAhead        = "is ahead in the queue"
+	isEvicted      = "is being evicted"
+)
+
+func blocker(gang *cluster.Gang, how string, amounts ...events.Amount) Blocker {
+	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, How: how, Amounts: amounts, gang: gang.Key}
+}
+
+func podBlocker(pod *cluster.Pod, how string) Blocker {
+	return Blocker{Job: ref.Ref{Kind: ref.Pod, Name: pod.Name}, Namespace: pod.Namespace, How: how, pod: pod.UID}
+}
+
+func (b Blocker) size() int64 {
+	if len(b.Amounts) == 0 {
+		return 0
+	}
+	return b.Amounts[0].Value
+}
+
+func largestFirst(a, b Blocker) int {
+	return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Job.Name, b.Job.Name), cmp.Compare(a.Job.Kind, b.Job.Kind))
+}
+
+// obstaclesOf lists who is in the way, those first whose going would help most.
+func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room *Room, blockers []Blocker) {
+	switch why.Cause {
+	case events.OverQuota:
+		blockers = quotaHolders(c, gang, why)
+	case events.NotFirst, events.Backlog:
+		waiting := waitingIn(c, gang)
+		for _, ahead := range waiting[:max(0, slices.Index(waiting, gang))] {
+			blockers = append(blockers, blocker(ahead, isAhead))
+		}
+	case events.NoRoom, events.SearchRanOut:
+		if s := newSurvey(c, gang, why); s != nil {
+			return s.room(), s.occupants()
+		}
+	case events.Preempting:
+		for i := 0; gang.Placement != nil && i < len(gang.Placement.Victims); i++ {
+			if victim := c.Gangs[gang.Placement.Victims[i].Group.Key()]; victim != nil {
+				blockers = append(blockers, blocker(victim, isEvicted))
+			}
+		}
+	case events.WorkersNotReady:
+		for _, pod := range podsOf(gang, isUnreadyWorker) {
+			b := podBlocker(pod, "is "+string(cmp.Or(pod.Phase, corev1.PodPending))+" and not Ready")
+			b.Nodes = []string{pod.Node}
+			blockers = append(blockers, b)
+		}
+	default:
+	}
+	return nil, blockers
+}
+
+func isUnreadyWorker(pod *cluster.Pod) bool {
+	return pod.WorkerOf != "" && pod.Stage == cluster.Bound && !pod.Ready
+}
+
+func isUnbound(pod *cluster.Pod) bool { return pod.Stage < cluster.Assigned }
+
+// podsOf lists some of a gang's pods, with worker-2 before worker-10.
+func podsOf(gang *cluster.Gang, wanted func(*cluster.Pod) bool) (pods []*cluster.Pod) {
+	for _, pod := range gang.Pods {
+		if wanted(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+	return pods
+}

@@ -1,0 +1,181 @@
+// Package explain says where a gang is stuck and who is in its way, and
+// finds, by trials with the real cores, small changes that would let it start.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/history"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// Explanation is all that is known of one gang at one moment.
+type Explanation struct {
+	Sequence uint64    `json:"sequence"`
+	Time     time.Time `json:"time"`
+	// Notice says why Muster was not deciding.
+	Notice string `json:"notice,omitempty"`
+
+	Job       ref.Ref `json:"job"`
+	Namespace string  `json:"namespace"`
+	Group     string  `json:"podGroup,omitempty"`
+	// Pod says where the pod is, if the question was about one.
+	Pod string `json:"pod,omitempty"`
+
+	Standing
+	Message string   `json:"message"`
+	Warning string   `json:"warning,omitempty"`
+	Members *Members `json:"members,omitempty"`
+	Line    *Line    `json:"line,omitempty"`
+	Quota   []Limit  `json:"quota,omitempty"`
+	Room    *Room    `json:"room,omitempty"`
+	// InTheWay has the first few of Blockers.
+	InTheWay    []Blocker    `json:"inTheWay,omitempty"`
+	Blockers    int          `json:"blockers,omitempty"`
+	Suggestions []Suggestion `json:"suggestions,omitempty"`
+}
+
+// Members counts a gang's pods.
+type Members struct {
+	Minimum int `json:"minimum"`
+	Exist   int `json:"exist"`
+	Waiting int `json:"waiting"`
+	Bound   int `json:"bound"`
+	Running int `json:"running"`
+	// Asks is the sum of what the waiting ones request or, if there are none yet, the PodGroup's minResources.
+	Asks events.Resources `json:"asks,omitempty"`
+	// Nodes are those of its members, and Reserved those on which room is kept for it.
+	Nodes    []string `json:"nodes,omitempty"`
+	Reserved []string `json:"reserved,omitempty"`
+}
+
+// Explain finds a job, PodGroup or pod in a namespace, or in any if that is empty. It takes over the moment.
+func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explanation, error) {
+	s, err := find(moment.State, namespace, target)
+	if err != nil {
+		return nil, err
+	}
+	e := &Explanation{Sequence: moment.Sequence, Time: moment.Now, Job: s.ref, Namespace: s.namespace}
+	where := whereIs(s.pod)
+	switch {
+	case s.gang != nil:
+		e = recordedOrTried(moment, s.gang)
+	case s.pod != nil:
+		e.Stage, e.Message = Running, "It is no member of a gang, and another scheduler placed it."
+	case s.mpiJob.Active:
+		e.Stage, e.Message = Pods, "The job has no PodGroup. Its operator makes one only if gang scheduling with Volcano is turned on."
+	default:
+		e.Stage, e.Message = Stopped, reason.Message(&events.Reason{Cause: events.JobInactive})
+	}
+	e.Notice, e.Pod = Notice(moment.State), where
+	return e, nil
+}
+
+// recordedOrTried starts the cores only for a gang that waits.
+func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
+	recorded := describe(moment.State, gang)
+	if !recorded.Stage.Waits() && recorded.Why == nil {
+		return recorded
+	}
+	tried := Gang(trial.New(moment), gang.Key)
+	if tried.Stage != Placed {
+		return tried
+	}
+	recorded.Stage, recorded.Why = Undone, nil
+	recorded.Message = "Nothing is in its way: it starts as soon as Muster's services catch up, on " + screen.Some(tried.Members.Nodes) + "."
+	return recorded
+}
+
+// Gang explains one that exists in a cluster on trial, and leaves that as it was.
+func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
+	now := c.Now
+	c.Try(func() {
+		c.Ask(key)
+		gang := c.Gangs[key]
+		if e = describe(c.State, gang); e.Why != nil && e.Stage != Stopped {
+			e.Line, e.Quota = lineOf(c, gang), limitsOf(c.State, gang)
+			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)
+			e.Blockers, e.InTheWay = len(e.InTheWay), e.InTheWay[:min(len(e.InTheWay), maxBlockers)]
+			e.Suggestions = suggest(c, gang, e.Standing)
+		}
+	})
+	e.Time = now
+	return e
+}
+
+// Notice says why nothing is being decided, or is empty.
+func Notice(state *cluster.State) string {
+	if !state.Synced {
+		return cmp.Or(state.Standstill, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
+	}
+	return state.Standstill
+}
+
+func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
+	e := &Explanation{
+		Sequence: state.Sequence, Time: state.Now, Job: ref.Of(gang), Namespace: gang.Key.Namespace, Group: gang.Key.Name,
+		Standing: StandingOf(state, gang), Members: membersOf(gang),
+	}
+	if gang.Warning != nil {
+		e.Warning = gang.Warning.Message
+	}
+	switch {
+	case e.Why != nil:
+		e.Message = reason.Message(e.Why)
+	case e.Stage == Stopped:
+		e.Message = fmt.Sprintf("It has finished: %d succeeded, %d failed.", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed])
+	case e.Stage == Placed:
+		e.Message = "It has its nodes, and its pods are being bound."
+	case e.Stage == Running:
+		e.Message = "Its minimum is bound, and Muster keeps nothing back."
+	default:
+		e.Message = "Muster has not decided on it yet."
+	}
+	return e
+}
+
+func membersOf(gang *cluster.Gang) *Members {
+	m := &Members{Exist: len(gang.Pods), Waiting: gang.Tally.Unbound(), Bound: gang.Tally[cluster.Bound], Running: gang.Running, Asks: gang.Asked}
+	if gang.Group != nil {
+		if m.Minimum = gang.Group.MinMember; len(gang.Pods) == 0 {
+			m.Asks = gang.Group.MinResources
+		}
+	}
+	var nodes, reserved cluster.Set[string]
+	for _, pod := range gang.Pods {
+		if node := pod.Location(); node != "" {
+			nodes.Add(node)
+		}
+	}
+	for i := 0; gang.Reservation != nil && i < len(gang.Reservation.Seats); i++ {
+		reserved.Add(gang.Reservation.Seats[i].Node)
+	}
+	m.Nodes, m.Reserved = slices.Sorted(maps.Keys(nodes)), slices.Sorted(maps.Keys(reserved))
+	return m
+}
+
+func whereIs(pod *cluster.Pod) string {
+	if pod == nil {
+		return ""
+	}
+	return pod.Name + " " + map[cluster.Stage]string{
+		cluster.Waiting:   "waits with its gang",
+		cluster.Blocked:   "is kept back by " + cmp.Or(pod.Needs.Unsupported, "a scheduling gate"),
+		cluster.Assigned:  "is being bound to " + pod.Assignment.Node,
+		cluster.Bound:     "is on " + pod.Node,
+		cluster.Succeeded: "has succeeded",
+		cluster.Failed:    "has failed",
+		cluster.Leaving:   "is being deleted",
+	}[pod.Stage]
+}

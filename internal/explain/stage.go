@@ -1,0 +1,116 @@
+package explain
+
+import (
+	"time"
+
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Stage is what a gang waits for, or else how far it has come.
+type Stage string
+
+// The stages, in the order in which a gang passes them.
+const (
+	Spec    Stage = "spec"  // it cannot be run as it is written
+	Queue   Stage = "queue" // which is missing or closed, or has others that go first
+	Quota   Stage = "quota"
+	Pods    Stage = "pods"
+	Claims  Stage = "claims"
+	Nodes   Stage = "nodes"
+	Binds   Stage = "binds" // which were refused
+	Gate    Stage = "gate"
+	Undone  Stage = "undecided"
+	Placed  Stage = "starting"
+	Running Stage = "running"
+	Stopped Stage = "stopped"
+)
+
+var stages = map[events.Cause]Stage{
+	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec,
+	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.Backlog: Queue,
+	events.OverQuota:    Quota,
+	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods,
+	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
+	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes,
+	events.BindRefused:     Binds,
+	events.WorkersNotReady: Gate, events.NotSynced: Gate, events.NotAdmitted: Gate,
+	events.JobInactive: Stopped,
+}
+
+// Waits reports whether something keeps the gang back.
+func (s Stage) Waits() bool { return s != Placed && s != Running && s != Stopped }
+
+// Colour is the stage's on a terminal.
+func (s Stage) Colour() screen.Colour {
+	switch {
+	case s == Stopped:
+		return screen.Faint
+	case s.Waits():
+		return screen.Yellow
+	}
+	return screen.Green
+}
+
+// Standing is where a gang is. A running one has a Why if its spare members wait.
+type Standing struct {
+	Stage Stage          `json:"stage"`
+	Why   *events.Reason `json:"why,omitempty"`
+	// Since is when the gang began to wait for this, or else when it entered its phase.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// StandingOf reads a gang's standing from the decisions on it.
+func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
+	s := Standing{Why: state.Why(gang)}
+	if gang.Phase != nil {
+		s.Since = gang.Phase.Since
+	}
+	if gang.Wait != nil && gang.Wait.Why == s.Why {
+		s.Since = gang.Wait.Since
+	}
+	switch {
+	case gang.Group == nil && gang.Tally.Unbound() == 0, gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupCompleted:
+		s.Stage, s.Why = Stopped, nil
+	case s.Why != nil && !s.Why.Spare:
+		s.Stage = stageOf(s.Why)
+	case !hasRoom(gang):
+		s.Stage = Undone
+	case !gang.Started():
+		s.Stage = Placed
+	case whyGated(gang) != nil:
+		s.Why = whyGated(gang)
+		s.Stage = stageOf(s.Why)
+	default:
+		s.Stage = Running
+	}
+	return s
+}
+
+func stageOf(why *events.Reason) Stage {
+	if stage, known := stages[why.Cause]; known {
+		return stage
+	}
+	return Spec
+}
+
+// hasRoom reports whether the gang's minimum is bound or assigned.
+func hasRoom(gang *cluster.Gang) bool {
+	return gang.Admitted() && gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && gang.Tally.PlacedOrAssigned()+len(gang.Holds()) > 0
+}
+
+// whyGated returns what keeps a launcher from starting. If the operator has not made it yet, the gate has no word on it.
+func whyGated(gang *cluster.Gang) *events.Reason {
+	switch job := gang.MPIJob; {
+	case job == nil || job.MPIJob == nil || !job.Gated || (job.Launcher != nil && !job.Launcher.Suspended):
+		return nil
+	case job.Release != nil:
+		return job.Release.Why
+	case job.ReadyWorkers < job.Workers:
+		return &events.Reason{Cause: events.WorkersNotReady, Need: job.Workers}
+	}
+	return nil
+}

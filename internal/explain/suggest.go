@@ -1,0 +1,221 @@
+package explain
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+const (
+	maxSuggestions = 4
+	maxSteps       = 5
+	// The search ends after so many trials or folded events. What it has found by then holds, but may not be the least.
+	maxTrials = 150
+	maxWork   = 100_000
+	// maxPruned is the longest list whose entries are each checked for being needed.
+	maxPruned = 12
+)
+
+// Suggestion is a set of changes with which the cores, on trial, let the gang through.
+type Suggestion struct {
+	Text    string   `json:"text"`
+	Changes []Change `json:"changes"`
+	// Evicts names the gangs that would lose pods to it.
+	Evicts []ref.Ref `json:"evicts,omitempty"`
+	// OnlyAdmits is set if the gang has no pods yet, so that nodes could not be checked.
+	OnlyAdmits bool `json:"onlyAdmits,omitempty"`
+}
+
+// Change is one thing to do.
+type Change struct {
+	Text string `json:"text"`
+	// Commands make the change, where commands can.
+	Commands [][]string `json:"commands,omitempty"`
+	// NewNodes are to be added, and the jobs in Await are to end.
+	NewNodes *NewNodes `json:"newNodes,omitempty"`
+	Await    []Blocker `json:"await,omitempty"`
+
+	apply func()
+}
+
+// remedy is a way past one obstacle, in sizes from 1 to most. Size first is enough if no other gang competes.
+type remedy struct {
+	first, most int
+	sized       func(size int) Change
+	// without is set if the size counts the entries of a list. It drops one of them.
+	without func(index int) remedy
+}
+
+func single(change Change) remedy {
+	return remedy{first: 1, most: 1, sized: func(int) Change { return change }}
+}
+
+func listed[T any](entries []T, change func([]T) Change) remedy {
+	return remedy{
+		first: 1, most: len(entries), sized: func(size int) Change { return change(entries[:size]) },
+		without: func(index int) remedy { return listed(slices.Delete(slices.Clone(entries), index, index+1), change) },
+	}
+}
+
+// step is a remedy in a size, and the obstacle that it is for.
+type step struct {
+	remedy
+	size     int
+	obstacle obstacle
+}
+
+// obstacle is what stays the same in a reason while a remedy for it is still too small.
+type obstacle struct {
+	cause        events.Cause
+	name, detail string
+}
+
+func obstacleOf(why *events.Reason) obstacle {
+	switch why.Cause {
+	case events.NoRoom, events.SearchRanOut:
+		return obstacle{events.NoRoom, why.Name, string(events.JSON(why.Asks))}
+	case events.OverQuota:
+		return obstacle{why.Cause, why.Name, string(why.Limit[0].Name)}
+	default:
+		return obstacle{cause: why.Cause, name: why.Name}
+	}
+}
+
+// search adds and enlarges steps until the gang gets through, and then shrinks each as far as it still does.
+type search struct {
+	*trial.Cluster
+	key     types.NamespacedName
+	through func(*cluster.Gang) bool
+
+	trials, workBefore int
+	found              []Suggestion
+}
+
+func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggestion {
+	s := &search{Cluster: c, key: gang.Key, through: goalOf(gang, standing), workBefore: c.Work}
+	s.branch(nil, standing.Why, s.remedies(standing.Why))
+	return s.found
+}
+
+func goalOf(gang *cluster.Gang, standing Standing) func(*cluster.Gang) bool {
+	switch {
+	case standing.Stage == Gate:
+		return func(g *cluster.Gang) bool { why := whyGated(g); return why == nil || why.Cause == events.NotSynced }
+	case standing.Why.Spare:
+		return func(g *cluster.Gang) bool { return g.Tally[cluster.Waiting] == 0 }
+	case len(gang.Pods) == 0 && !gang.Admitted():
+		return (*cluster.Gang).Admitted
+	}
+	return func(g *cluster.Gang) bool {
+		return hasRoom(g) && (g.Wait == nil || g.Wait.Why.Spare || g.Wait.Why.Cause == events.ClaimsPending)
+	}
+}
+
+func (s *search) gang() *cluster.Gang { return s.Gangs[s.key] }
+
+func (s *search) spent() bool { return s.trials >= maxTrials || s.Work-s.workBefore >= maxWork }
+
+// try reports whether the gang gets through with some steps. look, if set, sees the cluster as they leave it.
+func (s *search) try(steps []step, look func(through bool)) (through bool) {
+	s.trials++
+	s.Try(func() {
+		for _, st := range steps {
+			if st.size > 0 {
+				st.sized(st.size).apply()
+			}
+		}
+		s.Ask(s.key)
+		if through = s.through(s.gang()); look != nil {
+			look(through)
+		}
+	})
+	return through
+}
+
+// branch tries each remedy. After the first step it takes only the first that works, so that suggestions differ from the start.
+func (s *search) branch(steps []step, why *events.Reason, remedies []remedy) (found bool) {
+	for _, r := range remedies {
+		if r.most > 0 && len(steps) < maxSteps && len(s.found) < maxSuggestions && (len(steps) == 0 || !found) {
+			found = s.extend(append(slices.Clone(steps), step{r, max(1, min(r.first, r.most)), obstacleOf(why)})) || found
+		}
+	}
+	return found
+}
+
+func (s *search) extend(steps []step) (found bool) {
+	for !s.spent() {
+		var why *events.Reason
+		var next []remedy
+		tooSmall := -1
+		through := s.try(steps, func(through bool) {
+			if why = StandingOf(s.State, s.gang()).Why; through || why == nil {
+				return
+			}
+			if tooSmall = slices.IndexFunc(steps, func(st step) bool { return st.obstacle == obstacleOf(why) }); tooSmall < 0 {
+				next = s.remedies(why)
+			}
+		})
+		switch {
+		case through:
+			s.record(s.shrink(steps))
+			return true
+		case tooSmall < 0:
+			return why != nil && s.branch(steps, why, next)
+		case steps[tooSmall].size == steps[tooSmall].most:
+			return false
+		}
+		steps[tooSmall].size = min(2*steps[tooSmall].size, steps[tooSmall].most)
+	}
+	return false
+}
+
+func (s *search) shrink(steps []step) []step {
+	for i := range steps {
+		worksWith := func(r remedy, size int) bool {
+			changed := slices.Clone(steps)
+			if changed[i].remedy, changed[i].size = r, size; s.spent() || (size == 0 && len(steps) == 1) || !s.try(changed, nil) {
+				return false
+			}
+			steps[i] = changed[i]
+			return true
+		}
+		// The first size is often the least already.
+		if r := steps[i].remedy; worksWith(r, steps[i].size-1) {
+			sort.Search(steps[i].size, func(size int) bool { return worksWith(r, size) })
+		}
+		for index := steps[i].size - 2; index >= 0 && steps[i].without != nil && steps[i].size <= maxPruned; index-- {
+			worksWith(steps[i].without(index), steps[i].size-1)
+		}
+	}
+	return slices.DeleteFunc(steps, func(st step) bool { return st.size == 0 })
+}
+
+func (s *search) record(steps []step) {
+	var suggestion Suggestion
+	var texts []string
+	for _, st := range steps {
+		change := st.sized(st.size)
+		suggestion.Changes, texts = append(suggestion.Changes, change), append(texts, change.Text)
+	}
+	suggestion.Text = strings.Join(texts, ", and ")
+	if len(steps) == 0 || slices.ContainsFunc(s.found, func(other Suggestion) bool { return other.Text == suggestion.Text }) {
+		return
+	}
+	evictedBefore := len(s.Evicted)
+	s.try(steps, func(bool) {
+		suggestion.OnlyAdmits = len(s.gang().Pods) == 0
+		for _, eviction := range s.Evicted[evictedBefore:] {
+			if eviction.For == s.key {
+				suggestion.Evicts = append(suggestion.Evicts, ref.Of(s.Gangs[eviction.Group.Key()]))
+			}
+		}
+	})
+	s.found = append(s.found, suggestion)
+}

@@ -1,0 +1,121 @@
+// Package history is how the user's tools read a log: it finds one, in a file or
+// live, reads any part of it, and gives the state at any point.
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+	"k8s.io/client-go/rest"
+
+	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/natsserver"
+)
+
+// Source says where a log is. The first field that is set counts.
+type Source struct {
+	// File is an export, or "-" for Stdin.
+	File  string
+	Stdin io.Reader
+	// DataDir is that of "muster run" or "muster nats", whether or not it is running.
+	DataDir string
+	URL     string
+	// Cluster has Muster installed, in Namespace or, if that is empty, in any.
+	Cluster   *rest.Config
+	Namespace string
+}
+
+// Log is an open log. It may be read many times, also at once, unless it comes through a pipe.
+type Log struct {
+	// Progress, if set, is told how much of a read is done. The total is 0 if it is not known.
+	Progress func(done, total int64)
+
+	// A log has either a stream or a file.
+	stream  *eventlog.Log
+	file    string
+	stdin   io.Reader
+	closers []func()
+}
+
+// Open finds the log. A live one stays reachable until Close.
+func Open(ctx context.Context, source Source) (*Log, error) {
+	log := &Log{file: source.File, stdin: source.Stdin}
+	var err error
+	switch {
+	case source.File == "-":
+	case source.File != "":
+		err = checkFile(source.File)
+	case source.DataDir != "":
+		err = log.openDir(ctx, source.DataDir)
+	case source.URL != "":
+		err = log.connect(ctx, source.URL)
+	default:
+		err = fmt.Errorf("found no log of the cluster at %s; give --log FILE or --data-dir, or set MUSTER_NATS_URL", source.Cluster.Host)
+	}
+	if err != nil {
+		log.Close()
+		return nil, err
+	}
+	return log, nil
+}
+
+func checkFile(name string) error {
+	info, err := os.Stat(name)
+	if err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a directory, and no export; for a data directory, use --data-dir", name)
+	}
+	return err
+}
+
+// openDir starts a server on a directory that is not in use.
+func (l *Log) openDir(ctx context.Context, dir string) error {
+	url, err := natsserver.URLIn(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("found no log in %s", dir)
+	}
+	if err != nil {
+		return err
+	}
+	server, err := natsserver.StartPrivate(dir)
+	if err == nil {
+		url, l.closers = server.URL(), append(l.closers, server.Stop)
+	} else if !errors.Is(err, natsserver.ErrInUse) {
+		return err
+	}
+	return l.connect(ctx, url)
+}
+
+func (l *Log) connect(ctx context.Context, url string, options ...nats.Option) error {
+	conn, err := eventlog.Connect(url, options...)
+	if err != nil {
+		return err
+	}
+	l.closers = append(l.closers, conn.Close)
+	l.stream, err = eventlog.Open(ctx, conn)
+	return err
+}
+
+// Close ends the connections and servers that Open started.
+func (l *Log) Close() {
+	for _, closer := range slices.Backward(l.closers) {
+		closer()
+	}
+}
+
+// Live reports whether the log can grow.
+func (l *Log) Live() bool { return l.stream != nil }
+
+// Head returns the last sequence of a live log, and 0 for a file.
+func (l *Log) Head(ctx context.Context) (uint64, error) {
+	if !l.Live() {
+		return 0, nil
+	}
+	_, last, err := l.stream.Span(ctx)
+	return last, err
+}

@@ -1,0 +1,93 @@
+// Package ref names gangs as users do: by their job, as in "mpijob/train".
+package ref
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// The kinds that need telling apart. Others are just their Kind in lower case.
+const (
+	Pod        = "pod"
+	PodGroup   = "podgroup"
+	BatchJob   = "job"
+	VolcanoJob = "vcjob"
+	MPIJob     = "mpijob"
+)
+
+const volcanoJobs = "batch.volcano.sh"
+
+var shortNames = map[string]string{"po": Pod, "pg": PodGroup, "gang": PodGroup, "vj": VolcanoJob, "rs": "replicaset", "sts": "statefulset"}
+
+// Ref is an object in a form that kubectl takes. With no Kind, it is a job or PodGroup of any kind.
+type Ref struct{ Kind, Name string }
+
+// Parse reads NAME, KIND/NAME or KIND NAME. The kind may be plural, short or have its API group.
+func Parse(args ...string) (Ref, error) {
+	text := strings.Join(args, "/")
+	kind, name, hasKind := strings.Cut(text, "/")
+	if !hasKind {
+		kind, name = "", text
+	}
+	if name == "" || (hasKind && kind == "") || strings.Contains(name, "/") {
+		return Ref{}, fmt.Errorf("%q is not of the form KIND/NAME, such as mpijob/train; a namespace goes after -n", text)
+	}
+	kind, group, _ := strings.Cut(strings.ToLower(kind), ".")
+	if long, isShort := shortNames[kind]; isShort {
+		kind = long
+	}
+	return Ref{kindIn(group, strings.TrimSuffix(kind, "s")), name}, nil
+}
+
+func kindIn(group, kind string) string {
+	if kind == BatchJob && strings.HasSuffix(group, volcanoJobs) {
+		return VolcanoJob
+	}
+	return kind
+}
+
+// OfOwner names an object by its type and name.
+func OfOwner(owner events.Owner) Ref {
+	return Ref{kindIn(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, strings.ToLower(owner.Kind)), owner.Name}
+}
+
+// Of names a gang by the owner of its PodGroup, if it has one.
+func Of(gang *cluster.Gang) Ref {
+	if gang.Group != nil && gang.Group.Owner != nil {
+		return OfOwner(*gang.Group.Owner)
+	}
+	if gang.Group == nil {
+		for _, pod := range gang.Pods {
+			if pod.Automatic != nil { // the same for all of them
+				return OfOwner(pod.Automatic.Owner)
+			}
+		}
+	}
+	return Ref{PodGroup, gang.Key.Name}
+}
+
+// Covers reports whether a user who gives r may mean the other. "job" is a job of any kind.
+func (r Ref) Covers(other Ref) bool {
+	return r.Name == other.Name && (r.Kind == "" || r.Kind == other.Kind || (r.Kind == BatchJob && strings.HasSuffix(other.Kind, BatchJob)))
+}
+
+func (r Ref) String() string {
+	if r.Kind == "" {
+		return r.Name
+	}
+	return r.Kind + "/" + r.Name
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (r Ref) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *Ref) UnmarshalText(text []byte) error {
+	r.Kind, r.Name, _ = strings.Cut(string(text), "/")
+	return nil
+}

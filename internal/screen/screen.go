@@ -1,0 +1,117 @@
+// Package screen writes for terminals and scripts. Names and messages come from a
+// cluster's users, so whatever passes through here can only ever be text.
+package screen
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// Colour is an ANSI code. All have two digits, so that painted columns line up.
+type Colour string
+
+// The colours.
+const (
+	Plain  Colour = "00"
+	Bold   Colour = "01"
+	Faint  Colour = "02"
+	Red    Colour = "31"
+	Green  Colour = "32"
+	Yellow Colour = "33"
+	Cyan   Colour = "36"
+)
+
+// Style is what the output may use. The zero value is plain text.
+type Style struct{ Colour bool }
+
+// StyleOf allows colour only on a terminal, and there unless NO_COLOR is set.
+func StyleOf(out io.Writer) Style {
+	return Style{Colour: IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// IsTerminal reports whether a person is reading.
+func IsTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// Paint returns clean text in a colour.
+func (s Style) Paint(colour Colour, text string) string {
+	if !s.Colour {
+		return Clean(text)
+	}
+	return "\x1b[" + string(colour) + "m" + Clean(text) + "\x1b[0m"
+}
+
+// acts reports whether a terminal would obey a character, or hide it, rather than show it.
+func acts(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
+
+// Clean spells out control characters, line breaks among them, as Go does.
+func Clean(text string) string {
+	return replaceActing(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+// CleanLines is Clean for text whose line breaks are meant.
+func CleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func replaceActing(text string, spell func(rune) string) string {
+	if !strings.ContainsFunc(text, acts) {
+		return text
+	}
+	var clean strings.Builder
+	for _, r := range text {
+		if acts(r) {
+			clean.WriteString(spell(r))
+		} else {
+			clean.WriteRune(r)
+		}
+	}
+	return clean.String()
+}
+
+// Cell is one of a table.
+type Cell struct {
+	Text   string
+	Colour Colour
+}
+
+// Row makes plain cells.
+func Row(texts ...string) []Cell {
+	cells := make([]Cell, len(texts))
+	for i, text := range texts {
+		cells[i] = Cell{text, Plain}
+	}
+	return cells
+}
+
+// Table lines up rows as kubectl does.
+func (s Style) Table(indent string, rows [][]Cell) string {
+	var text, trimmed strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		painted := make([]string, len(row))
+		for i, cell := range row {
+			painted[i] = s.Paint(cell.Colour, cell.Text)
+		}
+		fmt.Fprintln(columns, indent+strings.Join(painted, "\t"))
+	}
+	columns.Flush()
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return trimmed.String()
+}

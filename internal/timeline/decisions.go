@@ -1,0 +1,109 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// describe says in words what a decision is about, what it says, and which nodes it names.
+func describe(decision events.Event) (about events.Object, text string, nodes []string) {
+	switch d := decision.(type) {
+	case *events.Phase:
+		if d.Why != nil {
+			return d.Group, fmt.Sprintf("%s: %s", Queued, reason.Message(d.Why)), nil
+		}
+		return d.Group, "phase " + string(d.Phase), nil
+	case *events.Placement:
+		text, nodes = describePlacement(d)
+		return d.Group, text, nodes
+	case *events.Reservation:
+		if len(d.Amounts) == 0 {
+			return d.Group, "no room is reserved any more", nil
+		}
+		text, nodes = describeReservation(d)
+		return d.Group, fmt.Sprint(Reserved, " ", text), nodes
+	case *events.Wait:
+		if d.Why == nil {
+			return d.Group, "waits no more", nil
+		}
+		return d.Group, fmt.Sprintf("%s: %s", Waiting, reason.Message(d.Why)), nil
+	case *events.Warning:
+		return d.Group, fmt.Sprintf("%s: %s", Warned, d.Message), nil
+	case *events.Release:
+		if d.Why == nil {
+			return d.Launcher, string(LauncherReleased), nil
+		}
+		return d.Launcher, fmt.Sprintf("%s: %s", LauncherHeld, reason.Message(d.Why)), nil
+	}
+	return events.Object{}, decision.Subject() + " " + reason.Clip(string(events.JSON(decision)), reason.MaxBytes), nil
+}
+
+func describePlacement(plan *events.Placement) (string, []string) {
+	if plan.BackingOff() {
+		return fmt.Sprintf("%s %s", BackingOff, describeBackoff(plan)), plan.Trouble.Nodes
+	}
+	var parts, all []string
+	add := func(milestone Milestone) func(string, []string) {
+		return func(detail string, nodes []string) {
+			if len(nodes) > 0 {
+				parts, all = append(parts, fmt.Sprint(milestone, " ", detail)), append(all, nodes...)
+			}
+		}
+	}
+	add(Placed)(describeMembers(plan.Members))
+	add(Held)(describeHolds(plan.Holds))
+	if len(plan.Victims) > 0 {
+		parts = append(parts, fmt.Sprint(Evicting, " ", describeVictims(plan.Victims)))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "nothing is under way"), distinct(all)
+}
+
+func describeMembers(members []events.Assignment) (detail string, nodes []string) {
+	for _, member := range members {
+		nodes = append(nodes, member.Node)
+	}
+	nodes = distinct(nodes)
+	return reason.Count(len(members), "pod") + " on " + screen.Some(nodes), nodes
+}
+
+func describeHolds(holds []events.Hold) (detail string, nodes []string) {
+	var parts []string
+	for _, hold := range holds {
+		if len(hold.Nodes) > 0 {
+			parts, nodes = append(parts, reason.Count(len(hold.Nodes), cmp.Or(hold.Role, "pod"))), append(nodes, hold.Nodes...)
+		}
+	}
+	nodes = distinct(nodes)
+	return "for " + screen.Some(parts) + " on " + screen.Some(nodes), nodes
+}
+
+func describeBackoff(plan *events.Placement) string {
+	detail := fmt.Sprint("for ", elapsed(plan.Trouble.BackoffUntil.Sub(plan.At)))
+	if plan.Trouble.Rollback {
+		detail += ", and its bound pods are deleted"
+	}
+	return detail + ": " + plan.Trouble.Error
+}
+
+func describeReservation(reservation *events.Reservation) (detail string, nodes []string) {
+	for _, seat := range reservation.Seats {
+		nodes = append(nodes, seat.Node)
+	}
+	if nodes = distinct(nodes); len(nodes) == 0 {
+		return screen.Amounts(reservation.Amounts) + " of its queue", nil
+	}
+	return screen.Amounts(reservation.Amounts) + " on " + screen.Some(nodes), nodes
+}
+
+func describeVictims(victims []events.Victim) string {
+	var parts []string
+	for _, victim := range victims {
+		parts = append(parts, fmt.Sprintf("%s of %s", reason.Count(len(victim.Pods), "pod"), victim.Group.Key()))
+	}
+	return screen.Some(parts)
+}

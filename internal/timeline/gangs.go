@@ -1,0 +1,246 @@
+package timeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// story is what has been told of one PodGroup.
+type story struct {
+	narrator *Narrator
+	group    events.Object
+	job      ref.Ref
+	// since is when the gang began to wait, and nodes are where it last ran.
+	since time.Time
+	nodes []string
+
+	why       *events.Reason
+	warning   *events.Warning
+	placement events.Placement
+	release   *events.Release
+
+	admitted, reserved, bound, running, ready, launched, completed bool
+}
+
+func (s *story) tell(milestone Milestone, detail string, nodes []string) {
+	s.narrator.add(Entry{Kind: Gang, Namespace: s.group.Namespace, Name: s.group.Name, Job: s.job, Milestone: milestone, Detail: detail, Nodes: nodes})
+}
+
+// rises records whether something holds, and reports whether that is news.
+func rises(told *bool, holds bool) bool {
+	news := holds && !*told
+	*told = holds
+	return news
+}
+
+func (n *Narrator) tellGangs(changes *cluster.Changes) {
+	n.tellLosses(changes.Lost)
+	for _, refusal := range changes.Refusals {
+		if s := n.stories[refusal.Group.Key()]; s != nil {
+			s.tell(Refused, fmt.Sprintf("on %s: %s", refusal.Node, refusal.Error), []string{refusal.Node})
+		}
+	}
+	for _, gangs := range []cluster.Set[*cluster.Gang]{changes.Gangs, changes.Retold, changes.Warned} {
+		for gang := range gangs {
+			n.follow(gang)
+		}
+	}
+	for job := range changes.MPIJobs {
+		if job.Gang != nil {
+			n.follow(job.Gang)
+		}
+	}
+}
+
+// follow costs little unless there is news, since it runs for every change to every pod.
+func (n *Narrator) follow(gang *cluster.Gang) {
+	s := n.stories[gang.Key]
+	if s != nil && (gang.Group == nil || gang.Group.UID != s.group.UID) {
+		s.tell(Deleted, "", s.nodes)
+		delete(n.stories, gang.Key)
+		s = nil
+	}
+	if gang.Group == nil {
+		return
+	}
+	if s == nil {
+		s = &story{narrator: n, group: gang.Group.Object, job: ref.Of(gang), since: n.state.Now}
+		if gang.Phase != nil {
+			s.since = gang.Phase.Arrived
+		}
+		n.stories[gang.Key] = s
+		s.tell(Created, fmt.Sprintf("needs %s, in queue %s", reason.Count(gang.Group.MinMember, "pod"), gang.Group.Queue), nil)
+	}
+	s.followAdmission(gang)
+	s.followPlacement(gang)
+	s.followPods(gang)
+	s.followLauncher(gang)
+	if rises(&s.completed, gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupCompleted) {
+		s.tell(Completed, fmt.Sprintf("%d succeeded, %d failed", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed]), s.nodes)
+	}
+}
+
+func (s *story) followAdmission(gang *cluster.Gang) {
+	if rises(&s.admitted, gang.Admitted()) {
+		s.tell(Admitted, "to queue "+gang.Group.Queue, nil)
+	}
+	// Counts alone move with every pod in the cluster, and are no milestone.
+	why := s.narrator.state.Why(gang)
+	if why != nil && why != s.why && (s.why == nil || !why.SameKind(s.why)) {
+		if gang.Admitted() {
+			s.tell(Waiting, reason.Message(why), nil)
+		} else {
+			s.tell(Queued, reason.Message(why), nil)
+		}
+	}
+	if gang.Warning != nil && gang.Warning != s.warning {
+		s.tell(Warned, gang.Warning.Message, nil)
+	}
+	s.why, s.warning = why, gang.Warning
+}
+
+func (s *story) followPlacement(gang *cluster.Gang) {
+	if rises(&s.reserved, gang.Reservation != nil) {
+		detail, nodes := describeReservation(gang.Reservation)
+		s.tell(Reserved, detail, nodes)
+	}
+	old, plan := s.placement, gang.Placement
+	if plan == nil {
+		s.placement = events.Placement{}
+		return
+	}
+	s.placement = *plan
+	s.followVictims(old.Victims, plan.Victims)
+	if plan.BackingOff() && !old.BackingOff() {
+		s.tell(BackingOff, describeBackoff(plan), plan.Trouble.Nodes)
+	}
+	if !plan.BackingOff() && !plan.At.Equal(old.At) {
+		var told cluster.Set[events.Assignment]
+		for _, member := range old.Members {
+			told.Add(member)
+		}
+		if added := slices.DeleteFunc(slices.Clone(plan.Members), told.Has); len(added) > 0 {
+			detail, nodes := describeMembers(added)
+			s.tell(Placed, detail, nodes)
+		}
+	}
+	if !slices.EqualFunc(old.Holds, plan.Holds, func(a, b events.Hold) bool { return slices.Equal(a.Nodes, b.Nodes) }) {
+		if detail, nodes := describeHolds(plan.Holds); len(nodes) > 0 {
+			s.tell(Held, detail, nodes)
+		}
+	}
+}
+
+func (s *story) followVictims(old, now []events.Victim) {
+	added := slices.DeleteFunc(slices.Clone(now), func(victim events.Victim) bool {
+		return slices.ContainsFunc(old, func(told events.Victim) bool { return told.Group == victim.Group })
+	})
+	if len(added) > 0 {
+		s.tell(Evicting, describeVictims(added), nil)
+	}
+	for _, victim := range added {
+		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
+			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
+			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, s.group.Key().String()), nodes)
+		}
+	}
+}
+
+func (s *story) followPods(gang *cluster.Gang) {
+	now, pods := s.narrator.state.Now, gang.Tally
+	wasBound := s.bound
+	if rises(&s.bound, gang.Started() && pods.Placed() > 0 && (s.bound || pods[cluster.Assigned] == 0)) {
+		s.nodes = boundNodes(gang, func(*cluster.Pod) bool { return true })
+		s.tell(Bound, fmt.Sprintf("%s on %s, after %s", reason.Count(pods.Placed(), "pod"), screen.Some(s.nodes), elapsed(now.Sub(s.since))), s.nodes)
+	} else if wasBound && !s.bound {
+		s.since = now
+	}
+	if rises(&s.running, s.bound && (s.running || (gang.Running > 0 && gang.Running == pods[cluster.Bound]))) {
+		s.tell(Running, reason.Count(gang.Running, "pod"), s.nodes)
+	}
+}
+
+func (s *story) followLauncher(gang *cluster.Gang) {
+	job := gang.MPIJob
+	if job == nil || job.MPIJob == nil {
+		return
+	}
+	if rises(&s.ready, job.Workers > 0 && job.ReadyWorkers >= job.Workers) {
+		s.tell(WorkersReady, fmt.Sprint("all ", job.Workers), s.nodes)
+	}
+	if word := job.Release; word != nil && word != s.release && (s.release == nil || !word.Why.Equal(s.release.Why)) {
+		if word.Why == nil {
+			s.tell(LauncherReleased, "the gate opens", nil)
+		} else if word.Why.Cause == events.WorkersNotReady { // the others pass at once, or have been told
+			s.tell(LauncherHeld, reason.Message(word.Why), nil)
+		}
+	}
+	s.release = job.Release
+	if rises(&s.launched, gang.Launchers.Placed() > 0) {
+		nodes := boundNodes(gang, func(pod *cluster.Pod) bool { return pod.Launcher })
+		s.tell(LauncherBound, "on "+screen.Some(nodes), nodes)
+	}
+}
+
+// tellLosses leaves out the pods that are deleted once a gang is broken or done, which would drown the loss that matters.
+func (n *Narrator) tellLosses(lost []*events.Pod) {
+	var byStory map[*story][]*events.Pod
+	for _, pod := range lost {
+		key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
+		s, gang := n.stories[key], n.state.Gangs[key]
+		if s == nil || gang == nil || gang.Group == nil || (!n.failed(pod) && (!s.bound || gang.Launchers[cluster.Succeeded] > 0)) {
+			continue
+		}
+		if byStory == nil {
+			byStory = map[*story][]*events.Pod{}
+		}
+		byStory[s] = append(byStory[s], pod)
+	}
+	for s, pods := range byStory {
+		var fates, nodes []string
+		for _, pod := range pods {
+			fate := " was deleted on "
+			if n.failed(pod) {
+				fate = " failed on "
+			}
+			fates, nodes = append(fates, pod.Name+fate+pod.Node), append(nodes, pod.Node)
+		}
+		s.tell(Lost, screen.Some(fates), distinct(nodes))
+	}
+}
+
+func (n *Narrator) failed(pod *events.Pod) bool {
+	now := n.state.Pods[pod.UID]
+	return now != nil && now.Stage == cluster.Failed
+}
+
+func boundNodes(gang *cluster.Gang, counts func(*cluster.Pod) bool) (nodes []string) {
+	for _, pod := range gang.Pods {
+		if (pod.Stage == cluster.Bound || pod.Stage == cluster.Succeeded) && counts(pod) {
+			nodes = append(nodes, pod.Node)
+		}
+	}
+	return distinct(nodes)
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func elapsed(span time.Duration) time.Duration {
+	if span < 10*time.Second {
+		return max(0, span.Round(time.Millisecond))
+	}
+	return span.Round(time.Second)
+}
