@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,13 +46,7 @@ func rootCommand() *cobra.Command {
 	for _, service := range catalogue {
 		root.AddCommand(serviceCommand(service))
 	}
+	root.AddCommand(credentialsCommand(), installCRDsCommand(), probeCommand(), versionCommand())
 	asPlugin(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

@@ -42,21 +42,3 @@ func runCommand() *cobra.Command {
 	}
 	return command
 }
-
-func natsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "nats", Short: "Run a NATS server for the log, alone", Args: cobra.NoArgs}
-	var options natsserver.Options
-	command.Flags().StringVar(&options.Listen, "listen", "127.0.0.1:4222", "`address` to serve; clients need no credentials")
-	command.Flags().StringVar(&options.DataDir, "data-dir", "muster-data", "`directory` of the log")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		server, err := natsserver.Start(options)
-		if err != nil {
-			return err
-		}
-		defer server.Stop()
-		slog.Info("Serving NATS", "url", server.URL(), "directory", options.DataDir)
-		<-command.Context().Done()
-		return nil
-	}
-	return command
-}

@@ -107,7 +107,7 @@ func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling
 	if apierrors.IsNotFound(err) {
 		// A group with a missing owner would be collected at once.
 		owner = events.Owner{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}
-	} else if err != nil {
+	} else if err != nil && !apierrors.IsForbidden(err) { // no role can name every kind without naming Secrets
 		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 	}
 	minMember := int64(1)

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,19 +29,6 @@ type Log struct {
 	js     jetstream.JetStream
 	stream jetstream.Stream
 	name   string
-}
-
-// Connect dials NATS, and from then on reconnects without limit.
-func Connect(url string, options ...nats.Option) (*nats.Conn, error) {
-	conn, err := nats.Connect(url, append(options,
-		nats.Name("muster"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond),
-		// A denied request looks like a timeout; only this handler learns the cause.
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports an error", "error", err) }),
-	)...)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to NATS: %w", err)
-	}
-	return conn, nil
 }
 
 // Open finds the existing stream.

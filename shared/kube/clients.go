@@ -62,7 +62,7 @@ func (c *Clients) CheckCRDs() error {
 		}
 	}
 	if found < 2 {
-		return fmt.Errorf("the cluster does not serve podgroups and queues of %s: install the CRDs in deploy/crds", scheduling.SchemeGroupVersion)
+		return fmt.Errorf("the cluster does not serve podgroups and queues of %s: install the CRDs in deploy/crds with \"muster install-crds\"", scheduling.SchemeGroupVersion)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package natsserver
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 )
 
@@ -25,7 +26,14 @@ func (l *logger) Fatalf(format string, args ...any) {
 func (*logger) Errorf(format string, args ...any) {
 	slog.Error("NATS: " + fmt.Sprintf(format, args...))
 }
-func (*logger) Warnf(format string, args ...any) { slog.Warn("NATS: " + fmt.Sprintf(format, args...)) }
-func (*logger) Noticef(string, ...any)           {}
-func (*logger) Debugf(string, ...any)            {}
-func (*logger) Tracef(string, ...any)            {}
+
+func (*logger) Warnf(format string, args ...any) {
+	// The server takes peerTLS for unchecked, because it does not look at VerifyConnection.
+	if !strings.Contains(format, "will not be verified") {
+		slog.Warn("NATS: " + fmt.Sprintf(format, args...))
+	}
+}
+
+func (*logger) Noticef(string, ...any) {}
+func (*logger) Debugf(string, ...any)  {}
+func (*logger) Tracef(string, ...any)  {}

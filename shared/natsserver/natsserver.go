@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,15 +21,6 @@ import (
 // ErrInUse means that another server has the data directory. URLIn tells how to reach it.
 var ErrInUse = errors.New("another Muster process is using the data directory")
 
-// Options configure a server.
-type Options struct {
-	DataDir string
-	// Listen is a host and a port; port 0 picks a free one.
-	Listen string
-	// Token, if set, is required of every client.
-	Token string
-}
-
 // Server is a running server.
 type Server struct {
 	nats  *server.Server
@@ -41,25 +30,15 @@ type Server struct {
 
 // Start returns once the server takes connections.
 func Start(options Options) (*Server, error) {
-	host, portText, err := net.SplitHostPort(options.Listen)
+	settings, err := options.forNATS()
 	if err != nil {
-		return nil, fmt.Errorf("the address to listen on: %w", err)
-	}
-	port, err := strconv.Atoi(portText)
-	if err != nil {
-		return nil, fmt.Errorf("the port to listen on: %w", err)
-	}
-	if port == 0 {
-		port = server.RANDOM_PORT
+		return nil, err
 	}
 	lock, err := lockDir(options.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	inner, err := server.NewServer(&server.Options{
-		Host: host, Port: port, Authorization: options.Token, NoSigs: true,
-		JetStream: true, StoreDir: options.DataDir, MaxPayload: 8 << 20,
-	})
+	inner, err := server.NewServer(settings)
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/muster-scheduler/muster/shared/credentials"
 )
 
 // Dir is the directory in which a sandbox keeps its files. Its parts, such as "allocator" or
@@ -20,6 +22,14 @@ func (d Dir) EnvFile() string { return d.Path("env") }
 
 // NATSData is the directory in which NATS keeps Muster's log.
 func (d Dir) NATSData() string { return d.Path("nats-data") }
+
+// Certificates has those of NATS and its users, under least privilege.
+func (d Dir) Certificates() credentials.Dir { return credentials.Dir(d.Path("certificates")) }
+
+// KubeconfigOf is that of a service's own ServiceAccount.
+func (d Dir) KubeconfigOf(service string) string {
+	return d.Path(filepath.Join("accounts", service, "kubeconfig"))
+}
 
 // LogFile holds a part's output, across restarts of the part.
 func (d Dir) LogFile(part string) string { return d.Path(part + ".log") }

@@ -3,11 +3,14 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/muster-scheduler/muster/shared/credentials"
 )
 
 // Env is what a program needs to reach a sandbox.
@@ -19,6 +22,15 @@ type Env struct {
 // Environ returns this process's environment, pointed at the sandbox.
 func (e Env) Environ() []string {
 	return append(os.Environ(), "KUBECONFIG="+e.Kubeconfig, "MUSTER_NATS_URL="+e.NATSURL)
+}
+
+// As returns the environment of a command. Under least privilege, a service has one of its own.
+func (e Env) As(dir Dir, command string) Env {
+	server, _, secured := strings.Cut(e.NATSURL, "?")
+	if _, isService := credentials.Writers[command]; !isService || !secured {
+		return e
+	}
+	return Env{Kubeconfig: dir.KubeconfigOf(command), NATSURL: server + "?certificates=" + url.QueryEscape(dir.Certificates().Of(command))}
 }
 
 // Write saves e as a shell file. A reader sees all of it or none.

@@ -39,6 +39,7 @@ type Options struct {
 	TopologyLabels   []string // the allocator's, widest first
 	Evict            bool
 	Variables        []string // added to the environment of every part, as NAME=value
+	LeastPrivilege   bool     // each service has only the chart's rights
 }
 
 // Sandbox is a running muster-sandbox.
@@ -74,6 +75,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		"--claim-controllers="+strconv.FormatBool(options.ClaimControllers), "--topology-labels="+strings.Join(options.TopologyLabels, ","))
 	cmd.Args = append(cmd.Args, "--evict="+strconv.FormatBool(options.Evict))
 	cmd.Env = append(cmd.Env, options.Variables...)
+	cmd.Args = append(cmd.Args, "--least-privilege="+strconv.FormatBool(options.LeastPrivilege))
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	leftover, _ := os.Stat(s.EnvFile()) // nil in a directory that no sandbox was killed in
 	if s.process, err = child.Start(cmd); err != nil {
@@ -129,6 +131,9 @@ func (s *Sandbox) Signal(part string, signal syscall.Signal) error {
 func (s *Sandbox) Command(ctx context.Context, binary string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, binary), args...)
 	cmd.Env = s.Environ()
+	if len(args) > 0 {
+		cmd.Env = s.As(s.Dir, args[0]).Environ()
+	}
 	return cmd
 }
 

@@ -48,6 +48,9 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 			if config.Bare && !events.Same(config.Settings, events.DefaultSettings()) {
 				return errors.New("the settings are for Muster's services, which --bare does not start")
 			}
+			if config.LeastPrivilege && (config.Bare || config.ServeAs != "") {
+				return errors.New("--least-privilege is for Muster's services, which --bare and --serve-as do not start")
+			}
 			if config.Self, err = os.Executable(); err != nil {
 				return err
 			}
@@ -63,6 +66,8 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.BoolVar(&config.Bare, "bare", false, "start only Kubernetes and the CRDs: no operators, NATS or Muster")
 	flags.BoolVar(&config.ClaimControllers, "claim-controllers", false, "also run the volume binder, and the controllers that make ephemeral claims and ResourceClaims")
 	flags.AddFlagSet(options.Flags(&config.Settings))
+	flags.BoolVar(&config.LeastPrivilege, "least-privilege", false, "run each service with only the chart's rights, in Kubernetes and in NATS")
+	flags.StringVar(&config.ServeAs, "serve-as", "", "leave NATS and Muster to other machines: serve Kubernetes on every address, as `HOST:PORT`, and write DIR/accounts/SERVICE/kubeconfig")
 	flags.StringVar(&config.Muster, "muster", "", "the muster binary (default: the one beside this program)")
 	command.AddCommand(schedulerCommand())
 	command.AddCommand(partCommands()...)

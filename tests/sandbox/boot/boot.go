@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/muster-scheduler/muster/deploy/crds"
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
@@ -27,12 +28,17 @@ type Config struct {
 
 	ClaimControllers bool // Kubernetes binds volumes, and makes claims from templates
 	Settings         events.Settings
+	LeastPrivilege   bool   // each service has only the chart's rights, in Kubernetes and in NATS
+	ServeAs          string // if set, Muster runs elsewhere, and reaches the API server at this HOST:PORT
+
 }
+
+func (c Config) runsMuster() bool { return !c.Bare && c.ServeAs == "" }
 
 // Run starts a new, empty cluster and keeps it running until the context ends.
 func Run(ctx context.Context, config Config) error {
 	began := time.Now()
-	if !config.Bare {
+	if config.runsMuster() {
 		if _, err := exec.LookPath(config.Muster); err != nil {
 			return fmt.Errorf("%w (`make build` builds muster; --muster names another; --bare needs none)", err)
 		}
@@ -48,6 +54,9 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer releaseAddresses()
 	p := newPlan(config, dir, addresses)
+	if err := p.serveAs(config.ServeAs); err != nil {
+		return err
+	}
 	parts := &supervisor.Supervisor{Dir: dir, Env: p.env()}
 	defer parts.Stop()
 	if err := start(ctx, p, parts); err != nil {
@@ -67,8 +76,13 @@ func Run(ctx context.Context, config Config) error {
 func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err := writeCredentials(p.dir, "https://"+p.address("kube-apiserver")); err != nil {
+	if err := writeCredentials(p.dir, "https://"+p.address("kube-apiserver"), p.apiServerNames); err != nil {
 		return err
+	}
+	if p.config.LeastPrivilege {
+		if err := p.issueCertificates(ctx); err != nil {
+			return err
+		}
 	}
 	admin, err := sandbox.LoadKubeconfig(parts.Env.Kubeconfig)
 	if err != nil {
@@ -84,8 +98,14 @@ func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
 	if err := parts.Start(ctx, apiServer); err != nil {
 		return err
 	}
-	if err := installCRDs(ctx, admin); err != nil {
+	// The operators and the garbage collector consult discovery as they start, and would not watch a kind that came later.
+	if _, err := crds.Install(ctx, admin); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
+	}
+	if p.config.LeastPrivilege || p.config.ServeAs != "" {
+		if err := p.writeAccounts(ctx, admin); err != nil {
+			return fmt.Errorf("making the services' accounts: %w", err)
+		}
 	}
 	return parts.Start(ctx, p.clients()...)
 }

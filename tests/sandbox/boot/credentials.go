@@ -15,8 +15,8 @@ import (
 )
 
 // writeCredentials makes the API server's keys, and a kubeconfig for an administrator.
-func writeCredentials(dir sandbox.Dir, serverURL string) error {
-	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+func writeCredentials(dir sandbox.Dir, serverURL string, names []string) error {
+	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, append(names, "localhost"))
 	if err != nil {
 		return err
 	}
@@ -25,17 +25,20 @@ func writeCredentials(dir sandbox.Dir, serverURL string) error {
 		return err
 	}
 	token := rand.Text()
-	const name = "muster-sandbox"
-	kubeconfig := api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: serverURL, CertificateAuthorityData: servingCert}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}
 	return errors.Join(
 		os.WriteFile(dir.Path(servingFile), slices.Concat(servingCert, servingKey), 0o600),
 		os.WriteFile(dir.Path(signingKeyFile), signingKey, 0o600),
 		os.WriteFile(dir.Path(tokensFile), []byte(token+",admin,admin,system:masters\n"), 0o600),
-		clientcmd.WriteToFile(kubeconfig, dir.Path(kubeconfigFile)),
+		clientcmd.WriteToFile(kubeconfigFor(serverURL, servingCert, token), dir.Path(kubeconfigFile)),
 	)
+}
+
+func kubeconfigFor(serverURL string, authority []byte, token string) api.Config {
+	const name = "muster-sandbox"
+	return api.Config{
+		Clusters:       map[string]*api.Cluster{name: {Server: serverURL, CertificateAuthorityData: authority}},
+		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},
+		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
 }

@@ -2,13 +2,16 @@ package boot
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/muster-scheduler/muster/shared/credentials"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
@@ -28,6 +31,8 @@ type plan struct {
 	config    Config
 	dir       sandbox.Dir
 	addresses map[string]netip.AddrPort // by part: where it serves, or answers /readyz
+	// apiServerNames, if any, are those by which other machines reach it.
+	apiServerNames []string
 }
 
 func newPlan(config Config, dir sandbox.Dir, free []netip.AddrPort) *plan {
@@ -38,12 +43,31 @@ func newPlan(config Config, dir sandbox.Dir, free []netip.AddrPort) *plan {
 	return p
 }
 
+// serveAs opens the API server to other machines, if there is an address for that.
+func (p *plan) serveAs(address string) error {
+	if address == "" {
+		return nil
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		p.addresses["kube-apiserver"], err = netip.ParseAddrPort("127.0.0.1:" + port)
+	}
+	if err != nil {
+		return fmt.Errorf("--serve-as %q is not of the form HOST:PORT: %w", address, err)
+	}
+	p.apiServerNames = []string{host}
+	return nil
+}
+
 func (p *plan) address(part string) string { return p.addresses[part].String() }
 
 func (p *plan) env() sandbox.Env {
 	env := sandbox.Env{Kubeconfig: p.dir.Path(kubeconfigFile)}
-	if !p.config.Bare {
+	if p.config.runsMuster() {
 		env.NATSURL = "nats://" + p.address("nats")
+	}
+	if p.config.LeastPrivilege {
+		env.NATSURL += "?certificates=" + url.QueryEscape(p.dir.Certificates().Of(credentials.Reader))
 	}
 	return env
 }
@@ -51,8 +75,12 @@ func (p *plan) env() sandbox.Env {
 // stores are the parts that need no other.
 func (p *plan) stores() []supervisor.Part {
 	parts := []supervisor.Part{p.store(p.config.Self, "etcd", p.dir.Path(etcdDataDir), 0)}
-	if !p.config.Bare {
-		parts = append(parts, p.store(p.config.Muster, "nats", p.dir.NATSData(), musterGrace))
+	if p.config.runsMuster() {
+		nats := p.store(p.config.Muster, "nats", p.dir.NATSData(), musterGrace)
+		if p.config.LeastPrivilege {
+			nats.Command = append(nats.Command, "--certificates", p.dir.Certificates().Of(credentials.Server))
+		}
+		parts = append(parts, nats)
 	}
 	return parts
 }
@@ -73,12 +101,16 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 		return supervisor.Part{}, err
 	}
 	address := p.addresses[name]
+	bind := address.Addr()
+	if p.config.ServeAs != "" {
+		bind = netip.IPv4Unspecified()
+	}
 	return supervisor.Part{
 		Name: name,
 		Command: []string{
 			p.config.Self, name,
 			"--etcd-servers=http://" + p.address("etcd"),
-			"--bind-address=" + address.Addr().String(),
+			"--bind-address=" + bind.String(),
 			fmt.Sprint("--secure-port=", address.Port()),
 			"--tls-cert-file=" + p.dir.Path(servingFile),
 			"--tls-private-key-file=" + p.dir.Path(servingFile),
@@ -114,6 +146,9 @@ func (p *plan) clients() []supervisor.Part {
 	for _, name := range operators {
 		parts = append(parts, p.client(p.config.Self, name, 0))
 	}
+	if !p.config.runsMuster() {
+		return parts
+	}
 	for _, name := range services {
 		flags := options.Args(p.config.Settings)
 		parts = append(parts, p.client(p.config.Muster, name, musterGrace, flags...))
@@ -125,6 +160,7 @@ func (p *plan) client(binary, name string, grace time.Duration, flags ...string)
 	return supervisor.Part{
 		Name:    name,
 		Command: append([]string{binary, name, "--health-listen", p.address(name)}, flags...),
+		Env:     p.env().As(p.dir, name),
 		Ready:   supervisor.Answers(http.DefaultClient, "http://"+p.address(name)+"/readyz"),
 		Grace:   grace,
 	}

@@ -2,6 +2,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -29,6 +30,7 @@ const (
 type Part struct {
 	Name    string
 	Command []string
+	Env     sandbox.Env // by default, the supervisor's
 	Ready   Probe
 	Grace   time.Duration // between SIGTERM and SIGKILL; zero for a part with nothing to save
 }
@@ -82,7 +84,7 @@ func (s *Supervisor) launch(ctx context.Context, part Part) (*child.Process, err
 	defer log.Close()
 	// Not ended by the context, which would skip the part's grace period.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), part.Command[0], part.Command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = s.Env.Environ(), log, log
+	cmd.Env, cmd.Stdout, cmd.Stderr = cmp.Or(part.Env, s.Env).Environ(), log, log
 	process, err := child.Start(cmd)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,14 @@
+cluster:
+- {apiGroups: [""], resources: [events], verbs: [get, create]}
+# It deletes only the pods of a placement that it rolls back.
+- {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+- {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+- {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get]}
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch]}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [get, update]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, update]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
+namespace:
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [muster-allocator], verbs: [get, update]}

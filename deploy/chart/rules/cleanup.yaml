@@ -1,0 +1,9 @@
+cluster:
+- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, patch]}
+- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [list]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+namespace:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [delete]}
+- {apiGroups: [""], resources: [secrets], verbs: [list, delete]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [muster-pause], verbs: [delete]}

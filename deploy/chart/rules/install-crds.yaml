@@ -1,0 +1,2 @@
+cluster:
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}

@@ -1,0 +1,99 @@
+package credentials
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// An authority lives for four lifetimes of a certificate. Its successor is made when two are left, and signs
+// only when one is left: by then every holder has long trusted it.
+const (
+	authorityLifetimes = 4
+	successorLifetimes = 2
+)
+
+// clockSkew lets a machine whose clock is behind accept a new certificate.
+const clockSkew = time.Hour
+
+// authority is a certificate that signs others.
+type authority struct {
+	Set
+	pair tls.Certificate
+}
+
+// authorities are those that have not expired, oldest first.
+type authorities []authority
+
+// parseAuthorities pairs the certificates of a set with its keys, in order. It drops what is of no use.
+func parseAuthorities(set Set, now time.Time) (all authorities) {
+	for {
+		var certificate, key *pem.Block
+		certificate, set.Certificate = pem.Decode(set.Certificate)
+		key, set.Key = pem.Decode(set.Key)
+		if certificate == nil || key == nil {
+			return all
+		}
+		one := Set{Certificate: pem.EncodeToMemory(certificate), Key: pem.EncodeToMemory(key)}
+		if pair, err := tls.X509KeyPair(one.Certificate, one.Key); err == nil && now.Before(pair.Leaf.NotAfter) {
+			all = append(all, authority{one, pair})
+		}
+	}
+}
+
+// renewAuthorities drops the expired ones, and adds a successor when it is due.
+func renewAuthorities(stored Set, now time.Time, lifetime time.Duration) (Set, error) {
+	all := parseAuthorities(stored, now)
+	if _, found := all.outliving(now.Add(successorLifetimes * lifetime)); !found {
+		successor, err := sign(&x509.Certificate{
+			Subject: pkix.Name{CommonName: "muster-nats " + now.UTC().Format(time.RFC3339)},
+			IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+			NotBefore: now.Add(-clockSkew), NotAfter: now.Add(authorityLifetimes * lifetime),
+		}, nil)
+		if err != nil {
+			return Set{}, err
+		}
+		all = append(all, authority{Set: successor})
+	}
+	var renewed Set
+	for _, a := range all {
+		renewed.Certificate, renewed.Key = append(renewed.Certificate, a.Certificate...), append(renewed.Key, a.Key...)
+	}
+	return renewed, nil
+}
+
+// outliving returns the oldest authority that is still valid at a time.
+func (all authorities) outliving(end time.Time) (*authority, bool) {
+	at := slices.IndexFunc(all, func(a authority) bool { return !a.pair.Leaf.NotAfter.Before(end) })
+	if at < 0 {
+		return nil, false
+	}
+	return &all[at], true
+}
+
+// sign makes a key and its certificate. With no issuer, the certificate signs itself.
+func sign(template *x509.Certificate, issuer *authority) (Set, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Set{}, err
+	}
+	signer := tls.Certificate{Leaf: template, PrivateKey: key}
+	if issuer != nil {
+		signer = issuer.pair
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, signer.Leaf, key.Public(), signer.PrivateKey)
+	if err != nil {
+		return Set{}, err
+	}
+	keyText, err := keyutil.MarshalPrivateKeyToPEM(key)
+	return Set{Certificate: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}), Key: keyText}, err
+}

@@ -1,0 +1,71 @@
+package eventlog
+
+import (
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster-scheduler/muster/shared/credentials"
+)
+
+// Connect dials NATS, and from then on reconnects without limit. The address is one or more URLs with commas
+// between them. It may end in a query that names credentials, which are read anew for each connection:
+//
+//	certificates=DIR  tls.crt, tls.key and ca.crt, for mutual TLS
+//	ca=FILE           the authorities of the server's certificate
+//	creds=FILE        a NATS user's JWT and seed
+func Connect(address string, options ...nats.Option) (*nats.Conn, error) {
+	servers, query, _ := strings.Cut(address, "?")
+	proofs, err := credentialsIn(query)
+	if err != nil {
+		return nil, fmt.Errorf("the query of NATS' URL: %w", err)
+	}
+	conn, err := nats.Connect(servers, append(append(proofs, options...),
+		nats.Name("muster"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		// A server whose node died closes no connection.
+		nats.PingInterval(5*time.Second),
+		// A denied request looks like a timeout, and a refused certificate like an outage; only these handlers learn the cause.
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports an error", "error", err) }),
+		nats.ReconnectErrHandler(warnOfEachCause()),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to NATS: %w", err)
+	}
+	return conn, nil
+}
+
+func credentialsIn(query string) ([]nats.Option, error) {
+	parameters, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, err
+	}
+	var options []nats.Option
+	for name := range parameters {
+		switch path := parameters.Get(name); name {
+		case "certificates":
+			options = append(options, credentials.FromDir(path).Option())
+		case "ca":
+			options = append(options, nats.RootCAs(path))
+		case "creds":
+			options = append(options, nats.UserCredentials(path))
+		default:
+			return nil, fmt.Errorf("%q is none of certificates, ca and creds", name)
+		}
+	}
+	return options, nil
+}
+
+// warnOfEachCause keeps quiet while attempts fail in the same way.
+func warnOfEachCause() nats.ConnErrHandler {
+	var last string
+	return func(_ *nats.Conn, err error) {
+		if err.Error() != last {
+			last = err.Error()
+			slog.Warn("Could not reach NATS", "error", err)
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package natsserver
+
+import (
+	"syscall"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Ready reports whether the server has caught up with its peers, so that another may be restarted.
+func (s *Server) Ready() bool { return s.nats.Healthz(&server.HealthzOptions{}).Error == "" }
+
+// Metrics tell how close the log is to filling its disk.
+func (s *Server) Metrics() []prometheus.Collector {
+	return []prometheus.Collector{
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "muster_nats_used_bytes", Help: "What the log takes on this server."},
+			func() float64 { used, _ := s.space(); return used }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "muster_nats_free_bytes", Help: "What the log may still take, by its limit and by the disk."},
+			func() float64 { _, free := s.space(); return free }),
+	}
+}
+
+// space reports none free if JetStream has turned itself off, as it does on a full disk.
+func (s *Server) space() (used, free float64) {
+	var disk syscall.Statfs_t
+	info, err := s.nats.Jsz(nil)
+	if err != nil || info.Disabled || syscall.Statfs(info.Config.StoreDir, &disk) != nil {
+		return 0, 0
+	}
+	used = float64(info.Store)
+	return used, max(0, min(float64(info.Config.MaxStore)-used, float64(disk.Bavail)*float64(disk.Bsize)))
+}
