@@ -30,17 +30,19 @@ type cluster struct {
 	stage   *gangcheck.Stage
 }
 
-// startSandbox returns a cluster whose log is replayed when the test ends.
+// startSandbox returns a cluster whose services have only the chart's rights, and whose log is replayed when the test ends.
 func startSandbox(t *testing.T, options sandbox.Options) *cluster {
 	t.Helper()
 	booting <- struct{}{}
 	defer func() { <-booting }()
+	options.LeastPrivilege = !options.Bare
 	s := sandboxtest.Start(t, options)
 	c := &cluster{Sandbox: s, t: t, kube: kubernetes.NewForConfigOrDie(s.Config)}
 	if options.Bare {
 		c.dataDir = s.Path("muster-data")
 	}
 	t.Cleanup(func() { c.verifyReplay() })
+	t.Cleanup(c.expectNothingDenied)
 	return c
 }
 
