@@ -17,6 +17,7 @@ const (
 	Admission Service = "admission"
 	Allocator Service = "allocator"
 	Gate      Service = "gate"
+	Jobs      Service = "jobs"
 )
 
 // AllSubjects matches every message of the log.
@@ -44,6 +45,10 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"priorityclass":    decodeBatch[PriorityClass],
 	"mpijob":           decodeBatch[MPIJob],
 	"launcher":         decodeBatch[Launcher],
+	"volcanojob":       decodeBatch[Job],
+	"paddlejob":        decodeBatch[Job],
+	"pytorchjob":       decodeBatch[Job],
+	"tfjob":            decodeBatch[Job],
 	"podgroupapi":      decodeBatch[PodGroupAPI],
 	"namespace":        decodeBatch[Namespace],
 	"hypernode":        decodeBatch[HyperNode],
@@ -71,6 +76,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"warning":          decodeBatch[Warning],
 	"refusal":          decodeBatch[Refusal],
 	"release":          decodeBatch[Release],
+	"run":              decodeBatch[Run],
 }
 
 // splitSubject returns the service that wrote a subject and the type of its events.

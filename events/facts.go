@@ -132,6 +132,7 @@ type MPIJob struct {
 	Workers int  `json:"workers"`
 	// Launcher is what a gated job's launcher pod will be like.
 	Launcher Template `json:"launcher,omitzero"`
+	Job      *Job     `json:"job,omitempty"`
 }
 
 // SyncedAnnotation is set by the gate's webhook on a launcher Job that it holds:
@@ -145,6 +146,15 @@ type Launcher struct {
 	Suspended        bool      `json:"suspended,omitempty"`
 	Finished         bool      `json:"finished,omitempty"`
 	SyncedGeneration int64     `json:"syncedGeneration,omitempty"`
+	// Failures counts its failed pods, and Failure is set if it has finished without success.
+	Failures int      `json:"failures,omitempty"`
+	Failure  *Failure `json:"failure,omitempty"`
+}
+
+// Failure is why a batch Job failed, in the words of its condition.
+type Failure struct {
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 // PodGroupAPI is the definition of a PodGroup resource in an API group that Muster does not read.

@@ -14,6 +14,8 @@ type Settings struct {
 	MinRunTime time.Duration `json:"minRunTime,omitempty"`
 	// ReleaseBrokenAfter is how long a running gang may stay below its minimum, if Evict is set.
 	ReleaseBrokenAfter time.Duration `json:"releaseBrokenAfter,omitempty"`
+	// RunKinds are the Kubeflow kinds that job-controller runs.
+	RunKinds []JobKind `json:"runKinds,omitempty"`
 }
 
 // DefaultSettings are those of a Muster that is given no options.

@@ -15,6 +15,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator"
 	"github.com/muster-scheduler/muster/services/gangadmission"
+	"github.com/muster-scheduler/muster/services/jobcontroller"
 	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/eventlog"
@@ -41,6 +42,7 @@ var catalogue = []entry{
 	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: gangadmission.Service},
 	{command: "allocator", summary: "Place and bind whole gangs", service: allocator.Service},
 	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, webhook: gateWebhook},
+	{command: "job-controller", summary: "Run Volcano Jobs, and the Kubeflow kinds of --run-kinds", service: jobcontroller.Service},
 }
 
 // process is the services of one command, and its settings.
@@ -51,6 +53,7 @@ type process struct {
 	webhook                 webhook.Options
 	checkpointKiB, replicas int
 	settings                events.Settings
+	runKinds                kindsFlag
 }
 
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
@@ -60,6 +63,9 @@ func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 	flags.AddFlagSet(options.Flags(&p.settings))
 	if p.runs("watcher") {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
+	}
+	if p.runs("job-controller") {
+		flags.Var(&p.runKinds, "run-kinds", runKindsUsage)
 	}
 	if p.hasWebhooks() {
 		p.webhook.AddFlags(flags)
@@ -103,6 +109,9 @@ func serviceCommand(service entry) *cobra.Command {
 func (p *process) run(ctx context.Context, name string, clients *kube.Clients, conn *nats.Conn, instance string) error {
 	host, err := os.Hostname()
 	if err != nil {
+		return err
+	}
+	if p.settings.RunKinds, err = p.runKinds.resolve(ctx, clients); err != nil {
 		return err
 	}
 	r := &runner.Runner{

@@ -28,6 +28,7 @@ var kinds = []kind{
 	kindOf(projectHyperNode, func(c clients) lister { return listerOf(c.Topology.HyperNodes()) }),
 	kindOf(projectPodGroupAPI, func(c clients) lister { return listerOf(c.Metadata.Resource(crds)) }),
 
+	jobKind(events.KindVolcano), jobKind(events.KindPaddle), jobKind(events.KindPyTorch), jobKind(events.KindTF),
 	kindOf(projectMPIJob, func(c clients) lister { return listerOf(c.MPI.KubeflowV2beta1().MPIJobs(everywhere)) }),
 	kindOf(projectLauncher, func(c clients) lister { return listerOf(c.BatchV1().Jobs(everywhere)) }),
 

@@ -13,12 +13,13 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 func projectMPIJob(job *mpi.MPIJob) *events.MPIJob {
 	fact := &events.MPIJob{
 		Object: identify(job), Generation: job.Generation,
-		Gated: kube.IsGated(job), Active: kube.IsActive(job), Workers: kube.Workers(job),
+		Gated: kube.IsGated(job), Active: kube.IsActive(job), Workers: kube.Workers(job), Job: modelOfMPIJob(job),
 	}
 	if launcher := job.Spec.MPIReplicaSpecs[mpi.MPIReplicaTypeLauncher]; launcher != nil && fact.Gated {
 		pod := podFromTemplate(&launcher.Template, map[string]string{
@@ -37,12 +38,17 @@ func projectLauncher(job *batchv1.Job) *events.Launcher {
 		return nil
 	}
 	synced, _ := strconv.ParseInt(job.Annotations[events.SyncedAnnotation], 10, 64) // anything else matches no generation
-	return &events.Launcher{
-		Object: identify(job), MPIJob: owner, Suspended: ptr.Deref(job.Spec.Suspend, false), SyncedGeneration: synced,
-		Finished: slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
-			return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
-		}),
+	fact := &events.Launcher{
+		Object: identify(job), MPIJob: owner, Suspended: ptr.Deref(job.Spec.Suspend, false), SyncedGeneration: synced, Failures: int(job.Status.Failed),
 	}
+	for _, c := range job.Status.Conditions {
+		if c.Status == corev1.ConditionTrue && c.Type == batchv1.JobFailed {
+			fact.Finished, fact.Failure = true, &events.Failure{Reason: reason.Clip(c.Reason, maxName), Message: reason.Clip(c.Message, maxName)}
+		} else if c.Status == corev1.ConditionTrue && c.Type == batchv1.JobComplete {
+			fact.Finished = true
+		}
+	}
+	return fact
 }
 
 func owningMPIJob(object metav1.Object) types.UID {

@@ -16,6 +16,13 @@ func (g *Gang) Promised() (promises []Promise) {
 	if g.Group != nil && g.awaitsLauncher() {
 		promises = append(promises, Promise{Template: &g.MPIJob.MPIJob.Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPIJob.Workers})
 	}
+	for i := 0; g.Job != nil && g.Job.Job != nil && i < len(g.Job.Tasks); i++ {
+		// A task that depends on others gets its pods only once those run.
+		task := &g.Job.Tasks[i]
+		if pods := g.Roles[task.Name]; task.Promised > pods.Unbound()+pods.Placed()+pods[Failed] {
+			promises = append(promises, Promise{Template: &task.Template, Count: task.Promised - pods.Unbound() - pods.Placed() - pods[Failed]})
+		}
+	}
 	return promises
 }
 

@@ -8,6 +8,7 @@ import (
 	mpiclient "github.com/kubeflow/mpi-operator/pkg/client/clientset/versioned"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -24,6 +25,7 @@ type Clients struct {
 	Topology topologyclient.TopologyV1alpha1Interface
 	Bus      busclient.BusV1alpha1Interface
 	MPI      mpiclient.Interface
+	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
 	// Host is the API server's URL.
 	Host string
@@ -42,11 +44,12 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	topology, topologyErr := topologyclient.NewForConfigAndClient(config, http)
 	bus, busErr := busclient.NewForConfigAndClient(config, http)
 	mpi, mpiErr := mpiclient.NewForConfigAndClient(config, http)
+	untyped, untypedErr := dynamic.NewForConfigAndClient(config, http)
 	meta, metaErr := metadata.NewForConfigAndClient(config, http)
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := kubernetes.NewForConfigAndClient(config, http)
-	return &Clients{Interface: core, Volcano: volcano, Topology: topology, Bus: bus, MPI: mpi, Metadata: meta, Host: config.Host},
-		errors.Join(volcanoErr, topologyErr, busErr, mpiErr, metaErr, coreErr)
+	return &Clients{Interface: core, Volcano: volcano, Topology: topology, Bus: bus, MPI: mpi, Dynamic: untyped, Metadata: meta, Host: config.Host},
+		errors.Join(volcanoErr, topologyErr, busErr, mpiErr, untypedErr, metaErr, coreErr)
 }
 
 // CheckCRDs returns an error unless the cluster serves Volcano's PodGroups and Queues.

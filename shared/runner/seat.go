@@ -46,7 +46,7 @@ func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
 	}
 	seat := &seat{
 		session: s, service: service, writer: writer, written: make(chan struct{}),
-		term: Term{Kube: s.Kube, State: s.state, Actions: s.actions, Report: report},
+		term: Term{Kube: s.Kube, Settings: s.Settings, State: s.state, Actions: s.actions, Report: report},
 	}
 	close(seat.written)
 	if service.NewShell != nil {

@@ -29,7 +29,8 @@ type Service struct {
 
 // Term is what a leader's shell works with.
 type Term struct {
-	Kube *kube.Clients
+	Kube     *kube.Clients
+	Settings events.Settings
 	// State may be read only during a call of the shell's methods, not from an action or a goroutine.
 	State   *cluster.State
 	Actions *actions.Queue

@@ -25,6 +25,7 @@ var services = []service{
 	{"gang-admission", events.Admission},
 	allocator,
 	{"launcher-gate", events.Gate},
+	{"job-controller", events.Jobs},
 }
 
 // terms counts the leaders that the service has had.

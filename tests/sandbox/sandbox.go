@@ -35,6 +35,7 @@ type Options struct {
 	Bare  bool   // only Kubernetes and the CRDs
 	Bin   string // the directory of muster and muster-sandbox; by default, the checkout's bin
 
+	Builtin          bool     // job-controller runs the Kubeflow kinds, and their operators are left out
 	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
 	TopologyLabels   []string // the allocator's, widest first
 	Evict            bool
@@ -74,6 +75,9 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare),
 		"--claim-controllers="+strconv.FormatBool(options.ClaimControllers), "--topology-labels="+strings.Join(options.TopologyLabels, ","))
 	cmd.Args = append(cmd.Args, "--evict="+strconv.FormatBool(options.Evict))
+	if options.Builtin {
+		cmd.Args = append(cmd.Args, "--operators=builtin")
+	}
 	cmd.Env = append(cmd.Env, options.Variables...)
 	cmd.Args = append(cmd.Args, "--least-privilege="+strconv.FormatBool(options.LeastPrivilege))
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output

@@ -8,12 +8,14 @@ cluster:
   verbs: [patch, update]
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}
 # What jobs are made of.
-- {apiGroups: [""], resources: [pods, services, configmaps, secrets], verbs: [get, create, patch, update, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [get, create, delete]}
+- {apiGroups: [""], resources: [services, configmaps, secrets], verbs: [get, create, update, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
-- {apiGroups: [batch], resources: [jobs], verbs: [get, create, patch, update, delete]}
-- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, patch, delete]}
-- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, create, patch, delete]}
-- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, patch, update, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, create, patch, update]}
+- {apiGroups: [batch], resources: [jobs/status], verbs: [update]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, delete]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, create, update, delete]}
+- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, update, delete]}
 # To learn which CRDs Muster installed.
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list]}
 # Its webhooks, which have the API server check a job's pod templates in a dry run.

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -28,6 +29,7 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	config := boot.Config{Settings: events.DefaultSettings()}
+	var operators string
 	command := &cobra.Command{
 		Use:   "muster-sandbox --dir DIR",
 		Short: "Run a throw-away Kubernetes cluster with Muster in it",
@@ -51,6 +53,12 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 			if config.LeastPrivilege && (config.Bare || config.ServeAs != "") {
 				return errors.New("--least-privilege is for Muster's services, which --bare and --serve-as do not start")
 			}
+			if config.Builtin = operators == "builtin"; !config.Builtin && operators != "stock" {
+				return fmt.Errorf("--operators is %q, and must be builtin or stock", operators)
+			}
+			if config.Bare && config.Builtin {
+				return errors.New("--operators builtin is for Muster's job-controller, which --bare does not start")
+			}
 			if config.Self, err = os.Executable(); err != nil {
 				return err
 			}
@@ -64,6 +72,7 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.StringVar(&config.Dir, "dir", "", "directory for the sandbox's files; an earlier sandbox's data in it is discarded")
 	flags.IntVar(&config.Nodes, "nodes", 0, "simulated nodes, with 8 GPUs each")
 	flags.BoolVar(&config.Bare, "bare", false, "start only Kubernetes and the CRDs: no operators, NATS or Muster")
+	flags.StringVar(&operators, "operators", "stock", "`who` runs the Kubeflow kinds: builtin (Muster's job-controller) or stock (their own operators)")
 	flags.BoolVar(&config.ClaimControllers, "claim-controllers", false, "also run the volume binder, and the controllers that make ephemeral claims and ResourceClaims")
 	flags.AddFlagSet(options.Flags(&config.Settings))
 	flags.BoolVar(&config.LeastPrivilege, "least-privilege", false, "run each service with only the chart's rights, in Kubernetes and in NATS")

@@ -26,6 +26,7 @@ type Config struct {
 	Self   string // the muster-sandbox binary, whose subcommands are the Kubernetes parts
 	Muster string // the muster binary
 
+	Builtin          bool // job-controller runs the Kubeflow kinds, and their operators are left out
 	ClaimControllers bool // Kubernetes binds volumes, and makes claims from templates
 	Settings         events.Settings
 	LeastPrivilege   bool   // each service has only the chart's rights, in Kubernetes and in NATS

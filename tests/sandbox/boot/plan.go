@@ -22,7 +22,7 @@ const musterGrace = 3 * time.Second
 
 var (
 	operators = []string{"mpi-operator", "training-operator"}
-	services  = []string{"watcher", "gang-admission", "allocator", "launcher-gate"}
+	services  = []string{"watcher", "gang-admission", "allocator", "launcher-gate", "job-controller"}
 	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "claim-controllers", "kubelet"}, operators, services)
 )
 
@@ -143,14 +143,17 @@ func (p *plan) clients() []supervisor.Part {
 	if p.config.Bare {
 		return parts
 	}
-	for _, name := range operators {
-		parts = append(parts, p.client(p.config.Self, name, 0))
+	for i := 0; !p.config.Builtin && i < len(operators); i++ {
+		parts = append(parts, p.client(p.config.Self, operators[i], 0))
 	}
 	if !p.config.runsMuster() {
 		return parts
 	}
 	for _, name := range services {
 		flags := options.Args(p.config.Settings)
+		if name == "job-controller" && p.config.Builtin {
+			flags = append(flags, "--run-kinds=all")
+		}
 		parts = append(parts, p.client(p.config.Muster, name, musterGrace, flags...))
 	}
 	return parts

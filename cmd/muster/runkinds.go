@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/muster-scheduler/muster/deploy/crds"
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+const runKindsUsage = "Kubeflow `kinds` to run in place of their operators: any of MPIJob, PaddleJob, PyTorchJob and TFJob, " +
+	`"all", or "auto" for those whose CRDs Muster installed (default none)`
+
+// kindsFlag is the value of --run-kinds.
+type kindsFlag struct {
+	text  string
+	kinds []events.JobKind
+}
+
+const autoKinds = "auto"
+
+func (f *kindsFlag) String() string { return f.text }
+func (*kindsFlag) Type() string     { return "kinds" }
+
+func (f *kindsFlag) Set(text string) (err error) {
+	if f.text, f.kinds = text, nil; text != autoKinds {
+		f.kinds, err = jobkind.Parse(strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }))
+	}
+	return err
+}
+
+func (f *kindsFlag) resolve(ctx context.Context, clients *kube.Clients) ([]events.JobKind, error) {
+	if f.text != autoKinds {
+		return f.kinds, nil
+	}
+	installed, err := crds.Installed(ctx, clients.Metadata)
+	return slices.DeleteFunc(jobkind.KubeflowKinds(), func(kind events.JobKind) bool {
+		return !slices.Contains(installed, jobkind.Named(kind).Resource.GroupResource().String())
+	}), err
+}

@@ -1,0 +1,112 @@
+package jobcontroller
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// patience is how long the fact that follows a write may take before the write is repeated.
+// A pod that is deleted the moment that it is made may leave no fact at all.
+const patience = 10 * time.Second
+
+// chore is one write, or a few that belong together.
+type chore struct {
+	// name tells it from the job's other chores, past and present.
+	name string
+	// once is set if no fact will show that it is done.
+	once bool
+	do   func(*site, context.Context) error
+}
+
+// plan is the chores of a job, in stages. Those of one stage run side by side.
+type plan struct {
+	job    *events.Job
+	run    *events.Run
+	group  string // the name of the job's PodGroup, if it has one
+	stages [][]chore
+}
+
+// agenda keeps a job's latest plan, and which of its chores have been started. So
+// a pod is created once, however many plans are made before its fact arrives.
+type agenda struct {
+	mu      sync.Mutex
+	plan    *plan
+	started map[string]time.Time
+}
+
+// outlook sums up an agenda.
+type outlook struct {
+	// due is set if a chore is to be started, and awaited if the plan has chores that end with a fact.
+	due, awaited bool
+}
+
+func (a *agenda) set(next *plan) outlook {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	started := a.started
+	a.plan, a.started = next, map[string]time.Time{}
+	for c := range next.chores {
+		if at, is := started[c.name]; is {
+			a.started[c.name] = at
+		}
+	}
+	return a.outlook()
+}
+
+func (a *agenda) outlook() (o outlook) {
+	for c := range a.plan.chores {
+		o.due, o.awaited = o.due || a.isDue(c), o.awaited || !c.once
+	}
+	return o
+}
+
+func (a *agenda) isDue(c chore) bool {
+	at, started := a.started[c.name]
+	return !started || (!c.once && time.Since(at) >= patience)
+}
+
+// take starts the chores that are due. It returns nil if there are none.
+func (a *agenda) take() (*plan, outlook) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	o := a.outlook()
+	if !o.due {
+		return nil, o
+	}
+	taken := *a.plan
+	taken.stages = make([][]chore, len(a.plan.stages))
+	for i, stage := range a.plan.stages {
+		for _, c := range stage {
+			if a.isDue(c) {
+				taken.stages[i], a.started[c.name] = append(taken.stages[i], c), time.Now()
+			}
+		}
+	}
+	return &taken, o
+}
+
+// putBack makes the chores of a plan due again, except those that are done.
+func (a *agenda) putBack(taken *plan, done *sync.Map) {
+	undone := map[string]bool{}
+	for c := range taken.chores {
+		_, isDone := done.Load(c.name)
+		undone[c.name] = !isDone
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.started, func(name string, _ time.Time) bool { return undone[name] })
+}
+
+func (p *plan) chores(yield func(chore) bool) {
+	for i := 0; p != nil && i < len(p.stages); i++ {
+		for _, c := range p.stages[i] {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}

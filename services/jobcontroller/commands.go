@@ -1,0 +1,39 @@
+package jobcontroller
+
+import (
+	"cmp"
+	"slices"
+
+	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// obeyCommands takes the action of each new Command for the job, the oldest first.
+func (t *turn) obeyCommands() {
+	var commands []*events.Command
+	for command := range cluster.All[*events.Command](t.state) {
+		if targets(command, t.job) {
+			commands = append(commands, command)
+		}
+	}
+	slices.SortFunc(commands, func(a, b *events.Command) int {
+		return cmp.Or(a.Created.Compare(b.Created), len(a.Version)-len(b.Version), cmp.Compare(a.Version, b.Version), cmp.Compare(a.UID, b.UID))
+	})
+	obeyed := t.run.Obeyed
+	t.run.Obeyed = nil
+	for _, command := range commands {
+		if !slices.Contains(obeyed, command.Object) {
+			t.act(events.Trigger{Event: bus.CommandIssuedEvent, Action: bus.Action(command.Action)})
+		}
+		t.run.Obeyed = append(t.run.Obeyed, command.Object)
+	}
+}
+
+// targets lets a command that was written by hand leave out the job's UID.
+func targets(command *events.Command, job *cluster.Job) bool {
+	target := &command.Target
+	return job.Job != nil && job.Kind == target.JobKind() && job.Kind == events.KindVolcano &&
+		job.Namespace == command.Namespace && job.Name == target.Name && cmp.Or(target.UID, job.UID) == job.UID
+}

@@ -1,0 +1,118 @@
+// Package jobcontroller runs Volcano Jobs, and the Kubeflow kinds that it is told to.
+//
+// The watcher gives every kind the same model, events.Job. The core takes each
+// job through one life cycle, and records where it stands as an events.Run. The
+// shell makes that so, with the objects that package blueprint draws for the kind.
+package jobcontroller
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+)
+
+type controller struct {
+	state  *cluster.State
+	kinds  kinds
+	dirty  cluster.Set[*cluster.Job]
+	alarms core.Alarms[*cluster.Job]
+	// disrupted jobs have had a pod preempted or drained since the last round. That pod may be gone by the next.
+	disrupted cluster.Set[types.UID]
+	// victims are the pods that the allocator evicts. One may go so fast that no fact shows it disrupted.
+	victims cluster.Set[types.UID]
+}
+
+// kinds lists the Kubeflow kinds that Muster runs.
+type kinds []events.JobKind
+
+func (k kinds) include(job *cluster.Job) bool {
+	return job.Job != nil && (job.Kind == events.KindVolcano || slices.Contains(k, job.Kind))
+}
+
+// NewCore returns job-controller's core.
+func NewCore(state *cluster.State, settings events.Settings) core.Core {
+	return &controller{state: state, kinds: settings.RunKinds}
+}
+
+func (c *controller) Observe(changes *cluster.Changes) {
+	c.dirty.AddAll(touchedJobs(c.state, changes))
+	for gang := range changes.Replanned {
+		for _, victim := range ptr.Deref(gang.Placement, events.Placement{}).Victims {
+			for _, pod := range victim.Pods {
+				if c.state.Pods[pod] != nil {
+					c.victims.Add(pod)
+				}
+			}
+		}
+	}
+	for pod := range changes.Pods {
+		if pod.Member != nil && (pod.Member.Disrupted || c.victims.Has(pod.UID)) {
+			c.disrupted.Add(pod.Member.Job)
+		}
+		if pod.Stage == cluster.Gone {
+			delete(c.victims, pod.UID)
+		}
+	}
+}
+
+func (c *controller) Deadline() time.Time { return c.alarms.Next() }
+
+func (c *controller) Decide() (decisions []events.Event) {
+	c.dirty.AddAll(c.alarms.Ring(c.state.Now))
+	for _, job := range slices.SortedFunc(maps.Keys(c.dirty), func(a, b *cluster.Job) int { return cmp.Compare(a.UID, b.UID) }) {
+		c.alarms.Clear(job)
+		if run := c.decide(job); run != nil && !events.Same(run, job.Run) {
+			decisions = append(decisions, run)
+		}
+	}
+	c.dirty, c.disrupted = nil, nil
+	return decisions
+}
+
+func (c *controller) decide(job *cluster.Job) *events.Run {
+	switch {
+	case !c.kinds.include(job) && job.Run != nil:
+		return &events.Run{Job: job.Object}
+	case !c.kinds.include(job) || job.Fault != "":
+		return nil
+	}
+	t := newTurn(c.state, job, c.disrupted.Has(job.UID))
+	t.take()
+	if !t.wake.IsZero() {
+		c.alarms.Set(job, t.wake)
+	}
+	return t.run
+}
+
+// touchedJobs returns the jobs on which the changes bear.
+func touchedJobs(state *cluster.State, changes *cluster.Changes) (jobs cluster.Set[*cluster.Job]) {
+	jobs.AddAll(changes.Jobs)
+	for gang := range changes.Retold {
+		if gang.Job != nil {
+			jobs.Add(gang.Job)
+		}
+	}
+	for entry := range changes.MPIJobs {
+		if job := state.Jobs[entry.UID]; job != nil {
+			jobs.Add(job)
+		}
+	}
+	for _, edit := range changes.Edits {
+		if command, is := edit.Either().(*events.Command); is {
+			for _, job := range state.Jobs {
+				if targets(command, job) {
+					jobs.Add(job)
+				}
+			}
+		}
+	}
+	return jobs
+}

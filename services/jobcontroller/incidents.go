@@ -1,0 +1,170 @@
+package jobcontroller
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+const (
+	// maxDelayed bounds a Run's size. An incident beyond it starts its timeout when there is room.
+	maxDelayed = 1000
+	// firstSignalCode is the least exit code of a process that was killed.
+	firstSignalCode = 128
+)
+
+// incident is one of Volcano's events. Most are read from the pods as they are now, so none is lost
+// while Muster is down, and none is answered twice: each action removes its cause.
+type incident struct {
+	event bus.Event
+	events.Slot
+	// pod is set for a pod that has failed or is pending.
+	pod *events.Member
+}
+
+// answerIncidents takes the actions that the job's policies ask for, at once or after their timeouts.
+func (t *turn) answerIncidents() {
+	waiting := map[incident]events.Trigger{}
+	for _, trigger := range t.run.Delayed {
+		waiting[incident{event: trigger.Event, Slot: trigger.Slot}] = trigger
+	}
+	var due, delayed []events.Trigger
+	for _, happened := range t.incidents() {
+		policy := t.policyFor(happened)
+		if policy == nil {
+			continue
+		}
+		trigger, known := waiting[incident{event: happened.event, Slot: happened.Slot}]
+		if !known {
+			trigger = events.Trigger{Event: happened.event, Action: policy.Action, Slot: happened.Slot, Free: t.blameless}
+			trigger.At = happened.since(t.now).Add(ptr.Deref(policy.Timeout, 0))
+		}
+		if t.reached(trigger.At) {
+			due = append(due, trigger)
+		} else if happened.event != bus.PodPendingEvent && len(delayed) < maxDelayed {
+			delayed = append(delayed, trigger)
+		}
+	}
+	t.run.Delayed = delayed
+	t.act(due...)
+}
+
+// since needs no record for a pending pod, which has been so all its life.
+func (i incident) since(now time.Time) time.Time {
+	if i.event == bus.PodPendingEvent {
+		return i.pod.Created
+	}
+	return now
+}
+
+func (t *turn) incidents() []incident {
+	all := t.evictions()
+	for _, c := range t.pods.crews {
+		all = append(all, c.incidents(t.run.Version)...)
+	}
+	gang, last := t.job.Gang, ptr.Deref(t.run.Trigger, events.Trigger{})
+	if t.job.Kind == events.KindVolcano && t.pods.running > 0 && gang != nil && gang.Phase != nil &&
+		gang.Phase.Phase == scheduling.PodGroupUnknown && gang.Phase.Since.After(last.At) {
+		all = append(all, incident{event: bus.JobUnknownEvent})
+	}
+	return all
+}
+
+// evictions lists the slots whose pods somebody else has deleted since the last Run,
+// and those of earlier ones that have a timeout and no running pod yet.
+func (t *turn) evictions() (all []incident) {
+	var seen cluster.Set[events.Slot]
+	add := func(slot events.Slot) {
+		if !seen.Has(slot) {
+			seen.Add(slot)
+			all = append(all, incident{event: bus.PodEvictedEvent, Slot: slot})
+		}
+	}
+	for _, trigger := range t.run.Delayed {
+		if pod := t.pods.at(trigger.Slot); trigger.Event == bus.PodEvictedEvent && t.pods.has(trigger.Slot) && (pod == nil || pod.Phase == corev1.PodPending) {
+			add(trigger.Slot)
+		}
+	}
+	for _, staffing := range t.run.Staff {
+		from := 0
+		for _, vacant := range append(slices.Clip(staffing.Vacant), events.Span{From: staffing.Replicas}) {
+			for index := from; index < vacant.From; index++ {
+				if slot := (events.Slot{Task: staffing.Task, Index: index}); t.pods.has(slot) && t.pods.at(slot) == nil {
+					add(slot)
+				}
+			}
+			from = vacant.To
+		}
+	}
+	return all
+}
+
+func (c *crew) incidents(version int) (all []incident) {
+	var worst *events.Member // the pod of this version with the most restarts
+	for _, pod := range c.pods {
+		if pod == nil || pod.Member.Version < version {
+			continue
+		}
+		if pod.Phase == corev1.PodFailed {
+			all = append(all, incident{bus.PodFailedEvent, pod.Member.Slot, pod.Member})
+		} else if pod.Phase == corev1.PodPending {
+			all = append(all, incident{bus.PodPendingEvent, pod.Member.Slot, pod.Member})
+		}
+		if worst == nil || pod.Member.Restarts > worst.Restarts {
+			worst = pod.Member
+		}
+	}
+	if worst != nil && c.succeeded == c.Replicas {
+		all = append(all, incident{event: bus.TaskCompletedEvent, Slot: worst.Slot})
+	} else if worst != nil && c.MaxRestarts > 0 && c.restarts >= c.MaxRestarts {
+		all = append(all, incident{event: bus.TaskFailedEvent, Slot: worst.Slot})
+	}
+	return all
+}
+
+// policyFor returns the first policy that matches, of the task's and then of the job's, or nil.
+func (t *turn) policyFor(happened incident) *events.Policy {
+	var own []events.Policy
+	if c := t.pods.byTask[happened.Task]; c != nil {
+		own = c.Policies
+	}
+	for _, policies := range [...][]events.Policy{own, t.job.Policies} {
+		if at := slices.IndexFunc(policies, happened.matches); at >= 0 {
+			return &policies[at]
+		}
+	}
+	return nil
+}
+
+func (i incident) matches(policy events.Policy) bool {
+	if slices.Contains(policy.Events, i.event) || slices.Contains(policy.Events, bus.AnyEvent) {
+		return i.event != bus.PodPendingEvent || policy.Timeout != nil
+	}
+	if i.event != bus.PodFailedEvent {
+		return false
+	}
+	code := i.pod.ExitCode
+	return (policy.ExitCode != 0 && code != nil && *code == policy.ExitCode) ||
+		(policy.Reason != "" && policy.Reason == i.pod.Reason) ||
+		(policy.Signalled && (code == nil || *code >= firstSignalCode))
+}
+
+// isDisrupted reports whether the job's pods are being drained, preempted or rolled back.
+func isDisrupted(job *cluster.Job) bool {
+	if gang := job.Gang; gang != nil && gang.Placement.BackingOff() && gang.Placement.Trouble.Rollback {
+		return true
+	}
+	for _, pod := range job.Pods {
+		if pod.Member.Disrupted {
+			return true
+		}
+	}
+	return false
+}

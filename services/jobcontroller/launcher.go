@@ -1,0 +1,91 @@
+package jobcontroller
+
+import (
+	"context"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+func (s *site) createLauncher(ctx context.Context) error {
+	launcher := s.Launcher.DeepCopy()
+	if s.run.Active() {
+		s.markSynced(&launcher.ObjectMeta)
+	} else {
+		launcher.Spec.Suspend = new(true)
+	}
+	return s.ensure(ctx, launcher, true)
+}
+
+// markSynced tells launcher-gate, which alone starts a gated launcher, that its template is that of this generation.
+func (s *site) markSynced(launcher *metav1.ObjectMeta) {
+	if ptr.Deref(s.Launcher.Spec.Suspend, false) {
+		metav1.SetMetaDataAnnotation(launcher, events.SyncedAnnotation, strconv.FormatInt(s.job.Generation, 10))
+	}
+}
+
+func (s *site) suspendLauncher(ctx context.Context, launcher events.Object) error {
+	_, err := s.kube.BatchV1().Jobs(launcher.Namespace).Patch(ctx, launcher.Name, types.JSONPatchType,
+		kube.SetField(launcher, "/spec/suspend", true), metav1.PatchOptions{})
+	return kube.IgnoreGone(err)
+}
+
+// resumeLauncher passes on the edits that Kueue makes to a suspended job, and starts a launcher that is not gated.
+func (s *site) resumeLauncher(ctx context.Context) error {
+	jobs := s.kube.BatchV1().Jobs(s.job.Namespace)
+	live, err := jobs.Get(ctx, s.Launcher.Name, metav1.GetOptions{})
+	if err != nil || !s.controls(live) || !ptr.Deref(live.Spec.Suspend, false) {
+		return err
+	}
+	if live.Status.StartTime != nil { // the template of a Job that has started cannot be changed
+		live.Status.StartTime = nil
+		if live, err = jobs.UpdateStatus(ctx, live, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+	}
+	template, want := &live.Spec.Template, &s.Launcher.Spec.Template
+	template.Labels, template.Annotations = labels.Merge(template.Labels, want.Labels), labels.Merge(template.Annotations, want.Annotations)
+	template.Spec.NodeSelector, template.Spec.Tolerations, template.Spec.SchedulingGates = want.Spec.NodeSelector, want.Spec.Tolerations, want.Spec.SchedulingGates
+	live.Spec.Suspend = new(ptr.Deref(s.Launcher.Spec.Suspend, false))
+	s.markSynced(&live.ObjectMeta)
+	_, err = jobs.Update(ctx, live, metav1.UpdateOptions{})
+	return err
+}
+
+// syncHosts keeps the script that lists an MPIJob's running workers.
+func (s *shell) syncHosts(job *cluster.Job, pods *roster, p *progress) {
+	if launcher, _ := s.State.LauncherOf(job); launcher == nil || job.Run.Finished() {
+		return
+	}
+	var running []string
+	for _, pod := range job.Pods {
+		if pod.Phase == corev1.PodRunning && pods.at(pod.Member.Slot) == pod {
+			running = append(running, pod.Name)
+		}
+	}
+	fact, script := job.Job, blueprint.DiscoveryScript(job.Job, running)
+	digest := events.Digest(script)
+	if digest == p.hosts {
+		return
+	}
+	p.hosts = digest
+	s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbHosts, Object: job.UID}, Delay: detailDelay, Run: func(ctx context.Context) error {
+		configMaps := s.Kube.CoreV1().ConfigMaps(fact.Namespace)
+		live, err := configMaps.Get(ctx, blueprint.MPIConfigName(fact.Name), metav1.GetOptions{})
+		if err == nil && isControlledBy(live, fact) && live.Data[blueprint.DiscoveryKey] != script {
+			live.Data = labels.Merge(live.Data, map[string]string{blueprint.DiscoveryKey: script})
+			_, err = configMaps.Update(ctx, live, metav1.UpdateOptions{})
+		}
+		return kube.IgnoreGone(err)
+	}})
+}

@@ -1,0 +1,113 @@
+package jobcontroller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// maxPodChores bounds the pods that one plan makes, and those that it deletes. Their facts bring the next plan.
+const maxPodChores = 512
+
+// newPlan lists what the cluster lacks of the job's run.
+func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
+	p := &plan{job: job.Job, run: job.Run}
+	if job.Gang != nil {
+		p.group = job.Gang.Key.Name
+	}
+	if isRecorded(job) {
+		launcher, _ := state.LauncherOf(job)
+		p.stages = [][]chore{
+			slices.Concat(stopLauncher(job, launcher), deletions(job, pods)),
+			companions(job, launcher),
+			slices.Concat(creations(job, pods), startLauncher(state, job, launcher)),
+		}
+	}
+	return p
+}
+
+func deletions(job *cluster.Job, pods *roster) (chores []chore) {
+	slices.SortFunc(pods.surplus, func(a, b *events.Pod) int { return cmp.Compare(a.UID, b.UID) })
+	for _, pod := range pods.surplus[:min(len(pods.surplus), maxPodChores)] {
+		replaced := job.Run.Active() && pods.has(pod.Member.Slot)
+		chores = append(chores, chore{name: "delete " + string(pod.UID), do: func(s *site, ctx context.Context) error {
+			return s.deletePod(ctx, pod, replaced)
+		}})
+	}
+	for _, command := range job.Run.Obeyed {
+		chores = append(chores, chore{name: "delete " + string(command.UID), do: func(s *site, ctx context.Context) error {
+			return s.deleteCommand(ctx, command)
+		}})
+	}
+	if job.Run.Expired {
+		chores = append(chores, chore{name: "expire", do: (*site).deleteJob})
+	}
+	return chores
+}
+
+// companions sees to the PodGroup, and to the other objects that the pods need.
+// Only the PodGroup is watched. The others are checked by each new leader, and after each edit or restart.
+func companions(job *cluster.Job, launcher *events.Launcher) (chores []chore) {
+	run, hasGroup := job.Run, job.Gang != nil
+	keepsWorkers := job.Launcher != nil && run.Finished() && job.Clean == mpi.CleanPodPolicyNone
+	if !run.Active() && hasGroup && !keepsWorkers {
+		chores = append(chores, chore{name: "dismantle", do: (*site).dismantle})
+	}
+	if run.Active() {
+		chores = append(chores, chore{name: fmt.Sprint("group ", job.Generation), once: hasGroup, do: func(s *site, ctx context.Context) error {
+			return s.ensure(ctx, s.Group, !hasGroup)
+		}})
+	}
+	if run.Active() || (job.Launcher != nil && !run.Finished()) {
+		fresh := !hasGroup && launcher == nil && len(job.Pods) == 0
+		chores = append(chores, chore{name: fmt.Sprint("furnish ", job.Generation, run.Version, run.Retries), once: true, do: func(s *site, ctx context.Context) error {
+			return s.furnish(ctx, fresh)
+		}})
+	}
+	return chores
+}
+
+func creations(job *cluster.Job, pods *roster) (chores []chore) {
+	// A name is taken until its pod has gone.
+	var taken cluster.Set[events.Slot]
+	for _, pod := range slices.Concat(pods.surplus, pods.leaving) {
+		taken.Add(pod.Member.Slot)
+	}
+	for _, staffing := range job.Run.Staff {
+		for _, span := range staffing.Vacant {
+			for index := span.From; !staffing.Held && index < span.To && len(chores) < maxPodChores; index++ {
+				if slot := (events.Slot{Task: staffing.Task, Index: index}); pods.at(slot) == nil && !taken.Has(slot) {
+					chores = append(chores, chore{name: "create " + slot.PodName(""), do: func(s *site, ctx context.Context) error {
+						return s.createPod(ctx, slot)
+					}})
+				}
+			}
+		}
+	}
+	return chores
+}
+
+func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
+	losesWorkers := job.Run.Phase() == events.Suspended || (job.Run.Finished() && job.Clean != mpi.CleanPodPolicyNone)
+	if launcher == nil || launcher.Suspended || launcher.Finished || !losesWorkers {
+		return nil
+	}
+	return []chore{{name: "suspend launcher", do: func(s *site, ctx context.Context) error { return s.suspendLauncher(ctx, launcher.Object) }}}
+}
+
+func startLauncher(state *cluster.State, job *cluster.Job, launcher *events.Launcher) []chore {
+	switch {
+	case job.Launcher == nil || job.Run.Finished():
+	case launcher == nil:
+		return []chore{{name: "create launcher", do: (*site).createLauncher}}
+	case job.Run.Active() && launcher.Suspended && !launcher.Finished && (launcher.SyncedGeneration != job.Generation || !state.MPIJobs[job.UID].Gated):
+		return []chore{{name: fmt.Sprint("resume launcher ", job.Generation), do: (*site).resumeLauncher}}
+	}
+	return nil
+}

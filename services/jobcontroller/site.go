@@ -1,0 +1,94 @@
+package jobcontroller
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+// site is where the chores of one plan are done.
+type site struct {
+	kube *kube.Clients
+	*plan
+	*blueprint.Blueprint
+}
+
+// createPod makes the pod's Service first, so that a pod stands for both.
+func (s *site) createPod(ctx context.Context, slot events.Slot) error {
+	if s.Service != nil {
+		if err := s.ensure(ctx, s.Service(slot), true); err != nil {
+			return err
+		}
+	}
+	return s.ensure(ctx, s.Pod(slot), true)
+}
+
+func (s *site) deletePod(ctx context.Context, pod *events.Pod, replaced bool) error {
+	if s.Service != nil && !replaced {
+		if err := s.remove(ctx, s.Service(pod.Member.Slot)); err != nil {
+			return err
+		}
+	}
+	return kube.IgnoreGone(s.kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID)))
+}
+
+func (s *site) deleteCommand(ctx context.Context, command events.Object) error {
+	return kube.IgnoreGone(s.kube.Bus.Commands(command.Namespace).Delete(ctx, command.Name, kube.DeleteOnly(command.UID)))
+}
+
+func (s *site) deleteJob(ctx context.Context) error {
+	jobs := s.kube.Metadata.Resource(jobkind.Named(s.job.Kind).Resource).Namespace(s.job.Namespace)
+	return kube.IgnoreGone(jobs.Delete(ctx, s.job.Name, kube.DeleteOnly(s.job.UID)))
+}
+
+// furnish makes all that the pods refer to. fresh says that none of it is likely to exist.
+func (s *site) furnish(ctx context.Context, fresh bool) error {
+	var group errgroup.Group
+	for _, object := range s.Companions() {
+		group.Go(func() error { return s.ensure(ctx, object, fresh) })
+	}
+	if err := group.Wait(); err != nil || len(s.Claims) == 0 {
+		return err
+	}
+	return s.makeClaims(ctx)
+}
+
+// makeClaims writes the claims' names into the job, as Volcano does. That is a new generation, and ends the plan.
+func (s *site) makeClaims(ctx context.Context) error {
+	patch := []kube.PatchOp{kube.Add("/metadata/uid", s.job.UID), {Op: "test", Path: "/metadata/generation", Value: s.job.Generation}}
+	for _, volume := range slices.Sorted(maps.Keys(s.Claims)) {
+		if err := s.ensure(ctx, s.Claims[volume], true); err != nil {
+			return err
+		}
+		patch = append(patch, kube.Add(fmt.Sprintf("/spec/volumes/%d/volumeClaimName", volume), s.Claims[volume].Name))
+	}
+	jobs := s.kube.Metadata.Resource(jobkind.Named(s.job.Kind).Resource).Namespace(s.job.Namespace)
+	if _, err := jobs.Patch(ctx, s.job.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}); err != nil {
+		return err
+	}
+	return kube.ErrOvertaken
+}
+
+// dismantle deletes the PodGroup last, so that a stopped job with none needs nothing more. An MPIJob keeps its companions.
+func (s *site) dismantle(ctx context.Context) error {
+	var objects []metav1.Object
+	if s.job.Launcher == nil {
+		objects = s.Companions()
+	}
+	for _, object := range append(objects, s.Group) {
+		if err := s.remove(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package jobcontroller
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// turn works out one job's next Run.
+type turn struct {
+	state *cluster.State
+	job   *cluster.Job
+	now   time.Time
+	// run starts as a copy of the last one, whose slices it replaces and never changes.
+	run  *events.Run
+	pods *roster
+	// blameless is set if the job is losing pods through no fault of its own.
+	blameless bool
+	// wake is when the job needs its next turn, if nothing else happens.
+	wake time.Time
+}
+
+// stopsIn maps each phase in which a job's pods are being stopped to the one that follows.
+var stopsIn = map[batch.JobPhase]batch.JobPhase{
+	batch.Aborting: batch.Aborted, batch.Completing: batch.Completed, batch.Terminating: batch.Terminated,
+}
+
+func newTurn(state *cluster.State, job *cluster.Job, disrupted bool) *turn {
+	t := &turn{state: state, job: job, now: state.Now, blameless: disrupted || isDisrupted(job)}
+	if job.Run == nil || isOvertaken(job) {
+		t.adopt()
+	} else {
+		t.run = new(*job.Run)
+	}
+	t.run.Generation = job.Generation
+	t.recount()
+	return t
+}
+
+// recount must follow every change of the run that bears on which pods stay.
+func (t *turn) recount() { t.pods = newRoster(t.job, t.run) }
+
+func (t *turn) take() {
+	t.obeyCommands()
+	t.followSuspension()
+	if t.run.Active() {
+		t.supervise()
+	}
+	if next, stopping := stopsIn[t.run.Phase()]; stopping && t.allStopped() {
+		t.enter(next)
+	}
+	if t.run.Finished() && t.job.TTL != nil {
+		t.run.Expired = t.reached(t.run.Since().Add(*t.job.TTL))
+	}
+	t.staff()
+}
+
+// supervise looks for success first: peers often fail just because the pod that decides has finished.
+func (t *turn) supervise() {
+	if t.run.Started.IsZero() && t.admitted() {
+		t.run.Started = t.now
+	}
+	steps := []func(){t.endIfDecided, t.enforceLimits, t.answerIncidents, t.endRestart, t.endIfSpent, t.followPods}
+	for i := 0; i < len(steps) && t.run.Active(); i++ {
+		steps[i]()
+	}
+}
+
+func (t *turn) enter(phase batch.JobPhase) {
+	if len(t.run.History) > 0 && t.run.Phase() == phase {
+		return
+	}
+	earlier := slices.DeleteFunc(slices.Clone(t.run.History), func(m events.Milestone) bool { return m.Phase == phase })
+	t.run.History = append(earlier, events.Milestone{Phase: phase, At: t.now})
+}
+
+// reached reports whether a time has come, and otherwise asks for a turn then.
+func (t *turn) reached(at time.Time) bool {
+	if at.After(t.now) && (t.wake.IsZero() || at.Before(t.wake)) {
+		t.wake = at
+	}
+	return !at.After(t.now)
+}
+
+// followSuspension resumes a job only once it has wholly stopped, so that no pod outlives an edit of its template.
+func (t *turn) followSuspension() {
+	launcher, _ := t.state.LauncherOf(t.job)
+	switch {
+	case t.job.Suspended && t.run.Active():
+		t.enter(events.Suspended)
+		t.recount()
+	case !t.job.Suspended && t.run.Phase() == events.Suspended && len(t.pods.surplus) == 0 && (launcher == nil || launcher.Suspended || launcher.Finished):
+		t.enter(batch.Pending)
+		t.run.Started = t.now
+	}
+}
+
+func (t *turn) allStopped() bool {
+	return len(t.pods.surplus) == 0 && !slices.ContainsFunc(t.pods.leaving, func(pod *events.Pod) bool { return !isFinished(pod) })
+}
+
+// endRestart waits until enough of the old pods' names are free for the gang to start again.
+func (t *turn) endRestart() {
+	if t.run.Phase() == batch.Restarting && len(t.pods.surplus) == 0 && len(t.pods.leaving) <= max(0, t.pods.slots-t.job.Minimum) {
+		t.enter(batch.Pending)
+	}
+}
+
+// admitted reports whether the job may have pods. An MPIJob's do not wait for admission.
+func (t *turn) admitted() bool {
+	gang := t.job.Gang
+	return t.job.Launcher != nil || (gang != nil && gang.Phase != nil && gang.Phase.Phase != scheduling.PodGroupPending)
+}
+
+func (t *turn) staff() {
+	run := t.run
+	if run.Staff = nil; !run.Active() {
+		run.Doomed, run.Delayed = nil, nil
+		return
+	}
+	held := run.Phase() == batch.Restarting || !t.admitted()
+	for _, c := range t.pods.crews {
+		staffing := events.Staffing{Task: c.Name, Replicas: c.Replicas, Vacant: c.vacancies()}
+		staffing.Held = staffing.Vacant != nil && (held || t.pods.awaitsOthers(c))
+		run.Staff = append(run.Staff, staffing)
+	}
+	undeleted := sets.New[types.UID]()
+	for _, pod := range t.pods.surplus {
+		undeleted.Insert(pod.UID)
+	}
+	run.Doomed = sets.List(undeleted.Intersection(sets.New(run.Doomed...)))
+}

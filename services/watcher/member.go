@@ -1,0 +1,57 @@
+package watcher
+
+import (
+	"slices"
+	"strconv"
+
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+const outOfSyncKey = "volcano.sh/controller-out-of-sync"
+
+// memberOf returns nil for a pod that no job controls. It goes by the owner's UID: labels outlive their job.
+func memberOf(pod *corev1.Pod) *events.Member {
+	owner := controllerOf(pod)
+	if owner == nil {
+		return nil
+	}
+	member := &events.Member{Job: owner.UID, Created: pod.CreationTimestamp.UTC()}
+	kind, container := owner.JobKind(), ""
+	if slot, fits := events.SlotOf(owner.Name, pod.Name); kind != "" && fits {
+		member.Slot, container = slot, jobkind.Named(kind).Container
+	} else if owner.APIVersion != batchv1.SchemeGroupVersion.String() || pod.Labels[mpi.JobRoleLabel] != events.LauncherRole {
+		return nil
+	}
+	if kind == events.KindVolcano {
+		member.Version, _ = strconv.Atoi(pod.Annotations[batch.JobVersion]) // anything else is the first version
+		_, member.Discarded = pod.Annotations[outOfSyncKey]
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		member.Restarts += int(status.RestartCount)
+	}
+	// The kubelet also gives this condition to a pod that outgrew its limits, which is the pod's own fault.
+	member.Disrupted = slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason != corev1.PodReasonTerminationByKubelet
+	})
+	if pod.Status.Phase == corev1.PodFailed {
+		member.ExitCode = exitCodeOf(pod, container)
+		member.Reason, member.Message = reason.Clip(pod.Status.Reason, maxName), reason.Clip(pod.Status.Message, maxName)
+	}
+	return member
+}
+
+func exitCodeOf(pod *corev1.Pod, container string) *int {
+	statuses := pod.Status.ContainerStatuses
+	at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return container == "" || status.Name == container })
+	if at < 0 || statuses[at].State.Terminated == nil {
+		return nil
+	}
+	return new(int(statuses[at].State.Terminated.ExitCode))
+}

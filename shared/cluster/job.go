@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// Job is a job of any kind, and what it controls. Its fact is nil while only the controlled objects are known.
+// The pods of an MPI launcher are filed under their batch Job, in an entry that never has a fact.
+type Job struct {
+	*events.Job
+	UID  types.UID
+	Pods map[types.UID]*events.Pod
+	Gang *Gang
+	// Run is nil until job-controller has decided on the job, and so for one that it does not run.
+	Run *events.Run
+}
+
+// LauncherOf returns the batch Job of an MPIJob and its pods, if there is one.
+func (s *State) LauncherOf(job *Job) (launcher *events.Launcher, pods map[types.UID]*events.Pod) {
+	if entry := s.MPIJobs[job.UID]; entry != nil && entry.Launcher != nil {
+		launcher = entry.Launcher
+		if owner := s.Jobs[launcher.UID]; owner != nil {
+			pods = owner.Pods
+		}
+	}
+	return launcher, pods
+}
+
+func (s *State) job(uid types.UID) *Job {
+	job := s.Jobs[uid]
+	if job == nil {
+		job = &Job{UID: uid, Pods: map[types.UID]*events.Pod{}}
+		s.Jobs[uid] = job
+	}
+	s.changes.Jobs.Add(job)
+	return job
+}
+
+func (s *State) setJob(uid types.UID, fact *events.Job) {
+	job := s.job(uid)
+	if job.Gang != nil && (fact == nil || job.Job == nil || job.Generation != fact.Generation) {
+		s.changes.Gangs.Add(job.Gang) // its promised members may have changed
+	}
+	if job.Job = fact; fact == nil {
+		job.Run = nil
+	}
+}
+
+func (s *State) setRun(decision *events.Run) {
+	if job := s.Jobs[decision.Job.UID]; job != nil && job.Job != nil {
+		if s.job(job.UID).Run = decision; decision.History == nil {
+			job.Run = nil
+		}
+	}
+}
+
+// setMember follows a pod from one fact to the next, either of which may be nil.
+func (s *State) setMember(old, now *events.Pod) {
+	if old != nil && now != nil && now.Member != nil && sameToJob(old, now) {
+		s.Jobs[now.Member.Job].Pods[now.UID] = now
+		return
+	}
+	if old != nil && old.Member != nil {
+		delete(s.jobOf(old.Member).Pods, old.UID)
+	}
+	if now != nil && now.Member != nil {
+		s.jobOf(now.Member).Pods[now.UID] = now
+	}
+}
+
+func sameToJob(a, b *events.Pod) bool {
+	return a.Phase == b.Phase && a.Ready == b.Ready && a.Deleting == b.Deleting && events.Same(a.Member, b.Member)
+}
+
+func (s *State) jobOf(member *events.Member) *Job {
+	if launcher, isLauncher := s.facts[member.Job].(*events.Launcher); isLauncher {
+		s.job(launcher.MPIJob)
+	}
+	return s.job(member.Job)
+}
+
+// linkJob ties a gang to the job that controls its PodGroup, if that has a name which the job's controller gives.
+func (s *State) linkJob(gang *Gang) {
+	if gang.Job != nil && gang.Job.Gang == gang {
+		s.job(gang.Job.UID).Gang = nil
+	}
+	gang.Job = nil
+	if group := gang.Group; group != nil && group.Owner != nil && group.Owner.JobKind() != "" &&
+		(group.Name == group.Owner.Name || group.Name == group.Owner.Name+"-"+string(group.Owner.UID)) {
+		gang.Job = s.job(group.Owner.UID)
+		gang.Job.Gang = gang
+	}
+}
