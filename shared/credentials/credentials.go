@@ -31,7 +31,7 @@ var Writers = map[string]events.Service{
 	"gang-admission": events.Admission,
 	"allocator":      events.Allocator,
 	"launcher-gate":  events.Gate,
-	"job-controller": "jobs",
+	"job-controller": events.Jobs,
 }
 
 // Set is one holder's credentials, in PEM.
