@@ -4,6 +4,8 @@ package events
 // starts afresh here, so a replay can check it from any Lead on.
 type Lead struct {
 	Service Service `json:"service"`
+	// Holder names the process, as its Lease does.
+	Holder string `json:"holder,omitempty"`
 	// Version is the version of Muster that makes the decisions which follow.
 	Version  string   `json:"version"`
 	Settings Settings `json:"settings,omitzero"`
@@ -28,6 +30,8 @@ type Checkpoint struct {
 	AsOf uint64 `json:"asOf"`
 	// Kept lists, oldest first, the AsOf of every checkpoint that the log still holds, this one too.
 	Kept []uint64 `json:"kept"`
+	// Lead repeats the watcher's, which is the only one that is not written again after a checkpoint.
+	Lead *Lead `json:"lead,omitempty"`
 }
 
 func (e *Lead) Subject() string     { return e.Service.Subject("lead") }

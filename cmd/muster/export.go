@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
+	"github.com/muster-scheduler/muster/internal/anonymize"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/eventlog"
@@ -14,8 +15,9 @@ import (
 
 type exporter struct {
 	*tool
-	part     history.Range
-	compress bool
+	part                history.Range
+	compress, anonymize bool
+	keep                []string
 }
 
 func exportCommand() *cobra.Command {
@@ -28,6 +30,8 @@ func exportCommand() *cobra.Command {
 	e := &exporter{tool: newTool(command)}
 	rangeFlags(command, &e.part)
 	command.Flags().BoolVarP(&e.compress, "gzip", "z", false, "compress")
+	command.Flags().BoolVar(&e.anonymize, "anonymize", false, "replace names, labels and messages, for a public bug report")
+	command.Flags().StringSliceVar(&e.keep, "keep", nil, "with --anonymize, `words` to leave as they are")
 	command.RunE = e.run
 	return command
 }
@@ -41,7 +45,11 @@ func (e *exporter) run(command *cobra.Command, _ []string) error {
 		if screen.IsTerminal(out) {
 			e.progress.Stop()
 		}
-		return log.Named(e.write(out, log.Records(command.Context(), e.part)))
+		records := log.Records(command.Context(), e.part)
+		if !e.anonymize {
+			return log.Named(e.write(out, records))
+		}
+		return log.Named(anonymize.Anonymize(records, cores(), e.keep, func(renamed history.Records) error { return e.write(out, renamed) }))
 	})
 }
 

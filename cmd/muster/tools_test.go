@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +58,7 @@ func TestTranscripts(t *testing.T) {
 			// A blank line would end the answer.
 			return strings.ReplaceAll(output, "\n\n", "\n.\n")
 		})
+		expectAnonymous(t, exportOf(t, s.Log))
 	})
 }
 
@@ -84,4 +87,25 @@ func exportOf(tb testing.TB, records []events.Record) (path string) {
 		}
 	}), file.Close()))
 	return file.Name()
+}
+
+// expectAnonymous checks that a log still verifies once its names are replaced, and that it has none of them left.
+func expectAnonymous(t *testing.T, path string) {
+	t.Helper()
+	renamed, status := muster(t, nil, "export", "--log", path, "--anonymize")
+	if status != 0 {
+		t.Fatal(renamed)
+	}
+	want, _ := muster(t, nil, "replay", "--verify", path)
+	if got, _ := muster(t, strings.NewReader(renamed), "replay", "--verify", "-"); got != want {
+		t.Errorf("with other names, replay says %s and not %s", got, want)
+	}
+	original, err := os.ReadFile(path)
+	must(t, err)
+	// A short name can come out as itself by chance, or as the start of a word that stays.
+	for _, name := range regexp.MustCompile(`"(?:name|namespace|queue|node)":("[a-z][a-z0-9]{5,}[a-z0-9-]*")`).FindAllSubmatch(original, -1) {
+		if quoted := string(name[1]); !slices.Contains([]string{`"default"`, `"worker"`, `"launcher"`}, quoted) && strings.Contains(renamed, ":"+quoted) {
+			t.Errorf("the name %s is still there", quoted)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
@@ -93,13 +94,13 @@ func isUnreadyWorker(pod *cluster.Pod) bool {
 
 func isUnbound(pod *cluster.Pod) bool { return pod.Stage < cluster.Assigned }
 
-// podsOf lists some of a gang's pods, with worker-2 before worker-10.
+// podsOf lists some of a gang's pods, by name.
 func podsOf(gang *cluster.Gang, wanted func(*cluster.Pod) bool) (pods []*cluster.Pod) {
 	for _, pod := range gang.Pods {
 		if wanted(pod) {
 			pods = append(pods, pod)
 		}
 	}
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return screen.CompareNames(a.Name, b.Name) })
 	return pods
 }

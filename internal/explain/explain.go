@@ -73,10 +73,8 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 		e = recordedOrTried(moment, s.gang)
 	case s.pod != nil:
 		e.Stage, e.Message = Running, "It is no member of a gang, and another scheduler placed it."
-	case s.mpiJob.Active:
-		e.Stage, e.Message = Pods, "The job has no PodGroup. Its operator makes one only if gang scheduling with Volcano is turned on."
 	default:
-		e.Stage, e.Message = Stopped, reason.Message(&events.Reason{Cause: events.JobInactive})
+		e.Standing, e.Message = withoutGang(s.job)
 	}
 	e.Notice, e.Pod = Notice(moment.State), where
 	return e, nil
@@ -85,6 +83,10 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 // recordedOrTried starts the cores only for a gang that waits.
 func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	recorded := describe(moment.State, gang)
+	if standing, message := jobsOwnState(gang.Job); message != "" {
+		recorded.Standing, recorded.Message = standing, message
+		return recorded
+	}
 	if !recorded.Stage.Waits() && recorded.Why == nil {
 		return recorded
 	}

@@ -18,7 +18,7 @@ type subject struct {
 	namespace string
 	gang      *cluster.Gang
 	pod       *cluster.Pod
-	mpiJob    *cluster.MPIJob
+	job       *cluster.Job
 }
 
 // find looks in one namespace, or in all if that is empty.
@@ -54,9 +54,9 @@ func named(state *cluster.State, target ref.Ref) []subject {
 			found[types.UID(key.String())] = subject{ref: job, namespace: key.Namespace, gang: gang}
 		}
 	}
-	for uid, job := range state.MPIJobs {
-		if job.MPIJob != nil && job.Gang == nil && target.Covers(ref.Ref{Kind: ref.MPIJob, Name: job.Name}) {
-			found[uid] = subject{ref: ref.Ref{Kind: ref.MPIJob, Name: job.Name}, namespace: job.Namespace, mpiJob: job}
+	for uid, job := range state.Jobs {
+		if job.Job != nil && job.Gang == nil && target.Covers(ref.OfJob(job.Job)) {
+			found[uid] = subject{ref: ref.OfJob(job.Job), namespace: job.Namespace, job: job}
 		}
 	}
 	if len(found) == 0 {

@@ -16,9 +16,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// maxNewNodes is the size of the largest cluster that Kubernetes supports.
-const maxNewNodes = 5000
-
 // NewNodes are copies of the node Like or, if none suits, any that have the amounts and labels.
 type NewNodes struct {
 	Count  int               `json:"count"`
@@ -54,7 +51,7 @@ func (s *search) addNodes(v *survey) remedy {
 			waiting += promise.Count
 		}
 	}
-	return remedy{first: v.why.Need - v.why.Have, most: min(waiting, maxNewNodes), sized: func(count int) Change {
+	return remedy{first: v.why.Need - v.why.Have, most: min(waiting, trial.MaxNewNodes), sized: func(count int) Change {
 		added := &NewNodes{Count: count, Like: model.Name, Has: model.Allocatable}
 		text := fmt.Sprintf("add %s like %s (%s)", reason.Count(count, "node"), model.Name, screen.Amounts(model.Allocatable))
 		if model.Name == "" {

@@ -77,7 +77,7 @@ func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
 		s.Stage, s.Why = Stopped, nil
 	case s.Why != nil && !s.Why.Spare:
 		s.Stage = stageOf(s.Why)
-	case !hasRoom(gang):
+	case !HasRoom(gang):
 		s.Stage = Undone
 	case !gang.Started():
 		s.Stage = Placed
@@ -97,8 +97,8 @@ func stageOf(why *events.Reason) Stage {
 	return Spec
 }
 
-// hasRoom reports whether the gang's minimum is bound or assigned.
-func hasRoom(gang *cluster.Gang) bool {
+// HasRoom reports whether the gang's minimum is bound or assigned.
+func HasRoom(gang *cluster.Gang) bool {
 	return gang.Admitted() && gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && gang.Tally.PlacedOrAssigned()+len(gang.Holds()) > 0
 }
 

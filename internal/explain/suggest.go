@@ -29,8 +29,8 @@ type Suggestion struct {
 	Changes []Change `json:"changes"`
 	// Evicts names the gangs that would lose pods to it.
 	Evicts []ref.Ref `json:"evicts,omitempty"`
-	// OnlyAdmits is set if the gang has no pods yet, so that nodes could not be checked.
-	OnlyAdmits bool `json:"onlyAdmits,omitempty"`
+	// Caveat says what could not be checked.
+	Caveat string `json:"caveat,omitempty"`
 }
 
 // Change is one thing to do.
@@ -93,13 +93,20 @@ type search struct {
 	*trial.Cluster
 	key     types.NamespacedName
 	through func(*cluster.Gang) bool
+	caveat  string
 
 	trials, workBefore int
 	found              []Suggestion
 }
 
 func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggestion {
-	s := &search{Cluster: c, key: gang.Key, through: goalOf(gang, standing), workBefore: c.Work}
+	caveat := ""
+	if staff(c, gang) {
+		caveat = "Its pods do not exist yet, so only their requests were checked."
+	} else if len(gang.Pods) == 0 {
+		caveat = "That admits it; it has no pods yet to check against the nodes."
+	}
+	s := &search{Cluster: c, key: gang.Key, through: goalOf(gang, standing), caveat: caveat, workBefore: c.Work}
 	s.branch(nil, standing.Why, s.remedies(standing.Why))
 	return s.found
 }
@@ -114,7 +121,7 @@ func goalOf(gang *cluster.Gang, standing Standing) func(*cluster.Gang) bool {
 		return (*cluster.Gang).Admitted
 	}
 	return func(g *cluster.Gang) bool {
-		return hasRoom(g) && (g.Wait == nil || g.Wait.Why.Spare || g.Wait.Why.Cause == events.ClaimsPending)
+		return HasRoom(g) && (g.Wait == nil || g.Wait.Why.Spare || g.Wait.Why.Cause == events.ClaimsPending)
 	}
 }
 
@@ -198,7 +205,7 @@ func (s *search) shrink(steps []step) []step {
 }
 
 func (s *search) record(steps []step) {
-	var suggestion Suggestion
+	suggestion := Suggestion{Caveat: s.caveat}
 	var texts []string
 	for _, st := range steps {
 		change := st.sized(st.size)
@@ -210,10 +217,9 @@ func (s *search) record(steps []step) {
 	}
 	evictedBefore := len(s.Evicted)
 	s.try(steps, func(bool) {
-		suggestion.OnlyAdmits = len(s.gang().Pods) == 0
 		for _, eviction := range s.Evicted[evictedBefore:] {
 			if eviction.For == s.key {
-				suggestion.Evicts = append(suggestion.Evicts, ref.Of(s.Gangs[eviction.Group.Key()]))
+				suggestion.Evicts = append(suggestion.Evicts, s.NameOf(eviction.Group.Key()))
 			}
 		}
 	})

@@ -64,10 +64,7 @@ func (s Suggestion) sentence() string {
 	if len(s.Evicts) > 0 {
 		text += " That evicts " + screen.SomeOf(s.Evicts, ref.Ref.String) + "."
 	}
-	if s.OnlyAdmits {
-		text += " That admits it; it has no pods yet to check against the nodes."
-	}
-	return text
+	return strings.TrimSpace(text + " " + s.Caveat)
 }
 
 func (e *Explanation) numbers() (rows [][]screen.Cell) {

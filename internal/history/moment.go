@@ -42,6 +42,8 @@ func (m *Moment) Fold(message events.Message) *cluster.Changes {
 		term.Wrote = message.Time
 		if lead, leads := events.Only[*events.Lead](message); leads {
 			term.Lead = lead
+		} else if checkpoint, closes := events.Only[*events.Checkpoint](message); closes {
+			term.Lead = checkpoint.Lead
 		}
 		if saw := m.times[message.Saw%kept]; message.Saw != 0 && message.Sequence-message.Saw < kept && !saw.IsZero() {
 			term.Took = message.Time.Sub(saw)

@@ -56,7 +56,7 @@ func Open(ctx context.Context, source Source) (*Log, error) {
 	case source.URL != "":
 		err = log.connect(ctx, source.URL)
 	default:
-		err = fmt.Errorf("found no log of the cluster at %s; give --log FILE or --data-dir, or set MUSTER_NATS_URL", source.Cluster.Host)
+		err = log.openCluster(ctx, source.Cluster, source.Namespace)
 	}
 	if err != nil {
 		log.Close()

@@ -17,7 +17,6 @@ const (
 	PodGroup   = "podgroup"
 	BatchJob   = "job"
 	VolcanoJob = "vcjob"
-	MPIJob     = "mpijob"
 )
 
 const volcanoJobs = "batch.volcano.sh"
@@ -54,6 +53,14 @@ func kindIn(group, kind string) string {
 // OfOwner names an object by its type and name.
 func OfOwner(owner events.Owner) Ref {
 	return Ref{kindIn(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, strings.ToLower(owner.Kind)), owner.Name}
+}
+
+// OfJob names a job of a kind that job-controller can run.
+func OfJob(job *events.Job) Ref {
+	if job.Kind == events.KindVolcano {
+		return Ref{VolcanoJob, job.Name}
+	}
+	return Ref{strings.ToLower(string(job.Kind)), job.Name}
 }
 
 // Of names a gang by the owner of its PodGroup, if it has one.

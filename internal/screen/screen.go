@@ -98,6 +98,14 @@ func Row(texts ...string) []Cell {
 	return cells
 }
 
+// First cuts a long table, and says how many rows are left out.
+func First(limit int, rows [][]Cell) [][]Cell {
+	if len(rows) <= limit {
+		return rows
+	}
+	return append(rows[:limit:limit], Row(fmt.Sprintf("and %d more", len(rows)-limit)))
+}
+
 // Table lines up rows as kubectl does.
 func (s Style) Table(indent string, rows [][]Cell) string {
 	var text, trimmed strings.Builder

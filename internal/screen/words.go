@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,3 +52,6 @@ func Amounts(resources events.Resources) string {
 		return a.Name == corev1.ResourcePods || a.Value == 0
 	}))
 }
+
+// CompareNames puts worker-2 before worker-10.
+func CompareNames(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }

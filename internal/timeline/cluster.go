@@ -22,7 +22,7 @@ func (n *Narrator) tellServices(message events.Message) {
 			return // a leader repeats its Lead after each checkpoint
 		}
 		n.writers[message.Service] = message.Writer
-		entry.Milestone, entry.Detail = Leading, "version "+event.Version
+		entry.Milestone, entry.Detail = Leading, strings.TrimPrefix(event.Holder+", version "+event.Version, ", ")
 	case *events.Synced:
 		entry.Milestone, entry.Detail = Synced, "the log has all of the cluster"
 	default:

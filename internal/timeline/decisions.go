@@ -32,6 +32,11 @@ func describe(decision events.Event) (about events.Object, text string, nodes []
 			return d.Group, "waits no more", nil
 		}
 		return d.Group, fmt.Sprintf("%s: %s", Waiting, reason.Message(d.Why)), nil
+	case *events.Run:
+		if d.History == nil {
+			return d.Job, "the job is left to its operator", nil
+		}
+		return d.Job, "the job is " + string(d.Phase()), nil
 	case *events.Warning:
 		return d.Group, fmt.Sprintf("%s: %s", Warned, d.Message), nil
 	case *events.Release:

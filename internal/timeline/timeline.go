@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/ref"
@@ -84,6 +85,7 @@ type Narrator struct {
 	nodes   map[string]*events.Node
 	queues  map[string]*events.Queue
 	writers map[events.Service]string
+	phases  map[types.UID]batch.JobPhase
 
 	entries []Entry // of the message in hand
 }
@@ -92,7 +94,7 @@ type Narrator struct {
 func New(state *cluster.State) *Narrator {
 	return &Narrator{
 		state: state, stories: map[types.NamespacedName]*story{}, nodes: map[string]*events.Node{},
-		queues: map[string]*events.Queue{}, writers: map[events.Service]string{},
+		queues: map[string]*events.Queue{}, writers: map[events.Service]string{}, phases: map[types.UID]batch.JobPhase{},
 	}
 }
 
@@ -103,6 +105,7 @@ func (n *Narrator) Tell(message events.Message, changes *cluster.Changes) []Entr
 	n.tellNodes(changes)
 	n.tellQueues(changes)
 	n.tellGangs(changes)
+	n.tellJobs(changes)
 	slices.SortStableFunc(n.entries, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})

@@ -29,6 +29,8 @@ const (
 type Cluster struct {
 	*cluster.State
 	Settings events.Settings
+	// Owed counts, by service, the admissions, placements and releases that were due at the moment and not yet recorded.
+	Owed map[events.Service]int
 	// Evicted lists the victims of the trials in progress.
 	Evicted []Eviction
 	// Work counts the events that have been folded, as a measure of time that is the same in every run.
@@ -49,14 +51,30 @@ type Eviction struct {
 
 // New takes over a moment, and makes the decisions that its leaders had yet to record.
 func New(moment *history.Moment) *Cluster {
-	c := &Cluster{State: moment.State, Settings: moment.Settings(events.Allocator)}
+	c := &Cluster{State: moment.State, Settings: moment.Settings(events.Allocator), Owed: map[events.Service]int{}}
 	c.allocator = allocator.NewCore(c.State, c.Settings)
 	c.cores = []core.Core{
 		gangadmission.NewCore(c.State, moment.Settings(events.Admission)), c.allocator, launchergate.NewCore(c.State, moment.Settings(events.Gate)),
 	}
 	c.observe(c.Everything())
+	var due []events.Event
+	for i, service := range []events.Service{events.Admission, events.Allocator, events.Gate} {
+		decisions := c.cores[i].Decide()
+		due = append(due, decisions...)
+		c.Owed[service] = len(slices.DeleteFunc(decisions, onlyTells))
+	}
+	c.Apply(due...)
 	c.Settle()
 	return c
+}
+
+// onlyTells reports whether a decision may be put off, as the counts in a reason are.
+func onlyTells(decision events.Event) bool {
+	switch decision.(type) {
+	case *events.Wait, *events.Reservation:
+		return true
+	}
+	return false
 }
 
 // Try runs a function, and then takes back all that it has applied and that the cores have decided. Trials may nest.

@@ -110,6 +110,12 @@ func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling
 	} else if err != nil && !apierrors.IsForbidden(err) { // no role can name every kind without naming Secrets
 		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 	}
+	return AutomaticGroup(pod, owner, annotations)
+}
+
+// AutomaticGroup returns the PodGroup of a plain pod whose owner has the annotations.
+func AutomaticGroup(pod *events.Pod, owner events.Owner, annotations map[string]string) (*scheduling.PodGroup, error) {
+	var err error
 	minMember := int64(1)
 	if text, set := annotations[scheduling.VolcanoGroupMinMemberAnnotationKey]; set {
 		if minMember, err = strconv.ParseInt(strings.TrimSpace(text), 10, 32); err != nil || minMember < 0 {

@@ -99,8 +99,8 @@ func describeTrigger(job *events.Job, trigger *events.Trigger) string {
 	}
 }
 
-// describeCause adds to describeTrigger if the job has failed for lack of retries.
-func describeCause(job *cluster.Job) string {
+// DescribeCause adds to describeTrigger if the job has failed for lack of retries.
+func DescribeCause(job *cluster.Job) string {
 	cause := describeTrigger(job.Job, job.Run.Trigger)
 	if job.Run.Phase() == batch.Failed && job.MaxRetry > 0 && job.Run.Retries >= job.MaxRetry {
 		cause += ", and no retry is left"

@@ -119,7 +119,7 @@ func kubeflowConditions(job *cluster.Job) []mpi.JobCondition {
 		c.end()
 	case run.Trigger != nil && run.Order(batch.Restarting) > max(run.Order(batch.Running), run.Order(events.Suspended)):
 		c.remove(mpi.JobRunning)
-		c.set(mpi.JobRestarting, corev1.ConditionTrue, "Restarting", "is restarting because "+describeCause(job))
+		c.set(mpi.JobRestarting, corev1.ConditionTrue, "Restarting", "is restarting because "+DescribeCause(job))
 	}
 	return c.list
 }
@@ -134,7 +134,7 @@ func (c *conditions) end() {
 	case c.job.Kind == events.KindMPI && trigger.Event == bus.PodFailedEvent:
 		c.set(mpi.JobFailed, corev1.ConditionTrue, "Evicted", "has failed because the kubelet evicted "+trigger.PodName(c.job.Name))
 	default:
-		c.set(mpi.JobFailed, corev1.ConditionTrue, "Failed", "has failed because "+describeCause(c.job))
+		c.set(mpi.JobFailed, corev1.ConditionTrue, "Failed", "has failed because "+DescribeCause(c.job))
 		failed := &c.list[c.find(mpi.JobFailed)]
 		failed.Reason, failed.Message = cmp.Or(trigger.Reason, failed.Reason), cmp.Or(trigger.Message, failed.Message)
 	}

@@ -58,7 +58,7 @@ func volcanoState(job *cluster.Job, why *events.Reason) batch.JobState {
 		state.Reason, state.Message = string(why.Cause), reason.Message(why)
 	case state.Phase == batch.Pending || state.Phase == batch.Running:
 	case run.Trigger != nil:
-		state.Reason, state.Message = string(run.Trigger.Event), fmt.Sprintf("The job is %s because %s.", state.Phase, describeCause(job))
+		state.Reason, state.Message = string(run.Trigger.Event), fmt.Sprintf("The job is %s because %s.", state.Phase, DescribeCause(job))
 	case old.Phase == state.Phase:
 		state.Reason, state.Message = old.Reason, old.Message
 	}

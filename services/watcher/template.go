@@ -64,3 +64,10 @@ func narrow(selector *metav1.LabelSelector, labels map[string]string, same, diff
 	require(different, metav1.LabelSelectorOpNotIn)
 	return narrowed
 }
+
+// WithDefaults returns a pod that has yet to be created as the API server would store it, as far as placement goes.
+func WithDefaults(pod *corev1.Pod) *corev1.Pod {
+	stored := podFromTemplate(&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, nil)
+	stored.ObjectMeta = pod.ObjectMeta
+	return stored
+}

@@ -33,10 +33,10 @@ func (c *checkpointer) step(ctx context.Context, message events.Message) {
 		return
 	}
 	c.writing = true
-	writer, snapshot := c.seats[at].writer, c.state.Snapshot()
+	writer, lead, snapshot := c.seats[at].writer, c.seats[at].newLead(), c.state.Snapshot()
 	kept := append(slices.Clone(c.kept[max(0, len(c.kept)-keptCheckpoints+1):]), message.Sequence)
 	c.work.Go(func() error {
-		if err := writer.AppendCheckpoint(ctx, snapshot, &events.Checkpoint{AsOf: message.Sequence, Kept: kept}); err != nil {
+		if err := writer.AppendCheckpoint(ctx, snapshot, &events.Checkpoint{AsOf: message.Sequence, Kept: kept, Lead: lead}); err != nil {
 			return err
 		}
 		if len(kept) < keptCheckpoints {

@@ -79,7 +79,11 @@ func (s *seat) write(ctx context.Context, saw uint64, all ...events.Event) {
 
 func (s *seat) lead(ctx context.Context) {
 	s.driver = nil
-	s.write(ctx, 0, &events.Lead{Service: s.service.Name, Version: s.session.Version, Settings: s.session.Settings})
+	s.write(ctx, 0, s.newLead())
+}
+
+func (s *seat) newLead() *events.Lead {
+	return &events.Lead{Service: s.service.Name, Holder: s.session.Identity, Version: s.session.Version, Settings: s.session.Settings}
 }
 
 func (s *seat) step(ctx context.Context, message events.Message, changes *cluster.Changes) error {

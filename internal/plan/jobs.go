@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"errors"
+
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/jobcontroller"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+)
+
+func isJob(object *unstructured.Unstructured) bool {
+	_, err := jobkind.Of(object)
+	return err == nil
+}
+
+// submitJob makes what job-controller would. A stock operator makes the same.
+func (s *submission) submitJob(given *unstructured.Unstructured) error {
+	if suspended, _, _ := unstructured.NestedBool(given.Object, "spec", "runPolicy", "suspend"); suspended {
+		s.notef("%s %s is planned as if it were not suspended.", given.GetKind(), given.GetName())
+	}
+	unstructured.RemoveNestedField(given.Object, "spec", "runPolicy", "suspend")
+	unstructured.RemoveNestedField(given.Object, "spec", "runPolicy", "managedBy")
+	job, fact, model, err := readJob(given)
+	if err != nil {
+		return err
+	}
+	size := 0
+	for _, task := range model.Tasks {
+		size += task.Replicas
+	}
+	if err := s.checkSize(size); err != nil {
+		return err
+	}
+	s.replace(given)
+	s.Apply(fact)
+	drawn := blueprint.New(job, model, blueprint.Progress{})
+	s.create(drawn.Group)
+	s.submitGroup(drawn.Group)
+	for _, claim := range drawn.Claims {
+		s.submitVolumeClaim(claim)
+	}
+	for _, slot := range firstSlots(fact, model, watcher.Project(drawn.Group)) {
+		if err := s.submitPod(drawn.Pod(slot), nil); err != nil {
+			return err
+		}
+	}
+	if launcher := drawn.Launcher; launcher != nil && !*launcher.Spec.Suspend {
+		s.create(launcher)
+		return s.submitWorkload(launcher, batchv1.SchemeGroupVersion.WithKind("Job"))
+	}
+	return nil
+}
+
+// readJob returns a job with its defaults, and what the watcher makes of it.
+func readJob(given *unstructured.Unstructured) (job metav1.Object, fact events.Fact, model *events.Job, err error) {
+	kind, err := jobkind.Of(given)
+	if err == nil {
+		job, err = kind.Decode(given)
+	}
+	if err == nil {
+		_, err = typed(given, job.(runtime.Object))
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if _, isMPI := job.(*mpi.MPIJob); isMPI {
+		fact = watcher.Project(job)
+		model = fact.(*events.MPIJob).Job
+	} else {
+		fact = watcher.Project(given)
+		model = fact.(*events.Job)
+	}
+	if model.Fault != "" {
+		err = errors.New(model.Fault)
+	}
+	return job, fact, model, err
+}
+
+// firstSlots asks job-controller's core which pods it creates once the job's PodGroup is admitted. The others are promised.
+func firstSlots(job events.Fact, model *events.Job, group events.Fact) (slots []events.Slot) {
+	state := cluster.New()
+	controller := jobcontroller.NewCore(state, events.Settings{RunKinds: []events.JobKind{model.Kind}})
+	admitted := &events.Phase{Group: group.Identity(), Phase: scheduling.PodGroupInqueue}
+	controller.Observe(state.Fold(events.Message{Events: []events.Event{job, group, admitted}}))
+	for _, decision := range controller.Decide() {
+		for _, staffing := range decision.(*events.Run).Staff {
+			for index := 0; !staffing.Held && index < staffing.Replicas; index++ {
+				slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
+			}
+		}
+	}
+	return slots
+}

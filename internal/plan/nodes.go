@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// NewNodes are so many copies of a node or, if Like is empty, nodes that have just the amounts.
+type NewNodes struct {
+	Count int
+	Like  string
+	Has   corev1.ResourceList
+}
+
+// ParseNewNodes reads COUNT:NODE, COUNT:RESOURCE=AMOUNT,... or COUNT:NODE,RESOURCE=AMOUNT,...
+func ParseNewNodes(text string) (NewNodes, error) {
+	number, rest, _ := strings.Cut(text, ":")
+	count, err := strconv.Atoi(number)
+	if err != nil || count < 1 || count > trial.MaxNewNodes || rest == "" {
+		return NewNodes{}, fmt.Errorf("give a count from 1 to %d, and a node to copy or amounts: 2:gpu-7, or 2:cpu=96,memory=1Ti,nvidia.com/gpu=8", trial.MaxNewNodes)
+	}
+	nodes := NewNodes{Count: count, Has: corev1.ResourceList{}}
+	for i, part := range strings.Split(rest, ",") {
+		name, amount, isAmount := strings.Cut(strings.TrimSpace(part), "=")
+		if i == 0 && !isAmount {
+			nodes.Like = name
+		} else if nodes.Has[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {
+			return NewNodes{}, fmt.Errorf("%q is not of the form RESOURCE=AMOUNT", part)
+		}
+	}
+	return nodes, nil
+}
+
+func (n NewNodes) addTo(c *trial.Cluster) error {
+	const defaultPods = 110
+	model := &events.Node{Allocatable: events.Resources{{Name: corev1.ResourcePods, Value: defaultPods}}}
+	if n.Like != "" {
+		like, err := existing(c, n.Like)
+		if err != nil {
+			return err
+		}
+		model = trial.Healthy(like)
+	}
+	has := model.Allocatable.List()
+	maps.Copy(has, n.Has)
+	model.Allocatable = watcher.Project(&corev1.Node{Status: corev1.NodeStatus{Allocatable: has}}).(*events.Node).Allocatable
+	c.AddNodes(model, n.Count)
+	return nil
+}
+
+func existing(c *trial.Cluster, name string) (*events.Node, error) {
+	if node := c.Nodes[name]; node != nil && node.Node != nil {
+		return node.Node, nil
+	}
+	return nil, fmt.Errorf("there is no node %q", name)
+}
+
+// drain cordons nodes and deletes the pods on them. It replaces the members of gangs, as their controllers would, and returns those gangs.
+func drain(c *trial.Cluster, names []string) (displaced []types.NamespacedName, err error) {
+	for _, name := range names {
+		node, err := existing(c, name)
+		if err != nil {
+			return nil, err
+		}
+		cordoned := *node
+		cordoned.Cordoned = true
+		c.Apply(&cordoned)
+	}
+	var pods []*cluster.Pod
+	for _, pod := range c.Pods {
+		if len(names) > 0 && slices.Contains(names, pod.Location()) {
+			pods = append(pods, pod)
+		}
+	}
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.UID, b.UID) })
+	var gangs cluster.Set[*cluster.Gang]
+	var facts []events.Event
+	for _, pod := range pods {
+		if facts = append(facts, &events.Gone{UID: pod.UID}); pod.Gang != nil && pod.Stage != cluster.Leaving {
+			facts = append(facts, c.Replacement(pod.Pod, pod.Name))
+			gangs.Add(pod.Gang)
+		}
+	}
+	for _, gang := range cluster.Sorted(gangs) {
+		displaced = append(displaced, gang.Key)
+	}
+	c.Apply(facts...)
+	return displaced, nil
+}

@@ -1,0 +1,179 @@
+// Package plan says what would happen if jobs were submitted, or nodes added or drained. It runs the real cores, and writes nothing.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/explain"
+	"github.com/muster-scheduler/muster/internal/history"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// maxExplained is how many of the gangs that would wait get a full explanation.
+const maxExplained = 3
+
+// Request is what is to be done, all at once.
+type Request struct {
+	// Objects that name no namespace go into Namespace.
+	Objects   []*unstructured.Unstructured
+	Namespace string
+	AddNodes  []NewNodes
+	Drain     []string
+}
+
+// Verdict sums up a plan.
+type Verdict string
+
+// The verdicts.
+const (
+	Starts Verdict = "starts" // every gang that is submitted or displaced gets its room
+	Evicts Verdict = "evicts" // so too, but pods are evicted
+	Waits  Verdict = "waits"
+)
+
+// Plan is what would happen.
+type Plan struct {
+	Sequence uint64    `json:"sequence"`
+	Time     time.Time `json:"time"`
+	Notice   string    `json:"notice,omitempty"`
+	Verdict  Verdict   `json:"verdict"`
+	Notes    []string  `json:"notes,omitempty"`
+	// Submitted are the gangs of the manifests, Displaced those with pods on drained nodes, and Freed those that wait now and would start.
+	Submitted []Outcome  `json:"submitted,omitempty"`
+	Displaced []Outcome  `json:"displaced,omitempty"`
+	Freed     []Outcome  `json:"freed,omitempty"`
+	Evicted   []Eviction `json:"evicted,omitempty"`
+}
+
+// Outcome is what becomes of one gang.
+type Outcome struct {
+	Job       ref.Ref `json:"job"`
+	Namespace string  `json:"namespace"`
+	Starts    bool    `json:"starts"`
+	Seats     []Seat  `json:"seats,omitempty"`
+	// Message says why the gang waits, or why its spare members do.
+	Message     string               `json:"message,omitempty"`
+	Explanation *explain.Explanation `json:"explanation,omitempty"`
+}
+
+// Seat is the node of a pod or, with no Pod, of a member for which room is held.
+type Seat struct {
+	Pod  string `json:"pod,omitempty"`
+	Role string `json:"role,omitempty"`
+	Node string `json:"node"`
+}
+
+// Eviction is a gang that would lose pods.
+type Eviction struct {
+	Job       ref.Ref        `json:"job"`
+	Namespace string         `json:"namespace"`
+	Pods      int            `json:"pods"`
+	Whole     bool           `json:"whole"`
+	Grounds   events.Grounds `json:"grounds"`
+	For       ref.Ref        `json:"for"`
+}
+
+// Make takes over the moment.
+func Make(moment *history.Moment, request Request) (*Plan, error) {
+	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment.State), Verdict: Starts}
+	var waiting cluster.Set[*cluster.Gang]
+	c := trial.New(moment)
+	for _, gang := range c.Gangs {
+		if !explain.HasRoom(gang) {
+			waiting.Add(gang)
+		}
+	}
+	var err error
+	c.Try(func() { err = p.carryOut(c, request, waiting) })
+	return p, err
+}
+
+func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*cluster.Gang]) error {
+	for _, nodes := range request.AddNodes {
+		if err := nodes.addTo(c); err != nil {
+			return err
+		}
+	}
+	displaced, err := drain(c, request.Drain)
+	if err != nil {
+		return err
+	}
+	s := &submission{Cluster: c, namespace: request.Namespace, deviceTemplates: map[types.NamespacedName]*resourceapi.ResourceClaimTemplate{}}
+	if err := s.submitAll(request.Objects); err != nil {
+		return err
+	}
+	if len(request.Objects) > 0 && s.ignored == len(request.Objects) {
+		return errors.New(strings.Join(append([]string{"the manifests have nothing to plan"}, s.notes...), "\n"))
+	}
+	c.Settle()
+	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
+	for _, gang := range cluster.Sorted(waiting) {
+		if c.Gangs[gang.Key] == gang && explain.HasRoom(gang) && !slices.Contains(s.gangs, gang.Key) {
+			p.Freed = append(p.Freed, outcomeOf(gang))
+		}
+	}
+	for _, e := range c.Evicted {
+		p.Evicted = append(p.Evicted, Eviction{c.NameOf(e.Group.Key()), e.Group.Namespace, len(e.Pods), e.Whole, e.Grounds, c.NameOf(e.For)})
+	}
+	if p.Verdict == Starts && len(p.Evicted) > 0 {
+		p.Verdict = Evicts
+	}
+	return nil
+}
+
+func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes []Outcome) {
+	explained := 0
+	for _, key := range keys {
+		if c.Gangs[key] == nil {
+			continue // a manifest has replaced it
+		}
+		if !explain.HasRoom(c.Gangs[key]) {
+			c.Ask(key)
+		}
+		outcome := outcomeOf(c.Gangs[key])
+		if why := c.Why(c.Gangs[key]); why != nil {
+			outcome.Message = reason.Message(why)
+		}
+		if !outcome.Starts {
+			if p.Verdict, explained = Waits, explained+1; explained <= maxExplained {
+				outcome.Explanation = explain.Gang(c, key)
+			}
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes
+}
+
+func outcomeOf(gang *cluster.Gang) Outcome {
+	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: explain.HasRoom(gang)}
+	if !outcome.Starts {
+		return outcome
+	}
+	for _, pod := range gang.Pods {
+		if pod.Stage == cluster.Assigned {
+			outcome.Seats = append(outcome.Seats, Seat{pod.Name, pod.Role, pod.Assignment.Node})
+		}
+	}
+	for _, hold := range gang.Holds() {
+		for _, node := range hold.Nodes {
+			outcome.Seats = append(outcome.Seats, Seat{Role: hold.Role, Node: node})
+		}
+	}
+	slices.SortFunc(outcome.Seats, func(a, b Seat) int {
+		return cmp.Or(screen.CompareNames(a.Node, b.Node), screen.CompareNames(a.Pod, b.Pod), cmp.Compare(a.Role, b.Role))
+	})
+	return outcome
+}

@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/gangadmission"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// maxPods bounds what one plan submits.
+const maxPods = 20_000
+
+// submitWorkload makes the pods of one of Kubernetes' own kinds.
+func (s *submission) submitWorkload(owner metav1.Object, kind schema.GroupVersionKind) error {
+	var template *corev1.PodTemplateSpec
+	var count int32
+	var claims []corev1.PersistentVolumeClaim
+	switch w := owner.(type) {
+	case *corev1.Pod:
+		w.OwnerReferences = nil
+		return s.submitPod(w, nil)
+	case *batchv1.Job:
+		if template, count = &w.Spec.Template, ptr.Deref(w.Spec.Parallelism, 1); ptr.Deref(w.Spec.Suspend, false) {
+			s.notef("Job %s is planned as if it were not suspended.", w.Name)
+		}
+		count = min(count, ptr.Deref(w.Spec.Completions, count))
+	case *appsv1.Deployment:
+		template, count = &w.Spec.Template, ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.ReplicaSet:
+		template, count = &w.Spec.Template, ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.StatefulSet:
+		template, count, claims = &w.Spec.Template, ptr.Deref(w.Spec.Replicas, 1), w.Spec.VolumeClaimTemplates
+	}
+	if err := s.checkSize(int(count)); err != nil {
+		return err
+	}
+	for i := range count {
+		pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()}
+		pod.Namespace, pod.Name = owner.GetNamespace(), fmt.Sprint(owner.GetName(), "-", i)
+		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind)}
+		for _, claim := range claims {
+			claim.Namespace, claim.Name = pod.Namespace, claim.Name+"-"+pod.Name
+			s.submitVolumeClaim(&claim)
+			source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+		}
+		if err := s.submitPod(pod, owner.GetAnnotations()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *submission) checkSize(more int) error {
+	if s.pods+more > maxPods {
+		return fmt.Errorf("a plan takes at most %d pods", maxPods)
+	}
+	return nil
+}
+
+// submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
+func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
+	if given.Spec.SchedulerName != events.SchedulerName {
+		return fmt.Errorf("pod %s does not have schedulerName: %s, so Muster would not place it", given.Name, events.SchedulerName)
+	}
+	pod := watcher.WithDefaults(given)
+	s.create(pod)
+	s.pods++
+	pod.Spec.NodeName, pod.Status = "", corev1.PodStatus{Phase: corev1.PodPending}
+	if name := pod.Spec.PriorityClassName; name != "" {
+		class := cluster.Get[*events.PriorityClass](s.State, "", name)
+		if class == nil {
+			return fmt.Errorf("the PriorityClass %q does not exist, so the API server would refuse pod %s", name, pod.Name)
+		}
+		if pod.Spec.Priority = &class.Value; class.NeverPreempts {
+			pod.Spec.PreemptionPolicy = new(corev1.PreemptNever)
+		}
+	}
+	if err := s.submitClaimsOf(pod); err != nil {
+		return err
+	}
+	fact := watcher.Project(pod).(*events.Pod)
+	s.Apply(fact)
+	key := types.NamespacedName{Namespace: fact.Namespace, Name: fact.Group}
+	if s.join(key); fact.Automatic == nil || s.Gangs[key].Group != nil {
+		return nil
+	}
+	group, err := gangadmission.AutomaticGroup(fact, fact.Automatic.Owner, ownersAnnotations)
+	if err == nil {
+		group.Namespace = key.Namespace
+		s.create(group)
+		s.submitGroup(group)
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+// Package status sums up a moment: its queues, its gangs, its leaders and how far they lag.
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/explain"
+	"github.com/muster-scheduler/muster/internal/history"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// Status is the cluster as Muster sees it.
+type Status struct {
+	Sequence uint64    `json:"sequence"`
+	Time     time.Time `json:"time"`
+	Notice   string    `json:"notice,omitempty"`
+	// Namespace is that of Gangs, or empty for all.
+	Namespace string    `json:"namespace,omitempty"`
+	Nodes     Nodes     `json:"nodes"`
+	Queues    []Queue   `json:"queues"`
+	Gangs     []Gang    `json:"gangs"`
+	Services  []Service `json:"services"`
+}
+
+// Nodes are all of the cluster's.
+type Nodes struct {
+	Count       int              `json:"count"`
+	Cordoned    int              `json:"cordoned"`
+	Allocatable events.Resources `json:"allocatable"`
+	Used        events.Resources `json:"used"`
+}
+
+// Queue comes after its parent. Its counts and its use include its descendants'.
+type Queue struct {
+	Name       string           `json:"name"`
+	Parent     string           `json:"parent,omitempty"`
+	State      string           `json:"state"`
+	Waiting    int              `json:"waiting"`
+	Running    int              `json:"running"`
+	Used       events.Resources `json:"used"`
+	Capability events.Resources `json:"capability,omitempty"`
+
+	depth int
+}
+
+// Gang is one that has not stopped. Those that wait come first.
+type Gang struct {
+	Namespace string  `json:"namespace"`
+	Job       ref.Ref `json:"job"`
+	Group     string  `json:"podGroup"`
+	Queue     string  `json:"queue,omitempty"`
+	explain.Standing
+	Message string `json:"message,omitempty"`
+	Bound   int    `json:"bound"`
+	Minimum int    `json:"minimum"`
+}
+
+// Service is what the log shows of one's leader.
+type Service struct {
+	Name    events.Service `json:"name"`
+	Leader  string         `json:"leader,omitempty"`
+	Version string         `json:"version,omitempty"`
+	Wrote   time.Time      `json:"wrote,omitzero"`
+	// LagSeconds is how long its last decision came after the last message behind it.
+	LagSeconds float64 `json:"lagSeconds"`
+	// Owed counts the admissions, placements and releases that are due and not yet recorded.
+	Owed int `json:"owed"`
+}
+
+// Of takes over the moment. It lists the gangs of one namespace, or of all if that is empty.
+func Of(moment *history.Moment, namespace string, services []events.Service) *Status {
+	s := &Status{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment.State), Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{}}
+	s.countNodes(moment.State)
+	s.listGangs(moment.State)
+	for _, name := range slices.Sorted(maps.Keys(moment.Queues)) {
+		if queue := moment.Queues[name]; queue.Up == nil {
+			s.listQueues(moment.State, queue, 0)
+		}
+	}
+	owed := trial.New(moment).Owed
+	for _, name := range services {
+		term := moment.Terms[name]
+		lead := cmp.Or(term.Lead, &events.Lead{})
+		s.Services = append(s.Services, Service{name, lead.Holder, lead.Version, term.Wrote, term.Took.Seconds(), owed[name]})
+	}
+	return s
+}
+
+func (s *Status) countNodes(state *cluster.State) {
+	for _, node := range state.Nodes {
+		if node.Node == nil {
+			continue
+		}
+		if s.Nodes.Count++; node.Cordoned {
+			s.Nodes.Cordoned++
+		}
+		s.Nodes.Allocatable, s.Nodes.Used = s.Nodes.Allocatable.Plus(node.Allocatable, 1), s.Nodes.Used.Plus(node.Used, 1)
+	}
+}
+
+func (s *Status) listGangs(state *cluster.State) {
+	var others []Gang
+	for _, gang := range slices.SortedFunc(maps.Values(state.Gangs), cluster.ByArrival) {
+		row := Gang{Namespace: gang.Key.Namespace, Job: ref.Of(gang), Group: gang.Key.Name, Standing: explain.StandingOf(state, gang), Bound: gang.Tally.Placed()}
+		if gang.Group != nil {
+			row.Queue, row.Minimum = gang.Group.Queue, gang.Group.MinMember
+		}
+		if row.Why != nil {
+			row.Message = reason.Message(row.Why)
+		}
+		switch {
+		case row.Stage == explain.Stopped || (s.Namespace != "" && row.Namespace != s.Namespace):
+		case row.Stage.Waits():
+			s.Gangs = append(s.Gangs, row)
+		default:
+			others = append(others, row)
+		}
+	}
+	s.Gangs = append(s.Gangs, others...)
+}
+
+// listQueues adds a queue and its descendants, and returns its row.
+func (s *Status) listQueues(state *cluster.State, queue *cluster.Queue, depth int) Queue {
+	row := Queue{Name: queue.Name, State: "Missing", Used: queue.Total.Used, depth: depth}
+	if queue.Queue != nil {
+		row.Parent, row.State, row.Capability = queue.Parent, string(cmp.Or(queue.Status.State, scheduling.QueueStateOpen)), queue.Capability
+	}
+	for gang := range queue.Gangs {
+		if stage := explain.StandingOf(state, gang).Stage; stage.Waits() && stage != explain.Gate {
+			row.Waiting++
+		} else if stage != explain.Stopped {
+			row.Running++
+		}
+	}
+	at := len(s.Queues)
+	s.Queues = append(s.Queues, row)
+	for _, child := range queue.Children {
+		below := s.listQueues(state, child, depth+1)
+		s.Queues[at].Waiting += below.Waiting
+		s.Queues[at].Running += below.Running
+	}
+	return s.Queues[at]
+}

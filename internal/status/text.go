@@ -1,0 +1,101 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// maxReason keeps a gang on one line of a wide terminal. Explain has the rest.
+const maxReason = 90
+
+// Text is the status for a person.
+func (s *Status) Text(style screen.Style) string {
+	var parts []string
+	if s.Notice != "" {
+		parts = append(parts, style.Paint(screen.Red, s.Notice)+"\n")
+	}
+	gangs := style.Table("", s.gangRows())
+	if len(s.Gangs) == 0 && s.Namespace != "" {
+		gangs = fmt.Sprintf("No gang waits or runs in namespace %s; -A looks in all.\n", screen.Clean(s.Namespace))
+	} else if len(s.Gangs) == 0 {
+		gangs = "No gang waits or runs.\n"
+	}
+	parts = append(parts, screen.Clean(s.Nodes.sentence())+"\n", style.Table("", s.queueRows()), gangs, style.Table("", s.serviceRows()))
+	return strings.Join(append(parts, screen.AsOf(style, s.Sequence, s.Time)), "\n")
+}
+
+// telling leaves CPUs and the extended resources, such as GPUs.
+func telling(resources events.Resources) events.Resources {
+	return slices.DeleteFunc(slices.Clone(resources), func(a events.Amount) bool {
+		return a.Value == 0 || (a.Name != corev1.ResourceCPU && !strings.Contains(string(a.Name), "/"))
+	})
+}
+
+func amounts(resources events.Resources) string {
+	if len(resources) == 0 {
+		return "-"
+	}
+	return reason.Amounts(resources)
+}
+
+func (n Nodes) sentence() string {
+	text := reason.Count(n.Count, "node")
+	if n.Cordoned > 0 {
+		text += fmt.Sprintf(", %d of them cordoned", n.Cordoned)
+	}
+	for _, all := range telling(n.Allocatable) {
+		text += fmt.Sprintf("; %s of %s in use", events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}.Quantity(), amounts(events.Resources{all}))
+	}
+	return text + "."
+}
+
+func (s *Status) queueRows() [][]screen.Cell {
+	rows := [][]screen.Cell{screen.Row("QUEUE", "STATE", "WAITING", "RUNNING", "USED", "CAPABILITY")}
+	for _, q := range s.Queues {
+		rows = append(rows, screen.Row(strings.Repeat("  ", q.depth)+q.Name, q.State, fmt.Sprint(q.Waiting), fmt.Sprint(q.Running),
+			amounts(telling(q.Used)), amounts(q.Capability)))
+	}
+	return rows
+}
+
+func (s *Status) gangRows() [][]screen.Cell {
+	rows := [][]screen.Cell{screen.Row("NAMESPACE", "GANG", "QUEUE", "BOUND", "STAGE", "FOR", "REASON")}
+	for _, g := range s.Gangs {
+		row := screen.Row(g.Namespace, g.Job.String(), cmp.Or(g.Queue, "-"), fmt.Sprint(g.Bound, "/", g.Minimum),
+			string(g.Stage), screen.Age(g.Since, s.Time), reason.Clip(g.Message, maxReason))
+		row[4].Colour = g.Stage.Colour()
+		rows = append(rows, row)
+	}
+	for i := 0; s.Namespace != "" && i < len(rows); i++ {
+		rows[i] = rows[i][1:]
+	}
+	return rows
+}
+
+func (s *Status) serviceRows() [][]screen.Cell {
+	rows := [][]screen.Cell{screen.Row("SERVICE", "LEADER", "VERSION", "LAST WROTE", "LAG", "OWED")}
+	for _, v := range s.Services {
+		wrote, lag := "never", "-"
+		if !v.Wrote.IsZero() {
+			wrote = screen.Age(v.Wrote, s.Time) + " ago"
+		}
+		if v.LagSeconds > 0 {
+			lag = time.Duration(v.LagSeconds * float64(time.Second)).Round(100 * time.Microsecond).String()
+		}
+		row := screen.Row(string(v.Name), cmp.Or(v.Leader, "-"), cmp.Or(v.Version, "-"), wrote, lag, fmt.Sprint(v.Owed))
+		if v.Owed > 0 {
+			row[5].Colour = screen.Yellow
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
