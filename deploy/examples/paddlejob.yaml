@@ -1,4 +1,4 @@
-# Collective training on two workers. The operator creates no pod until the PodGroup is admitted.
+# Collective training on two workers. It gets no pod until the PodGroup is admitted.
 # The muster-sandbox/ annotation scripts the sandbox's stand-in kubelet; a real cluster ignores it.
 apiVersion: kubeflow.org/v1
 kind: PaddleJob

@@ -19,12 +19,14 @@ type outbox struct {
 	// filled signals that there is something to take.
 	filled chan struct{}
 
-	mu       sync.Mutex
-	digests  map[string]map[types.UID]uint64 // by subject
-	pending  map[types.UID]events.Event
-	kinds    int
-	listed   cluster.Set[string]
-	reported bool // whether Synced has been taken
+	mu      sync.Mutex
+	digests map[string]map[types.UID]uint64 // by subject
+	pending map[types.UID]events.Event
+	// lastWords are the facts about disrupted pods that went before the log had them. They spare a job a retry.
+	lastWords []events.Event
+	kinds     int
+	listed    cluster.Set[string]
+	reported  bool // whether Synced has been taken
 }
 
 func newOutbox(logged []events.Fact, kinds int) *outbox {
@@ -73,6 +75,9 @@ func (o *outbox) note(subject string, uid types.UID, fact events.Fact) {
 	old, logged := known[uid]
 	if fact == nil {
 		if logged {
+			if pod, is := o.pending[uid].(*events.Pod); is && pod.Member != nil && pod.Member.Disrupted {
+				o.lastWords = append(o.lastWords, pod)
+			}
 			delete(known, uid)
 			o.pending[uid] = &events.Gone{UID: uid}
 		}
@@ -93,10 +98,11 @@ func (o *outbox) signal() {
 // take empties the outbox. The first take is the difference between the log and the cluster, and ends with Synced.
 func (o *outbox) take() []events.Event {
 	o.mu.Lock()
-	pending, first := o.pending, !o.reported
-	o.pending, o.reported = map[types.UID]events.Event{}, true
+	pending, taken, first := o.pending, o.lastWords, !o.reported
+	o.pending, o.lastWords, o.reported = map[types.UID]events.Event{}, nil, true
 	o.mu.Unlock()
-	taken := slices.SortedFunc(maps.Values(pending), func(a, b events.Event) int {
+	taken = slices.AppendSeq(taken, maps.Values(pending))
+	slices.SortFunc(taken, func(a, b events.Event) int {
 		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), cmp.Compare(a.Subject(), b.Subject()))
 	})
 	if first {

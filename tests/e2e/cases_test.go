@@ -19,6 +19,7 @@ type venue struct {
 
 var (
 	plain      = &venue{name: "plain", shards: 4}
+	builtin    = &venue{name: "builtin", options: sandbox.Options{Builtin: true}, shards: 1}
 	withClaims = &venue{name: "claims", options: sandbox.Options{ClaimControllers: true}, shards: 2}
 	withLabels = &venue{name: "labels", options: sandbox.Options{TopologyLabels: []string{"block", "rack"}}, shards: 1}
 )
@@ -27,6 +28,8 @@ func venueOf(file string) *venue {
 	switch filepath.Base(filepath.Dir(file)) {
 	case "volumes", "devices":
 		return withClaims
+	case "builtin":
+		return builtin
 	case "racks":
 		return withLabels
 	}
@@ -43,6 +46,10 @@ func TestCases(t *testing.T) {
 	byVenue := map[*venue][]string{}
 	for _, file := range files {
 		byVenue[venueOf(file)] = append(byVenue[venueOf(file)], file)
+		// These must pass whoever runs the Kubeflow kinds.
+		if folder := filepath.Base(filepath.Dir(file)); folder == "jobs" || folder == "mpi" {
+			byVenue[builtin] = append(byVenue[builtin], file)
+		}
 	}
 	for v, files := range byVenue {
 		for shard := range v.shards {

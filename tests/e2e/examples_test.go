@@ -11,7 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
-// The demo suspends and resumes the MPIJob. Here every example is created just as it is written.
+// The demo runs the examples on Muster alone. Here the stock operators run Kubeflow's.
 func TestExamplesRunAsWritten(t *testing.T) {
 	t.Parallel()
 	c := startSandbox(t, sandbox.Options{Nodes: 4})
@@ -28,7 +28,8 @@ func TestExamplesRunAsWritten(t *testing.T) {
 	}{
 		{"the MPIJob's launcher", "training.kubeflow.org/job-role=launcher", 1},
 		{"the PaddleJob", "training.kubeflow.org/job-name=resnet", 2},
-		{"the gang of bare pods", "!training.kubeflow.org/job-name", 4},
+		{"the gang of bare pods", "!training.kubeflow.org/job-name,!volcano.sh/job-name", 4},
+		{"the Volcano Job's workers", "volcano.sh/job-name=wide-deep", 4},
 	} {
 		c.await(job.name+" has succeeded", func() bool {
 			pods, err := c.kube.CoreV1().Pods(metav1.NamespaceDefault).List(t.Context(),

@@ -40,8 +40,9 @@ func TestDemoTellsEachStoryInOrder(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for job, milestones := range map[string][]string{
-		"MPIJob allreduce":     {"submitted", "resumed", "admitted", "bound", "workers Ready", "launcher released", "launcher bound", "finished"},
+		"MPIJob allreduce":     {"submitted", "admitted", "bound", "workers Ready", "launcher released", "launcher bound", "finished"},
 		"PaddleJob resnet":     {"submitted", "admitted", "bound", "finished"},
+		"Job wide-deep":        {"submitted", "admitted", `bound +2 ps on \S+, \S+`, "finished"},
 		"PodGroup recommender": {"submitted", "admitted", "bound", "finished"},
 	} {
 		pattern := "(?s)"

@@ -2,18 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/deploy/examples"
 	"github.com/muster-scheduler/muster/tests/sandbox"
@@ -21,7 +21,7 @@ import (
 
 const pollInterval = 50 * time.Millisecond
 
-// job is one example. Its PodGroup has the same name.
+// job is one example. Its PodGroup's name begins with its own.
 type job struct {
 	file, kind, name, about string
 	// pods is how many it starts with, which leaves out a gated launcher.
@@ -30,9 +30,10 @@ type job struct {
 }
 
 var jobs = []*job{
-	{"mpijob.yaml", "MPIJob", "allreduce", "4 workers and a launcher; suspended, as Kueue would have it", 4, cyan},
+	{"mpijob.yaml", "MPIJob", "allreduce", "4 workers, and a launcher that waits for them", 4, cyan},
 	{"paddlejob.yaml", "PaddleJob", "resnet", "2 workers, which get no pods until they are admitted", 2, magenta},
 	{"role-minimums.yaml", "PodGroup", "recommender", "needs its server and 2 of its 3 workers at once", 4, yellow},
+	{"volcano-job.yaml", "Job", "wide-deep", "a Volcano Job: 2 servers apart, and 4 workers beside them", 6, green},
 }
 
 // runJobs returns when every job has finished.
@@ -63,45 +64,21 @@ func (j *job) run(ctx context.Context, kube client.Client, line timeline) error 
 	if err != nil {
 		return err
 	}
-	head := objects[0]
-	// Only for a job that starts suspended does the operator create the launcher before the workers are Ready.
-	gated := j.kind == "MPIJob"
-	if gated {
-		if err := unstructured.SetNestedField(head.Object, true, "spec", "runPolicy", "suspend"); err != nil {
-			return err
-		}
-	}
 	line.print(j, "submitted", j.about)
 	for _, object := range objects {
 		if err := kube.Create(ctx, object); err != nil {
 			return err
 		}
 	}
-	if gated {
-		if err := j.resume(ctx, kube, head, line); err != nil {
-			return err
-		}
-	}
-	return j.awaitEnd(ctx, kube, head, line)
+	return j.awaitEnd(ctx, kube, objects[0], line)
 }
 
-func (j *job) resume(ctx context.Context, kube client.Client, mpiJob client.Object, line timeline) error {
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		err := kube.Get(ctx, client.ObjectKey{Name: j.name + "-launcher"}, &batchv1.Job{})
-		return err == nil, client.IgnoreNotFound(err)
-	})
-	if err != nil {
-		return err
-	}
-	line.print(j, "resumed", "the operator would now start the launcher too early")
-	return kube.Patch(ctx, mpiJob, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"runPolicy":{"suspend":false}}}`)))
-}
-
-// outcome is the part of a Kubeflow job, or of a PodGroup, that tells how it ended.
+// outcome is the part of a job, or of a PodGroup, that tells how it ended.
 type outcome struct {
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
 		Succeeded  int                `json:"succeeded"`
+		State      batch.JobState     `json:"state"`
 	} `json:"status"`
 }
 
@@ -117,7 +94,10 @@ func (j *job) awaitEnd(ctx context.Context, kube client.Client, head *unstructur
 		if meta.IsStatusConditionTrue(now.Status.Conditions, "Failed") {
 			return false, fmt.Errorf("it failed: %s", meta.FindStatusCondition(now.Status.Conditions, "Failed").Message)
 		}
-		done := now.Status.Succeeded == j.pods || meta.IsStatusConditionTrue(now.Status.Conditions, "Succeeded")
+		if now.Status.State.Phase == batch.Failed {
+			return false, errors.New(now.Status.State.Message)
+		}
+		done := now.Status.Succeeded == j.pods || now.Status.State.Phase == batch.Completed || meta.IsStatusConditionTrue(now.Status.Conditions, "Succeeded")
 		if done {
 			line.print(j, "finished", "succeeded")
 		}

@@ -40,9 +40,9 @@ func run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	heading("Starting Kubernetes, the Kubeflow operators and Muster, with %d simulated nodes of 8 GPUs", nodes)
+	heading("Starting Kubernetes and Muster, and nothing else, with %d simulated nodes of 8 GPUs", nodes)
 	began := time.Now()
-	s, err := sandbox.Start(ctx, sandbox.Options{Dir: dir, Nodes: nodes})
+	s, err := sandbox.Start(ctx, sandbox.Options{Dir: dir, Nodes: nodes, Builtin: true})
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func run(ctx context.Context) (err error) {
 
 // printLogs shows what the services had to say, since their files are about to be removed.
 func printLogs(dir sandbox.Dir) {
-	for _, service := range []string{"watcher", "gang-admission", "allocator", "launcher-gate"} {
+	for _, service := range []string{"watcher", "gang-admission", "allocator", "launcher-gate", "job-controller"} {
 		fmt.Fprintf(os.Stderr, "\nThe log of %s ends with:\n%s\n", service, dir.LogTail(service, 10))
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,8 +35,10 @@ func narrate(ctx context.Context, natsURL string, line timeline) error {
 			return fmt.Errorf("following the log: %w", err)
 		}
 		for _, event := range message.Events {
-			if s := stories[gangOf(event)]; s != nil {
-				s.follow(event)
+			for name, s := range stories {
+				if strings.HasPrefix(gangOf(event), name) {
+					s.follow(event)
+				}
 			}
 		}
 	}
@@ -51,7 +54,7 @@ func gangOf(event events.Event) string {
 	case *events.Pod:
 		return e.Group
 	case *events.Release:
-		return strings.TrimSuffix(e.Launcher.Name, "-launcher")
+		return e.Launcher.Name
 	}
 	return ""
 }
@@ -100,21 +103,26 @@ func (s *story) followPod(pod *events.Pod) {
 		return
 	}
 	s.members[pod.UID] = pod
-	var nodes []string
-	ready := 0
+	nodes := map[string][]string{} // by role
+	bound, ready := 0, 0
 	for _, member := range s.members {
 		if member.Node != "" {
-			nodes = append(nodes, member.Node)
+			nodes[member.Role] = append(nodes[member.Role], member.Node)
+			bound++
 		}
 		if member.Ready {
 			ready++
 		}
 	}
-	if len(nodes) == s.pods {
-		slices.Sort(nodes)
-		s.tell("bound", fmt.Sprintf("%d pods on %s", s.pods, strings.Join(slices.Compact(nodes), ", ")))
+	if bound == s.pods {
+		var places []string
+		for _, role := range slices.Sorted(maps.Keys(nodes)) {
+			slices.Sort(nodes[role])
+			places = append(places, fmt.Sprintf("%d %s on %s", len(nodes[role]), role, strings.Join(slices.Compact(nodes[role]), ", ")))
+		}
+		s.tell("bound", strings.Join(places, "; "))
 	}
-	if ready == s.pods {
+	if ready == s.pods && s.kind == "MPIJob" {
 		s.tell("workers Ready", fmt.Sprintf("all %d", ready))
 	}
 }

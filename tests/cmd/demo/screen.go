@@ -12,6 +12,7 @@ type style int
 const (
 	bold    style = 1
 	faint   style = 2
+	green   style = 32
 	yellow  style = 33
 	magenta style = 35
 	cyan    style = 36

@@ -1,0 +1,101 @@
+package e2e_test
+
+import (
+	"maps"
+	"os"
+	"testing"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// jobsToAdopt has a job of every kind. The Volcano Job has a failure behind it, and one that no policy answers.
+const jobsToAdopt = `
+- nodes: [{name: a}]
+- create:
+    apiVersion: kubeflow.org/v2beta1
+    kind: MPIJob
+    metadata: {name: mpi}
+    spec:
+      mpiReplicaSpecs:
+        Launcher: {template: &pod {spec: {containers: [{name: pytorch, image: example.test/idle}, {name: tensorflow, image: example.test/idle}, {name: paddle, image: example.test/idle}]}}}
+        Worker: &two {replicas: 2, template: *pod}
+- create: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: torch}, spec: {pytorchReplicaSpecs: {Worker: *two}}}
+- create: {apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {name: tf}, spec: {tfReplicaSpecs: {Worker: *two}}}
+- create: {apiVersion: kubeflow.org/v1, kind: PaddleJob, metadata: {name: paddle}, spec: {paddleReplicaSpecs: {Worker: *two}}}
+- create:
+    apiVersion: batch.volcano.sh/v1alpha1
+    kind: Job
+    metadata: {name: vc}
+    spec:
+      plugins: {ssh: [], svc: []}
+      tasks:
+      - {name: worker, replicas: 2, policies: [{events: [PodFailed, PodEvicted], action: RestartJob}], template: *pod}
+      - {name: spare, replicas: 1, minAvailable: 0, template: *pod}
+- expect: [{pods: training.kubeflow.org/job-name, running: 9}, &running {pods: volcano.sh/job-name, running: 3}]
+- pods: {match: 'volcano.sh/job-name,volcano.sh/task-spec=worker', count: 1, become: Failed}
+- expect: [{object: jobs.batch.volcano.sh/vc, path: .status.retryCount, matches: "1"}, *running]
+- pods: {match: volcano.sh/task-spec=spare, become: Failed}
+- expect:
+  - {object: jobs.batch.volcano.sh/vc, path: .status.failed, matches: "1"}
+  - {object: mpijobs.kubeflow.org/mpi, path: '.status.conditions[-1:].type', matches: Running}
+`
+
+func TestJobsAreAdoptedUndisturbed(t *testing.T) {
+	t.Parallel()
+	c := newBareCluster(t)
+	stock := []*process{c.start(c.command("muster-sandbox", "mpi-operator")), c.start(c.command("muster-sandbox", "training-operator"))}
+	muster := c.run()
+	c.play(jobsToAdopt)
+	before := c.identities()
+
+	// Muster takes Kubeflow's kinds from their operators, and then all five from a Muster whose log is lost.
+	for _, operator := range stock {
+		operator.kill()
+	}
+	for _, loseLog := range []bool{false, true} {
+		muster.stop()
+		if loseLog {
+			c.verifyReplay()
+			c.must(os.RemoveAll(c.dataDir))
+		}
+		muster = c.run("--run-kinds", "all")
+		c.await("the writes have settled", func() bool { return len(c.writesDuring(func() {})) == 0 })
+		if after := c.identities(); !maps.Equal(before, after) {
+			t.Fatalf("adoption changed\n%v\ninto\n%v", before, after)
+		}
+	}
+	c.play(`- expect: [{object: jobs.batch.volcano.sh/vc, path: .status.retryCount, matches: "1"}]`)
+
+	// A drain restarts the Volcano Job for free, and the adopted jobs carry on to their ends.
+	pods := c.kube.CoreV1().Pods(c.stage.Namespace())
+	c.must(pods.EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: "vc-worker-0"}}))
+	c.play(`
+- pods: {match: training.kubeflow.org/job-name, become: Succeeded}
+- each: [mpijobs.kubeflow.org/mpi, pytorchjobs.kubeflow.org/torch, tfjobs.kubeflow.org/tf, paddlejobs.kubeflow.org/paddle]
+  expect: [{object: $each, path: '.status.conditions[-1:].type', matches: Succeeded}]
+- expect:
+  - {pods: volcano.sh/job-name, running: 3}
+  - {object: jobs.batch.volcano.sh/vc, path: .status.version, matches: "2"}
+  - {object: jobs.batch.volcano.sh/vc, path: .status.retryCount, matches: "1"}
+`)
+}
+
+// identities has the UID of each pod, and a digest of each Secret.
+func (c *cluster) identities() map[string]string {
+	c.t.Helper()
+	pods, err := c.kube.CoreV1().Pods(c.stage.Namespace()).List(c.t.Context(), metav1.ListOptions{})
+	c.must(err)
+	secrets, err := c.kube.CoreV1().Secrets(c.stage.Namespace()).List(c.t.Context(), metav1.ListOptions{})
+	c.must(err)
+	identities := map[string]string{}
+	for _, pod := range pods.Items {
+		identities[pod.Name] = string(pod.UID)
+	}
+	for _, secret := range secrets.Items {
+		identities[secret.Name] = events.Digest(string(events.JSON(secret.Data)))
+	}
+	return identities
+}
