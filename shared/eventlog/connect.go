@@ -24,13 +24,14 @@ func Connect(address string, options ...nats.Option) (*nats.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the query of NATS' URL: %w", err)
 	}
+	outage := causes{}
 	conn, err := nats.Connect(servers, append(append(proofs, options...),
 		nats.Name("muster"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.IgnoreAuthErrorAbort(),
 		// A server whose node died closes no connection.
-		nats.PingInterval(5*time.Second),
+		nats.PingInterval(2*time.Second),
 		// A denied request looks like a timeout, and a refused certificate like an outage; only these handlers learn the cause.
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports an error", "error", err) }),
-		nats.ReconnectErrHandler(warnOfEachCause()),
+		nats.ReconnectErrHandler(outage.warn), nats.ReconnectHandler(outage.end),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
@@ -59,13 +60,14 @@ func credentialsIn(query string) ([]nats.Option, error) {
 	return options, nil
 }
 
-// warnOfEachCause keeps quiet while attempts fail in the same way.
-func warnOfEachCause() nats.ConnErrHandler {
-	var last string
-	return func(_ *nats.Conn, err error) {
-		if err.Error() != last {
-			last = err.Error()
-			slog.Warn("Could not reach NATS", "error", err)
-		}
+// causes are those of the present outage. Each is told once, however many servers are tried in turn.
+type causes map[string]bool
+
+func (c causes) warn(_ *nats.Conn, err error) {
+	if !c[err.Error()] {
+		c[err.Error()] = true
+		slog.Warn("Could not reach NATS", "error", err)
 	}
 }
+
+func (c causes) end(*nats.Conn) { clear(c) }

@@ -21,6 +21,9 @@ var ErrNoLog = errors.New("NATS has no log yet; the watcher creates it")
 // ErrLost means that messages which a reader needs are gone. It has to open the log anew.
 var ErrLost = errors.New("the log was lost or cut")
 
+// ErrFull means that the log has reached the size that NATS allows it.
+var ErrFull = errors.New("the log is full; if that lasts, give NATS more room or lower the watcher's --checkpoint-kib")
+
 // requestTimeout bounds one exchange with the server.
 const requestTimeout = 3 * time.Second
 

@@ -62,9 +62,13 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 	}
 }
 
-// awaitLoss returns once the stream, or its end, is gone. A consumer would just go on waiting.
+// maxSilence outlasts an election among NATS' servers.
+const maxSilence = 10 * time.Second
+
+// awaitLoss returns once the stream, or its end, is gone or out of reach. A consumer would just go
+// on waiting, and a leader that is cut off from NATS would keep its lease from a standby that is not.
 func (l *Log) awaitLoss(ctx context.Context, seen *atomic.Uint64) error {
-	for {
+	for answered := time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -72,8 +76,13 @@ func (l *Log) awaitLoss(ctx context.Context, seen *atomic.Uint64) error {
 		}
 		reached := seen.Load()
 		_, last, err := l.Span(ctx)
-		if errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached) {
+		switch {
+		case errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached):
 			return ErrLost
+		case err == nil:
+			answered = time.Now()
+		case time.Since(answered) > maxSilence:
+			return err
 		}
 	}
 }

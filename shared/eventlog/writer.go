@@ -19,8 +19,12 @@ import (
 // ErrFenced means that another writer of the same service has appended to the log.
 var ErrFenced = errors.New("another leader has written to the log")
 
-// wrongStream is the answer of a later generation of the log.
-const wrongStream jetstream.ErrorCode = 10060
+// The server's answers that the client has no name for.
+const (
+	wrongStream jetstream.ErrorCode = 10060 // that of a later generation of the log
+	accountFull jetstream.ErrorCode = 10002
+	serverFull  jetstream.ErrorCode = 10023
+)
 
 // Writer appends one service's messages for one term. Every write expects the
 // service's previous one to be its last, which orders, de-duplicates and fences them.
@@ -95,6 +99,8 @@ func (w *Writer) try(ctx context.Context, subject string, payload []byte) error 
 		return nil
 	case errors.As(err, &refusal) && refusal.ErrorCode == wrongStream:
 		return backoff.Permanent(ErrLost)
+	case errors.As(err, &refusal) && (refusal.ErrorCode == accountFull || refusal.ErrorCode == serverFull):
+		return backoff.Permanent(ErrFull)
 	case errors.Is(err, nats.ErrMaxPayload):
 		return backoff.Permanent(fmt.Errorf("%w: raise max_payload on the NATS server above %d", err, len(payload)))
 	case !errors.As(err, &refusal) || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence:

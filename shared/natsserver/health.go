@@ -1,14 +1,12 @@
 package natsserver
 
 import (
-	"syscall"
-
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
 // Ready reports whether the server has caught up with its peers, so that another may be restarted.
-func (s *Server) Ready() bool { return s.nats.Healthz(&server.HealthzOptions{}).Error == "" }
+func (s *Server) Ready() bool { return s.nats.Load().Healthz(&server.HealthzOptions{}).Error == "" }
 
 // Metrics tell how close the log is to filling its disk.
 func (s *Server) Metrics() []prometheus.Collector {
@@ -22,11 +20,10 @@ func (s *Server) Metrics() []prometheus.Collector {
 
 // space reports none free if JetStream has turned itself off, as it does on a full disk.
 func (s *Server) space() (used, free float64) {
-	var disk syscall.Statfs_t
-	info, err := s.nats.Jsz(nil)
-	if err != nil || info.Disabled || syscall.Statfs(info.Config.StoreDir, &disk) != nil {
+	info, err := s.nats.Load().Jsz(nil)
+	if err != nil || info.Disabled {
 		return 0, 0
 	}
 	used = float64(info.Store)
-	return used, max(0, min(float64(info.Config.MaxStore)-used, float64(disk.Bavail)*float64(disk.Bsize)))
+	return used, max(0, min(float64(info.Config.MaxStore)-used, freeBytes(s.options.DataDir)))
 }

@@ -5,10 +5,16 @@ import (
 	"log/slog"
 	"strings"
 	"sync/atomic"
+	"syscall"
 )
 
-// logger passes the server's warnings on, and keeps a fatal error for Start to return.
-type logger struct{ failure atomic.Pointer[error] }
+// logger passes the server's warnings on. It is also the only place where the server tells of two failures.
+type logger struct {
+	failure  atomic.Pointer[error]
+	diskFull chan struct{}
+}
+
+func newLogger() *logger { return &logger{diskFull: make(chan struct{}, 1)} }
 
 func (l *logger) fatal() error {
 	if err := l.failure.Load(); err != nil {
@@ -23,8 +29,15 @@ func (l *logger) Fatalf(format string, args ...any) {
 	l.Errorf(format, args...)
 }
 
-func (*logger) Errorf(format string, args ...any) {
-	slog.Error("NATS: " + fmt.Sprintf(format, args...))
+func (l *logger) Errorf(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	slog.Error("NATS: " + text)
+	if strings.Contains(text, syscall.ENOSPC.Error()) {
+		select {
+		case l.diskFull <- struct{}{}:
+		default:
+		}
+	}
 }
 
 func (*logger) Warnf(format string, args ...any) {

@@ -2,13 +2,17 @@
 package natsserver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,40 +27,63 @@ var ErrInUse = errors.New("another Muster process is using the data directory")
 
 // Server is a running server.
 type Server struct {
-	nats  *server.Server
-	lock  *flock.Flock
-	token string
+	options Options
+	lock    *flock.Flock
+	// nats and logs are replaced when the server is revived.
+	nats atomic.Pointer[server.Server]
+	logs *logger
+
+	stopReviving context.CancelFunc
+	reviver      sync.WaitGroup
 }
 
 // Start returns once the server takes connections.
 func Start(options Options) (*Server, error) {
-	settings, err := options.forNATS()
-	if err != nil {
-		return nil, err
-	}
 	lock, err := lockDir(options.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	inner, err := server.NewServer(settings)
-	if err != nil {
+	s := &Server{options: options, lock: lock}
+	if err := s.launch(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	s := &Server{nats: inner, lock: lock, token: options.Token}
-	logs := &logger{}
-	inner.SetLogger(logs, false, false)
-	inner.Start()
-	if err = logs.fatal(); err == nil && !inner.ReadyForConnections(30*time.Second) {
-		err = errors.New("it did not become ready")
-	}
-	if err == nil {
-		err = os.WriteFile(urlFile(options.DataDir), []byte(s.URL()+"\n"), 0o600)
-	}
-	if err != nil {
+	s.options.Listen = s.nats.Load().Addr().String() // clients will look for it on the same port
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopReviving = cancel
+	s.reviver.Go(func() { s.revive(ctx) })
+	if err := os.WriteFile(urlFile(options.DataDir), []byte(s.URL()+"\n"), 0o600); err != nil {
 		s.Stop()
 		return nil, fmt.Errorf("starting NATS: %w", err)
 	}
 	return s, nil
+}
+
+func (s *Server) launch() error {
+	settings, err := s.options.forNATS()
+	if err != nil {
+		return err
+	}
+	inner, err := server.NewServer(settings)
+	if err != nil {
+		return err
+	}
+	s.logs = newLogger()
+	inner.SetLogger(s.logs, false, false)
+	inner.Start()
+	s.nats.Store(inner)
+	if err = s.logs.fatal(); err == nil && !inner.ReadyForConnections(30*time.Second) {
+		err = errors.New("it did not become ready")
+	}
+	if err != nil {
+		s.shutDown()
+		return fmt.Errorf("starting NATS: %w", err)
+	}
+	return nil
+}
+
+func (s *Server) shutDown() {
+	s.nats.Load().Shutdown()
+	s.nats.Load().WaitForShutdown()
 }
 
 func lockDir(dir string) (*flock.Flock, error) {
@@ -81,22 +108,26 @@ func URLIn(dir string) (string, error) {
 
 // URL is where clients reach the server. It includes the token.
 func (s *Server) URL() string {
-	address := url.URL{Scheme: "nats", Host: s.nats.Addr().String()}
-	if s.token != "" {
-		address.User = url.User(s.token)
+	address := url.URL{Scheme: "nats", Host: s.options.Listen}
+	if s.options.Token != "" {
+		address.User = url.User(s.options.Token)
 	}
 	return address.String()
 }
 
 // Connect returns a connection that bypasses the network.
 func (s *Server) Connect() (*nats.Conn, error) {
-	return eventlog.Connect(s.URL(), nats.InProcessServer(s.nats))
+	return eventlog.Connect(s.URL(), nats.InProcessServer(s))
 }
+
+// InProcessConn is how such a connection dials.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.Load().InProcessConn() }
 
 // Stop returns once the data is on disk and the directory is free.
 func (s *Server) Stop() {
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
+	s.stopReviving()
+	s.reviver.Wait()
+	s.shutDown()
 	if err := s.lock.Close(); err != nil {
 		slog.Warn("Could not unlock the data directory", "error", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/eventlog"
 )
 
 // keptCheckpoints bounds the disk: what lies before the oldest of them is purged.
@@ -44,4 +45,13 @@ func (c *checkpointer) step(ctx context.Context, message events.Message) {
 		}
 		return c.log.PurgeThrough(ctx, kept[0])
 	})
+}
+
+// makeRoom gives up the history before the last checkpoint. A full log takes no further one, so nothing else would purge it.
+func makeRoom(ctx context.Context, log *eventlog.Log) error {
+	checkpoint, err := log.LastCheckpoint(ctx)
+	if err != nil || checkpoint.AsOf == 0 {
+		return err
+	}
+	return log.PurgeThrough(ctx, checkpoint.AsOf)
 }

@@ -52,12 +52,20 @@ func (r *Runner) session(ctx context.Context) error {
 		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(r.Monitor),
 		leases: leases, head: head, elected: make(chan *seat),
 	}
+	err = s.run(ctx, checkpoint.AsOf+1)
+	if errors.Is(err, eventlog.ErrFull) && r.Services[0].Name == events.Watcher {
+		return errors.Join(err, makeRoom(ctx, log))
+	}
+	return err
+}
+
+func (s *session) run(ctx context.Context, from uint64) error {
 	s.work, ctx = errgroup.WithContext(ctx)
-	defer r.Monitor.Attach(ctx, log, s.state)()
+	defer s.Monitor.Attach(ctx, s.log, s.state)()
 	messages := make(chan events.Message, 16)
-	s.work.Go(func() error { return s.read(ctx, checkpoint.AsOf+1, messages) })
+	s.work.Go(func() error { return s.read(ctx, from, messages) })
 	s.work.Go(func() error { s.actions.Run(ctx); return nil })
-	s.work.Go(func() error { return s.stand(ctx, r.Services[0]) })
+	s.work.Go(func() error { return s.stand(ctx, s.Services[0]) })
 	s.work.Go(func() error { return s.loop(ctx, messages) })
 	return s.work.Wait()
 }

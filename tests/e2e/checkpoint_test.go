@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/natsserver"
 )
 
 func TestPurgedLogReplaysAndRestarts(t *testing.T) {
@@ -54,4 +55,24 @@ func (c *cluster) churn(round int) {
 - pods: {match: role=churn, become: Gone}
 - delete: podgroups.scheduling.volcano.sh/churn-%[1]d
 `, round, tolerations))
+}
+
+// The limit is reached long before the sixteenth checkpoint, which would be the first to purge.
+func TestFullLogGivesUpItsHistory(t *testing.T) {
+	t.Parallel()
+	c := newBareCluster(t)
+	c.start(c.command("muster", "nats", "--listen=127.0.0.1:0", "--data-dir", c.dataDir, "--max-size=500Ki")).awaitLog("Serving NATS")
+	var err error
+	c.NATSURL, err = natsserver.URLIn(c.dataDir)
+	c.must(err)
+	watcher := c.start(c.command("muster", "watcher", "--checkpoint-kib=100"))
+	c.start(c.command("muster", "gang-admission"))
+	c.start(c.command("muster", "allocator"))
+	watcher.awaitLog("Ready")
+	c.play(oneNode)
+	for round := 0; c.records()[0].Sequence == 1; round++ {
+		c.churn(round)
+	}
+	watcher.awaitLog("the log is full")
+	c.expectScheduling("afterwards")
 }
