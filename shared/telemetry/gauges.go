@@ -14,6 +14,7 @@ var (
 	buildInfo    = describe("muster_build_info", "Always 1.", "version")
 	ready        = describe("muster_ready", "Whether /readyz succeeds.")
 	leader       = describe("muster_leader", "Whether this process leads the service.", "component")
+	standstill   = describe("muster_standstill", "Whether Muster writes nothing on purpose: it is paused, or Volcano runs.")
 	logSynced    = describe("muster_log_synced", "Whether the watcher has brought the log up to date with the cluster.")
 	logSequence  = describe("muster_log_sequence", "The last message that this process has read.")
 	logLag       = describe("muster_log_lag_messages", "Messages that this process has yet to read.")
@@ -54,6 +55,7 @@ func (g gauges) read() readings {
 	for _, service := range g.process.Services {
 		r.addFlag(leader, g.leading.Has(service), string(service))
 	}
+	r.addFlag(standstill, g.state.Standstill != "")
 	r.addFlag(logSynced, g.state.Synced)
 	r.add(logSequence, float64(g.state.Sequence))
 	r.add(logLag, float64(max(g.lag.head, g.state.Sequence)-g.state.Sequence))

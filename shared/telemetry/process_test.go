@@ -2,7 +2,6 @@ package telemetry_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -94,19 +93,4 @@ func submit(s *sim.Sim, name, queue string, amounts ...string) {
 	group := sim.PodGroup(name, 1)
 	group.Spec.Queue = queue
 	s.Apply(group, sim.Pod(name, name, "worker", amounts...))
-}
-
-func BenchmarkScrape(b *testing.B) {
-	s := sim.New(events.Settings{})
-	for i := range 5000 {
-		s.Apply(sim.Node(fmt.Sprint("n", i), "gpu=8"))
-	}
-	for i := range 10_000 {
-		submit(s, fmt.Sprint("g", i), "default", "gpu=4")
-	}
-	watcher := newLeader(b, events.Watcher)
-	watcher.catchUp(b, s)
-	for b.Loop() {
-		watcher.scrape(b)
-	}
 }
