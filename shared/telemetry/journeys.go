@@ -91,6 +91,7 @@ func (all *journeys) begin(gang *cluster.Gang) *journey {
 	all.alias(j, group.UID)
 	if group.Owner != nil {
 		all.alias(j, group.Owner.UID)
+		all.monitor.adopt(group.Owner.UID, j)
 	}
 	return j
 }

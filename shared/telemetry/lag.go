@@ -33,6 +33,7 @@ func (m *Monitor) pollLog(ctx context.Context, log *eventlog.Log) {
 		if head, bytes, err := log.Usage(ctx); err == nil {
 			m.noteHead(asked, head, bytes)
 		}
+		m.giveUpOnEarly(asked.Add(-earlyPatience))
 		select {
 		case <-ctx.Done():
 		case <-time.After(pollPeriod):

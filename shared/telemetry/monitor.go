@@ -35,6 +35,7 @@ type Monitor struct {
 	mu       sync.RWMutex
 	state    *cluster.State
 	journeys *journeys
+	early    early
 	leading  cluster.Set[events.Service]
 	lastFold time.Time
 	lag      lag
@@ -42,7 +43,7 @@ type Monitor struct {
 
 // NewMonitor returns a monitor that keeps metrics and, unless the exporter is nil, traces.
 func NewMonitor(ctx context.Context, process Process, exporter sdktrace.SpanExporter) (m *Monitor, err error) {
-	m = &Monitor{process: process, lag: lag{freshAt: time.Now()}}
+	m = &Monitor{process: process, early: early{}, lag: lag{freshAt: time.Now()}}
 	m.metrics = newMetrics(m)
 	m.reset(cluster.New())
 	if exporter != nil {
@@ -54,6 +55,7 @@ func NewMonitor(ctx context.Context, process Process, exporter sdktrace.SpanExpo
 // Flush exports the spans that are still batched. Call it before exit.
 func (m *Monitor) Flush(ctx context.Context) {
 	if m != nil && m.tracer != nil {
+		m.giveUpOnEarly(time.Now())
 		m.tracer.shutDown(ctx)
 	}
 }
@@ -136,7 +138,7 @@ func (m *Monitor) Recording(service events.Service, saw uint64, all []events.Eve
 			m.metrics.countRound(service, all, time.Since(began))
 		}
 		for _, step := range steps {
-			m.tracer.record(step, began, err)
+			m.finish(step, began, err)
 		}
 	}
 }
@@ -157,7 +159,7 @@ func (m *Monitor) Writing(verb string, object types.UID, write func(context.Cont
 		err := write(ctx)
 		m.metrics.countWrite(verb, time.Since(began), err)
 		if m.tracer != nil {
-			m.tracer.record(traced, began, err)
+			m.finish(traced, began, err)
 		}
 		return err
 	}

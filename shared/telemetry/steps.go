@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,14 +19,23 @@ type step struct {
 	trace *gangTrace
 	// late is set once the gang has reached its goal, and its trace has ended.
 	late bool
+	// job is set in place of trace for a job that has no PodGroup yet.
+	job types.UID
+
+	began, ended time.Time
+	err          error
 }
 
 func (all *journeys) step(name string, object types.UID, attributes ...attribute.KeyValue) step {
 	j := all.find(object)
-	if j == nil {
-		return step{name: name, attributes: append(attributes, attribute.String("muster.object", string(object)))}
+	if j != nil {
+		return step{name: name, attributes: append(attributes, identify(j.group)...), trace: j.trace, late: j.over}
 	}
-	return step{name: name, attributes: append(attributes, identify(j.group)...), trace: j.trace, late: j.over}
+	s := step{name: name, attributes: append(attributes, attribute.String("muster.object", string(object)))}
+	if all.monitor.state.Jobs[object] != nil {
+		s.job = object
+	}
+	return s
 }
 
 // find takes whatever an action's key may hold: a UID, or a gang's "namespace/name".
@@ -69,6 +79,8 @@ func (all *journeys) decision(decision events.Event, saw uint64) step {
 		about = decision.Group
 	case *events.Warning:
 		about = decision.Group
+	case *events.Run:
+		about = decision.Job
 	case *events.Release:
 		about, why = decision.Launcher, decision.Why
 	}

@@ -14,6 +14,9 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -119,6 +122,35 @@ func TestWritesJoinTheTraceUntilTheGangStarts(t *testing.T) {
 	}
 	if late.Parent().IsValid() || len(late.Links()) != 1 || !late.Links()[0].SpanContext.Equal(root) {
 		t.Errorf("the late write has parent %v and links %v, want only a link to the root", late.Parent(), late.Links())
+	}
+}
+
+func TestStepsOfAJobJoinTheTraceOfItsLaterPodGroup(t *testing.T) {
+	s := sim.New(events.Settings{})
+	kind := batch.SchemeGroupVersion.WithKind("Job")
+	newJob := func(name string) metav1.Object {
+		job := &unstructured.Unstructured{}
+		job.SetGroupVersionKind(kind)
+		job.SetName(name)
+		return job
+	}
+	lucky, lonely := newJob("lucky"), newJob("lonely")
+	s.Apply(lucky, lonely)
+	admission := newLeader(t, events.Admission)
+	admission.catchUp(t, s)
+	for _, job := range []metav1.Object{lucky, lonely} {
+		_ = admission.Writing(job.GetName(), job.GetUID(), func(context.Context) error { return nil })(t.Context())
+	}
+	group := sim.PodGroup("lucky", 1)
+	group.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(lucky, kind)}
+	s.Apply(group)
+	admission.catchUp(t, s)
+	spans := admission.spans()
+	if root := named(spans, "decide phase")[0].Parent(); !named(spans, "lucky")[0].Parent().Equal(root) {
+		t.Error("the write that came before the PodGroup is not in its trace")
+	}
+	if alone := named(spans, "lonely"); len(alone) != 1 || alone[0].Parent().IsValid() {
+		t.Errorf("a job that never has a PodGroup has %d spans, want one with no parent", len(alone))
 	}
 }
 

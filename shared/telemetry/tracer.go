@@ -93,8 +93,8 @@ func (t *tracer) recordStage(j *journey, now time.Time) {
 	span.End(trace.WithTimestamp(now))
 }
 
-func (t *tracer) record(s step, began time.Time, err error) {
-	ctx, options := context.Background(), []trace.SpanStartOption{trace.WithTimestamp(began), trace.WithAttributes(s.attributes...)}
+func (t *tracer) record(s step) {
+	ctx, options := context.Background(), []trace.SpanStartOption{trace.WithTimestamp(s.began), trace.WithAttributes(s.attributes...)}
 	switch {
 	case s.trace == nil:
 	case s.late:
@@ -105,10 +105,10 @@ func (t *tracer) record(s step, began time.Time, err error) {
 		ctx = s.trace.parent()
 	}
 	_, span := t.Start(ctx, s.name, options...)
-	if err != nil {
-		span.SetStatus(codes.Error, err.Error())
+	if s.err != nil {
+		span.SetStatus(codes.Error, s.err.Error())
 	}
-	span.End()
+	span.End(trace.WithTimestamp(s.ended))
 }
 
 // rootOf is the context key of the PodGroup whose root span is being started.

@@ -20,13 +20,14 @@ import (
 func TestOneTraceCrossesTheServices(t *testing.T) {
 	t.Parallel()
 	spans := startCollector(t)
-	c := startSandbox(t, sandbox.Options{Variables: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.httpURL, "OTEL_BSP_SCHEDULE_DELAY=100"}}).withStage()
+	c := startSandbox(t, sandbox.Options{Builtin: true, Variables: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.httpURL, "OTEL_BSP_SCHEDULE_DELAY=100"}}).withStage()
 	c.play(oneNode + gatedJob + launcherIsNotEarly)
 
 	for service, names := range map[string][]string{
 		"muster-watcher":        {"wait for admission", "wait for nodes", "wait for Ready", "wait for release"},
 		"muster-gang-admission": {"decide phase", "podgroup-status"},
 		"muster-allocator":      {"decide placement", "bind"},
+		"muster-job-controller": {"decide run", "job-chores"},
 		"muster-launcher-gate":  {"decide release", "release"},
 	} {
 		for _, name := range names {
