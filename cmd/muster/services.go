@@ -42,7 +42,7 @@ var catalogue = []entry{
 	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: gangadmission.Service},
 	{command: "allocator", summary: "Place and bind whole gangs", service: allocator.Service},
 	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, webhook: gateWebhook},
-	{command: "job-controller", summary: "Run Volcano Jobs, and the Kubeflow kinds of --run-kinds", service: jobcontroller.Service},
+	{command: "job-controller", summary: "Run Volcano Jobs, and the Kubeflow kinds of --run-kinds", service: jobcontroller.Service, webhook: jobsWebhook},
 }
 
 // process is the services of one command, and its settings.

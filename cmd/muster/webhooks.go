@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/muster-scheduler/muster/services/jobcontroller/review"
 	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/runner"
@@ -12,6 +13,10 @@ import (
 
 func gateWebhook(_ *process, clients *kube.Clients) webhook.Configuration {
 	return launchergate.Webhook(clients)
+}
+
+func jobsWebhook(p *process, clients *kube.Clients) webhook.Configuration {
+	return review.Webhook(clients, p.settings.RunKinds)
 }
 
 func (p *process) hasWebhooks() bool {

@@ -2,6 +2,7 @@ package jobspec
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,12 +24,12 @@ func DefaultVolcanoJob(job *batch.Job) {
 	spec.Queue = cmp.Or(spec.Queue, scheduling.DefaultQueue)
 	spec.SchedulerName = cmp.Or(spec.SchedulerName, defaultScheduler)
 	spec.MaxRetry = cmp.Or(spec.MaxRetry, defaultMaxRetry)
-	var minimums int32
+	var minimums int64
 	for i := range spec.Tasks {
 		defaultTask(&spec.Tasks[i], i)
-		minimums += *spec.Tasks[i].MinAvailable
+		minimums += int64(*spec.Tasks[i].MinAvailable)
 	}
-	spec.MinAvailable = cmp.Or(spec.MinAvailable, minimums)
+	spec.MinAvailable = cmp.Or(spec.MinAvailable, int32(min(minimums, math.MaxInt32)))
 	for plugin, implied := range impliedPlugins {
 		if _, used := spec.Plugins[plugin]; !used {
 			continue

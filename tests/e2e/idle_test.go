@@ -42,7 +42,7 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
 		}
 	})
 	// A new leader listens on a new port, and must tell the API server.
-	if want := map[string]float64{"APPLY mutatingwebhookconfigurations": 1}; !maps.Equal(writes, want) {
+	if want := map[string]float64{"APPLY mutatingwebhookconfigurations": 2, "APPLY validatingwebhookconfigurations": 1}; !maps.Equal(writes, want) {
 		t.Errorf("restarting every service made the writes %v, want %v", writes, want)
 	}
 	c.play(launcherIsNotEarly)

@@ -64,10 +64,18 @@ func TestWebhookHasNoGap(t *testing.T) {
 
 	secrets := c.kube.CoreV1().Secrets(c.stage.Namespace())
 	authorities := sets.New[string]()
+	// A request may meet a connection that the test has cut, but never a certificate that is not trusted.
+	answered := func() bool {
+		err := c.stage.Play(t.Context(), startLauncher)
+		if err != nil && strings.Contains(err.Error(), "tls:") {
+			t.Fatal(err)
+		}
+		return err == nil
+	}
 	c.await("three authorities have served, and both replicas", func() bool {
 		service.hangUp()
-		c.play(startLauncher + `
-- expect: [{object: jobs.batch/pi-launcher, path: .spec.suspend, matches: "true"}]`)
+		c.await("the webhook answers", answered)
+		c.play(`- expect: [{object: jobs.batch/pi-launcher, path: .spec.suspend, matches: "true"}]`)
 		secret, err := secrets.Get(t.Context(), "muster-run-webhook", metav1.GetOptions{})
 		if current := string(secret.Data["current.pem"]); err == nil && current != "" && !authorities.Has(current) {
 			if authorities.Insert(current); len(authorities) == 2 {
@@ -77,7 +85,7 @@ func TestWebhookHasNoGap(t *testing.T) {
 		return len(authorities) >= 3 && service.served(1) > 0
 	})
 	leader.stop()
-	c.play(startLauncher)
+	c.await("the standby answers alone", answered)
 
 	standby.stop()
 	c.play(`
@@ -86,7 +94,7 @@ func TestWebhookHasNoGap(t *testing.T) {
   - {object: mutatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
   - {object: validatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
   - {object: secrets, path: '.items[*].metadata.name', matches: pi-ssh}
-` + startLauncher + `
-- expect: [{pods: training.kubeflow.org/job-role=launcher, exist: 1}]
 `)
+	c.await("the API server has forgotten the webhook", answered)
+	c.play(`- expect: [{pods: training.kubeflow.org/job-role=launcher, exist: 1}]`)
 }

@@ -19,7 +19,7 @@ cluster:
 # To learn which CRDs Muster installed.
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list]}
 # Its webhooks, which have the API server check a job's pod templates in a dry run.
-- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list]}
+- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get]}
 - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
