@@ -33,6 +33,8 @@ type Run struct {
 	// Staff says which pods an active job lacks, and Doomed which to delete in a restart of some of them.
 	Staff  []Staffing  `json:"staff,omitempty"`
 	Doomed []types.UID `json:"doomed,omitempty"`
+	// DoomedLauncher is an MPIJob's batch Job that is to be replaced.
+	DoomedLauncher types.UID `json:"doomedLauncher,omitempty"`
 	// Delayed are the actions that wait out a policy's timeout.
 	Delayed []Trigger `json:"delayed,omitempty"`
 	// Obeyed Commands are to be deleted, and so is an Expired job.

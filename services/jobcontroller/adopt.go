@@ -2,6 +2,7 @@ package jobcontroller
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
@@ -34,12 +35,16 @@ func (t *turn) adoptVolcano(status *batch.JobStatus) {
 	if t.enter(cmp.Or(status.State.Phase, batch.Pending)); !status.State.LastTransitionTime.IsZero() {
 		run.History[len(run.History)-1].At = status.State.LastTransitionTime.UTC()
 	}
-	if run.Phase() == batch.Restarting {
+	if run.Phase() != batch.Restarting {
+		return
+	}
+	// A restart of only some pods leaves the version as it was.
+	if !slices.ContainsFunc(slices.Collect(maps.Values(t.job.Pods)), func(pod *events.Pod) bool { return pod.Member.Version >= run.Version }) {
 		run.OldestVersion = run.Version
 		run.Resumed = max(run.Order(batch.Aborting), run.Order(batch.Aborted)) > max(run.Order(batch.Pending), run.Order(batch.Running))
-		if run.Retries >= t.job.MaxRetry {
-			t.enter(batch.Failed)
-		}
+	}
+	if run.Retries >= t.job.MaxRetry {
+		t.enter(batch.Failed)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -24,7 +25,7 @@ type controller struct {
 	kinds  kinds
 	dirty  cluster.Set[*cluster.Job]
 	alarms core.Alarms[*cluster.Job]
-	// disrupted jobs have had a pod preempted or drained since the last round. That pod may be gone by the next.
+	// disrupted has the jobs and launchers that have lost a pod to a preemption or a drain since the last round.
 	disrupted cluster.Set[types.UID]
 	// victims are the pods that the allocator evicts. One may go so fast that no fact shows it disrupted.
 	victims cluster.Set[types.UID]
@@ -54,7 +55,8 @@ func (c *controller) Observe(changes *cluster.Changes) {
 		}
 	}
 	for pod := range changes.Pods {
-		if pod.Member != nil && (pod.Member.Disrupted || c.victims.Has(pod.UID)) {
+		lost := pod.Phase != corev1.PodSucceeded && (pod.Deleting || pod.Stage == cluster.Failed || pod.Stage == cluster.Gone)
+		if lost && pod.Member != nil && (pod.Member.Disrupted || c.victims.Has(pod.UID)) {
 			c.disrupted.Add(pod.Member.Job)
 		}
 		if pod.Stage == cluster.Gone {
@@ -84,7 +86,7 @@ func (c *controller) decide(job *cluster.Job) *events.Run {
 	case !c.kinds.include(job) || job.Fault != "":
 		return nil
 	}
-	t := newTurn(c.state, job, c.disrupted.Has(job.UID))
+	t := newTurn(c.state, job, c.disrupted)
 	t.take()
 	if !t.wake.IsZero() {
 		c.alarms.Set(job, t.wake)

@@ -46,6 +46,9 @@ func (t *turn) answerIncidents() {
 			trigger = events.Trigger{Event: happened.event, Action: policy.Action, Slot: happened.Slot, Free: t.blameless}
 			trigger.At = happened.since(t.now).Add(ptr.Deref(policy.Timeout, 0))
 		}
+		if trigger.Free && trigger.Action == events.FailJob { // the pod has only lost its peers
+			trigger.Action = bus.RestartPodAction
+		}
 		if t.reached(trigger.At) {
 			due = append(due, trigger)
 		} else if happened.event != bus.PodPendingEvent && len(delayed) < maxDelayed {

@@ -40,6 +40,13 @@ func (s *site) suspendLauncher(ctx context.Context, launcher events.Object) erro
 	return kube.IgnoreGone(err)
 }
 
+// deleteLauncher keeps the name taken until the pod has gone, so that no two launchers run at once.
+func (s *site) deleteLauncher(ctx context.Context, launcher events.Object) error {
+	options := kube.DeleteOnly(launcher.UID)
+	options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	return kube.IgnoreGone(s.kube.BatchV1().Jobs(launcher.Namespace).Delete(ctx, launcher.Name, options))
+}
+
 // resumeLauncher passes on the edits that Kueue makes to a suspended job, and starts a launcher that is not gated.
 func (s *site) resumeLauncher(ctx context.Context) error {
 	jobs := s.kube.BatchV1().Jobs(s.job.Namespace)

@@ -108,6 +108,8 @@ func (t typed[T]) ensure(ctx context.Context, s *site, fresh bool) error {
 		return err
 	case !s.controls(live):
 		return fmt.Errorf("%s %s %w", t.kind, live.GetName(), errNameTaken)
+	case live.GetDeletionTimestamp() != nil:
+		return fmt.Errorf("%s %s is still being deleted", t.kind, live.GetName())
 	case t.amend == nil:
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // endIfDecided ends a job whose launcher has finished, or whose deciding pods have succeeded.
 func (t *turn) endIfDecided() {
-	if launcher, pods := t.state.LauncherOf(t.job); launcher != nil && launcher.Finished {
+	if launcher, pods := t.state.LauncherOf(t.job); launcher != nil && launcher.Finished && launcher.UID != t.run.DoomedLauncher {
 		if launcher.Failure == nil {
 			t.stop(batch.Completed, events.Trigger{Event: events.LauncherFinished})
 		} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -18,6 +19,10 @@ const maxPodChores = 512
 // newPlan lists what the cluster lacks of the job's run.
 func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
 	p := &plan{job: job.Job, run: job.Run}
+	if outside := countOutsiders(state, job); outside > 0 {
+		p.job = new(*job.Job)
+		p.job.Minimum = max(0, job.Minimum-outside)
+	}
 	if job.Gang != nil {
 		p.group = job.Gang.Key.Name
 	}
@@ -25,11 +30,25 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
 		launcher, _ := state.LauncherOf(job)
 		p.stages = [][]chore{
 			slices.Concat(stopLauncher(job, launcher), deletions(job, pods)),
-			companions(job, launcher),
+			companions(job, launcher, p.job.Minimum),
 			slices.Concat(creations(job, pods), startLauncher(state, job, launcher)),
 		}
 	}
 	return p
+}
+
+// countOutsiders counts the pods that an operator with no gang scheduling has left running. The
+// PodGroup must not wait for them, or the replacement of one would never start.
+func countOutsiders(state *cluster.State, job *cluster.Job) (outside int) {
+	_, launchers := state.LauncherOf(job)
+	for _, pods := range []map[types.UID]*events.Pod{job.Pods, launchers} {
+		for _, pod := range pods {
+			if job.Kind != events.KindVolcano && pod.Node != "" && pod.Group != job.Name && !pod.Deleting {
+				outside++
+			}
+		}
+	}
+	return outside
 }
 
 func deletions(job *cluster.Job, pods *roster) (chores []chore) {
@@ -53,14 +72,14 @@ func deletions(job *cluster.Job, pods *roster) (chores []chore) {
 
 // companions sees to the PodGroup, and to the other objects that the pods need.
 // Only the PodGroup is watched. The others are checked by each new leader, and after each edit or restart.
-func companions(job *cluster.Job, launcher *events.Launcher) (chores []chore) {
+func companions(job *cluster.Job, launcher *events.Launcher, minimum int) (chores []chore) {
 	run, hasGroup := job.Run, job.Gang != nil
 	keepsWorkers := job.Launcher != nil && run.Finished() && job.Clean == mpi.CleanPodPolicyNone
 	if !run.Active() && hasGroup && !keepsWorkers {
 		chores = append(chores, chore{name: "dismantle", do: (*site).dismantle})
 	}
 	if run.Active() {
-		chores = append(chores, chore{name: fmt.Sprint("group ", job.Generation), once: hasGroup, do: func(s *site, ctx context.Context) error {
+		chores = append(chores, chore{name: fmt.Sprint("group ", job.Generation, minimum), once: hasGroup, do: func(s *site, ctx context.Context) error {
 			return s.ensure(ctx, s.Group, !hasGroup)
 		}})
 	}
@@ -74,27 +93,37 @@ func companions(job *cluster.Job, launcher *events.Launcher) (chores []chore) {
 }
 
 func creations(job *cluster.Job, pods *roster) (chores []chore) {
-	// A name is taken until its pod has gone.
+	for _, slot := range toStaff(job, pods) {
+		chores = append(chores, chore{name: "create " + slot.PodName(job.Name), do: func(s *site, ctx context.Context) error {
+			return s.createPod(ctx, slot)
+		}})
+	}
+	return chores
+}
+
+// toStaff lists the slots that are to get pods now. A name is taken until its last pod has gone.
+func toStaff(job *cluster.Job, pods *roster) (slots []events.Slot) {
 	var taken cluster.Set[events.Slot]
 	for _, pod := range slices.Concat(pods.surplus, pods.leaving) {
 		taken.Add(pod.Member.Slot)
 	}
 	for _, staffing := range job.Run.Staff {
 		for _, span := range staffing.Vacant {
-			for index := span.From; !staffing.Held && index < span.To && len(chores) < maxPodChores; index++ {
+			for index := span.From; !staffing.Held && index < span.To && len(slots) < maxPodChores; index++ {
 				if slot := (events.Slot{Task: staffing.Task, Index: index}); pods.at(slot) == nil && !taken.Has(slot) {
-					chores = append(chores, chore{name: "create " + slot.PodName(""), do: func(s *site, ctx context.Context) error {
-						return s.createPod(ctx, slot)
-					}})
+					slots = append(slots, slot)
 				}
 			}
 		}
 	}
-	return chores
+	return slots
 }
 
 func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 	losesWorkers := job.Run.Phase() == events.Suspended || (job.Run.Finished() && job.Clean != mpi.CleanPodPolicyNone)
+	if launcher != nil && launcher.UID == job.Run.DoomedLauncher {
+		return []chore{{name: "delete launcher", do: func(s *site, ctx context.Context) error { return s.deleteLauncher(ctx, launcher.Object) }}}
+	}
 	if launcher == nil || launcher.Suspended || launcher.Finished || !losesWorkers {
 		return nil
 	}

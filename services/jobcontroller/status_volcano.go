@@ -3,6 +3,7 @@ package jobcontroller
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,7 +46,7 @@ func volcanoStatus(job *cluster.Job, pods *roster, why *events.Reason) batch.Job
 	if run.Active() {
 		status.ControlledResources = controlledResources(job.Job)
 	} else {
-		status.RunningDuration = &metav1.Duration{Duration: run.Since().Sub(job.Created)}
+		status.RunningDuration = &metav1.Duration{Duration: run.Since().Sub(job.Created).Truncate(time.Second)}
 	}
 	return status
 }

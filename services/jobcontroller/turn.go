@@ -1,9 +1,11 @@
 package jobcontroller
 
 import (
+	"maps"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -21,7 +23,8 @@ type turn struct {
 	// run starts as a copy of the last one, whose slices it replaces and never changes.
 	run  *events.Run
 	pods *roster
-	// blameless is set if the job is losing pods through no fault of its own.
+	// disrupted is the core's. blameless is set if this job is losing pods through no fault of its own.
+	disrupted cluster.Set[types.UID]
 	blameless bool
 	// wake is when the job needs its next turn, if nothing else happens.
 	wake time.Time
@@ -32,8 +35,8 @@ var stopsIn = map[batch.JobPhase]batch.JobPhase{
 	batch.Aborting: batch.Aborted, batch.Completing: batch.Completed, batch.Terminating: batch.Terminated,
 }
 
-func newTurn(state *cluster.State, job *cluster.Job, disrupted bool) *turn {
-	t := &turn{state: state, job: job, now: state.Now, blameless: disrupted || isDisrupted(job)}
+func newTurn(state *cluster.State, job *cluster.Job, disrupted cluster.Set[types.UID]) *turn {
+	t := &turn{state: state, job: job, now: state.Now, disrupted: disrupted, blameless: disrupted.Has(job.UID) || isDisrupted(job)}
 	if job.Run == nil || isOvertaken(job) {
 		t.adopt()
 	} else {
@@ -67,7 +70,7 @@ func (t *turn) supervise() {
 	if t.run.Started.IsZero() && t.admitted() {
 		t.run.Started = t.now
 	}
-	steps := []func(){t.endIfDecided, t.enforceLimits, t.answerIncidents, t.endRestart, t.endIfSpent, t.followPods}
+	steps := []func(){t.replaceLostLauncher, t.endIfDecided, t.enforceLimits, t.answerIncidents, t.endRestart, t.endIfSpent, t.followPods}
 	for i := 0; i < len(steps) && t.run.Active(); i++ {
 		steps[i]()
 	}
@@ -99,6 +102,22 @@ func (t *turn) followSuspension() {
 	case !t.job.Suspended && t.run.Phase() == events.Suspended && len(t.pods.surplus) == 0 && (launcher == nil || launcher.Suspended || launcher.Finished):
 		t.enter(batch.Pending)
 		t.run.Started = t.now
+	}
+}
+
+// replaceLostLauncher starts over with a launcher whose pod was preempted or drained. The old batch
+// Job would count that as a failure, and its next pod would not wait at the gate for the workers.
+func (t *turn) replaceLostLauncher() {
+	launcher, pods := t.state.LauncherOf(t.job)
+	if launcher == nil {
+		t.run.DoomedLauncher = ""
+		return
+	}
+	carriesOn := slices.ContainsFunc(slices.Collect(maps.Values(pods)), func(pod *events.Pod) bool {
+		return pod.Phase == corev1.PodSucceeded || (pod.Phase != corev1.PodFailed && !pod.Deleting)
+	})
+	if t.disrupted.Has(launcher.UID) && !carriesOn && (!launcher.Finished || launcher.Failure != nil) {
+		t.run.DoomedLauncher = launcher.UID
 	}
 }
 

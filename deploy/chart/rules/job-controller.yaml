@@ -11,7 +11,7 @@ cluster:
 - {apiGroups: [""], resources: [pods], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [services, configmaps, secrets], verbs: [get, create, update, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
-- {apiGroups: [batch], resources: [jobs], verbs: [get, create, patch, update]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, create, patch, update, delete]}
 - {apiGroups: [batch], resources: [jobs/status], verbs: [update]}
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, delete]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, create, update, delete]}

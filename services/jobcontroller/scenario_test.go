@@ -1,0 +1,170 @@
+package jobcontroller
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/datadriven"
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+)
+
+// TestScenarios plays the transcripts in testdata: each command, then the pods that it made
+// Muster delete and create, and the job's status. Run it with -rewrite, and review the difference.
+//
+//	job KIND                  a new cluster. The spec follows, with POD for a pod template.
+//	edit                      a merge patch of the spec follows
+//	run|succeed|delete|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
+//	launcher start|Complete|Failed       command ACTION      advance DURATION
+//	die-after WRITES          lose-log
+func TestScenarios(t *testing.T) {
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		t.Helper()
+		var w *world
+		datadriven.RunTest(t, path, func(t *testing.T, data *datadriven.TestData) string {
+			t.Helper()
+			var words []string
+			for _, arg := range data.CmdArgs {
+				words = append(words, arg.String())
+			}
+			if data.Cmd == "job" {
+				w = newWorld(t, parseJob(t, events.JobKind(words[0]), data.Input))
+			} else {
+				w.play(data.Cmd, words, data.Input)
+			}
+			w.settle()
+			return w.describe()
+		})
+	})
+}
+
+func toJSON(tb testing.TB, text string) []byte {
+	tb.Helper()
+	const template = "{spec: {containers: [{name: pytorch, image: i}, {name: tensorflow, image: i}, {name: paddle, image: i}]}}"
+	converted, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "POD", template)))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return converted
+}
+
+func parseJob(tb testing.TB, kind events.JobKind, spec string) *unstructured.Unstructured {
+	tb.Helper()
+	job, of := &unstructured.Unstructured{}, jobkind.Named(kind).Type
+	if err := job.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": %q, "kind": %q, "spec": %s}`, of.GroupVersion(), of.Kind, toJSON(tb, spec))); err != nil {
+		tb.Fatal(err)
+	}
+	return job
+}
+
+func (w *world) play(verb string, words []string, input string) {
+	switch verb {
+	case "edit":
+		edited, err := jsonpatch.MergePatch(events.JSON(w.job), fmt.Appendf(nil, `{"spec": %s}`, toJSON(w.tb, input)))
+		w.must(err)
+		w.must(w.job.UnmarshalJSON(edited))
+		w.job.SetGeneration(w.job.GetGeneration() + 1)
+		w.reportJob()
+	case "command":
+		target := &metav1.OwnerReference{APIVersion: batch.SchemeGroupVersion.String(), Kind: "Job", Name: "j", UID: jobUID}
+		w.create(&bus.Command{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("command", w.uids)}, Action: words[0], TargetObject: target})
+	case "launcher":
+		if launcher := w.objects["j-launcher"].(*batchv1.Job); words[0] == "start" {
+			w.startLauncherPod("j-launcher-pod")
+		} else {
+			launcher.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobConditionType(words[0]), Status: corev1.ConditionTrue}}
+			w.must(yaml.UnmarshalStrict([]byte(input), &launcher.Status.Conditions[0]))
+			w.report(launcher)
+		}
+	case "advance":
+		by, err := time.ParseDuration(words[0])
+		w.must(err)
+		w.advance(by)
+	case "die-after":
+		var err error
+		w.writesLeft, err = strconv.Atoi(words[0])
+		w.must(err)
+	case "lose-log":
+		w.startLog()
+	default:
+		w.editPods(verb, words)
+	}
+}
+
+func (w *world) editPods(verb string, words []string) {
+	options := map[string]string{"code": "1"}
+	names := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		key, value, isOption := strings.Cut(word, "=")
+		options[key] = value
+		return isOption
+	})
+	for _, name := range names {
+		pod, exists := w.objects["j-"+name].(*corev1.Pod)
+		if !exists {
+			w.tb.Fatalf("there is no pod %s", name)
+		}
+		status := &pod.Status
+		switch verb {
+		case "run":
+			status.Phase, status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		case "succeed":
+			status.Phase = corev1.PodSucceeded
+		case "fail":
+			code, err := strconv.Atoi(options["code"])
+			w.must(err)
+			status.Phase, status.Reason, status.ContainerStatuses = corev1.PodFailed, options["reason"], nil
+			for _, container := range pod.Spec.Containers {
+				ended := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(code)}}
+				status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: container.Name, State: ended})
+			}
+		case "crash":
+			status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{RestartCount: 1})
+		case "drain": // it stays until it is deleted
+			status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "EvictionByEvictionAPI"}}
+			pod.DeletionTimestamp = &metav1.Time{Time: w.now}
+		case "delete":
+			w.remove(pod.Name)
+			continue
+		default:
+			w.tb.Fatalf("unknown command %q", verb)
+		}
+		w.report(pod)
+	}
+}
+
+func (w *world) describe() string {
+	var text strings.Builder
+	for i, names := range [][]string{w.gone, w.made} {
+		if len(names) > 0 {
+			fmt.Fprintln(&text, []string{"deleted", "created"}[i], strings.ReplaceAll(strings.Join(names, " "), "j-", ""))
+		}
+	}
+	w.gone, w.made = nil, nil
+	job := w.entry()
+	if status := job.VolcanoStatus; job.Kind == events.KindVolcano {
+		fmt.Fprintln(&text, strings.TrimSpace(fmt.Sprintf("%s, retries %d. %s", status.State.Phase, status.RetryCount, status.State.Message)))
+	} else {
+		conditions := job.KubeflowStatus.Conditions
+		for _, condition := range conditions[:len(conditions)-1] {
+			fmt.Fprintf(&text, "%s%s, ", map[bool]string{false: "not "}[condition.Status == corev1.ConditionTrue], condition.Type)
+		}
+		fmt.Fprintf(&text, "%s: %s\n", conditions[len(conditions)-1].Reason, conditions[len(conditions)-1].Message)
+	}
+	if job.Run.Expired {
+		fmt.Fprintln(&text, "expired")
+	}
+	return text.String()
+}

@@ -1,0 +1,158 @@
+package jobcontroller
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/gangadmission"
+	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/replay"
+)
+
+const jobUID = "job"
+
+var cores = map[events.Service]core.New{events.Admission: gangadmission.NewCore, events.Jobs: NewCore}
+
+// world is a pretend cluster with one job, named "j". The watcher's projections, the cores, the
+// statuses and the blueprints are real. There are no nodes: pods stay Pending until they are edited.
+type world struct {
+	tb      testing.TB
+	job     *unstructured.Unstructured
+	objects map[string]metav1.Object // all others, by name
+	uids    int
+	now     time.Time
+	// writesLeft, unless it is negative, is how many more writes Muster lives to make.
+	writesLeft int
+	made, gone []string // pods and launchers, since they were last read
+
+	state   *cluster.State
+	drivers map[events.Service]*core.Driver
+	log     []events.Record
+	read    int
+}
+
+func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
+	tb.Helper()
+	w := &world{tb: tb, job: job, objects: map[string]metav1.Object{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	job.SetName("j")
+	job.SetNamespace("default")
+	job.SetUID(jobUID)
+	job.SetGeneration(1)
+	job.SetCreationTimestamp(metav1.NewTime(w.now))
+	for _, name := range []string{events.RootQueue, scheduling.DefaultQueue} {
+		w.objects[name] = &scheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)}}
+	}
+	w.startLog()
+	tb.Cleanup(w.verify)
+	return w
+}
+
+// startLog drops the log, if there is one, and makes a new one from the cluster.
+func (w *world) startLog() {
+	w.verify()
+	w.state, w.drivers, w.log, w.read, w.writesLeft = cluster.New(), map[events.Service]*core.Driver{}, nil, 0, -1
+	w.reportJob()
+	for _, name := range slices.Sorted(maps.Keys(w.objects)) {
+		w.report(w.objects[name])
+	}
+	w.append(0, &events.Synced{}, &events.Lead{Service: events.Admission, Settings: events.DefaultSettings()})
+	w.newLeader()
+}
+
+func (w *world) newLeader() {
+	w.append(0, &events.Lead{Service: events.Jobs, Settings: events.Settings{RunKinds: jobkind.KubeflowKinds()}})
+}
+
+func (w *world) verify() {
+	_, err := replay.Verify(func(yield func(events.Record, error) bool) {
+		for _, record := range w.log {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}, cores)
+	w.must(err)
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.tb.Fatal(err)
+	}
+}
+
+func (w *world) append(saw uint64, all ...events.Event) {
+	for subject, payload := range events.Batches("test", saw, all) {
+		w.now = w.now.Add(time.Microsecond)
+		w.log = append(w.log, events.Record{Subject: subject, Sequence: uint64(len(w.log) + 1), Time: w.now, Payload: payload})
+	}
+}
+
+func (w *world) reportJob() {
+	if w.job.GetKind() != mpi.Kind {
+		w.report(w.job)
+		return
+	}
+	typed := &mpi.MPIJob{}
+	w.must(runtime.DefaultUnstructuredConverter.FromUnstructured(w.job.Object, typed))
+	w.report(typed)
+}
+
+func (w *world) report(object metav1.Object) { w.append(0, watcher.Project(object)) }
+
+func (w *world) create(object metav1.Object) {
+	w.uids++
+	object.SetUID(types.UID(fmt.Sprint(w.uids)))
+	object.SetCreationTimestamp(metav1.NewTime(w.now))
+	w.objects[object.GetName()] = object
+	w.report(object)
+}
+
+func (w *world) remove(name string) {
+	w.append(0, &events.Gone{UID: w.objects[name].GetUID()})
+	delete(w.objects, name)
+}
+
+func (w *world) entry() *cluster.Job { return w.state.Jobs[jobUID] }
+
+// settle runs until nothing more happens without time passing.
+func (w *world) settle() {
+	for limit := len(w.log) + 10_000; w.read < len(w.log) || w.write(); {
+		if len(w.log) > limit {
+			w.tb.Fatalf("the job does not come to rest: %s", w.log[w.read].Payload)
+		}
+		message, err := w.log[w.read].Decode()
+		w.must(err)
+		w.read++
+		changes := w.state.Fold(message)
+		if lead, leads := events.Only[*events.Lead](message); leads {
+			w.drivers[lead.Service] = core.NewDriver(lead, cores[lead.Service], w.state)
+		}
+		for _, service := range slices.Sorted(maps.Keys(w.drivers)) {
+			w.append(message.Sequence, w.drivers[service].Step(message, changes)...)
+		}
+	}
+}
+
+func (w *world) advance(by time.Duration) {
+	end, driver := w.now.Add(by), w.drivers[events.Jobs]
+	for due := driver.Deadline(); !due.IsZero() && !due.After(end); due = driver.Deadline() {
+		w.now = due
+		w.append(0, &events.Tick{Service: events.Jobs})
+		w.settle()
+	}
+	w.now = slices.MaxFunc([]time.Time{w.now, end}, time.Time.Compare)
+}
