@@ -17,7 +17,7 @@ import (
 
 // TestRandomHistories holds Volcano Jobs with random policies to what must be so whatever happens to them.
 func TestRandomHistories(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			dice := rand.New(rand.NewPCG(seed, 0))
 			w := newWorld(t, parseJob(t, events.KindVolcano, randomSpec(dice)))

@@ -5,7 +5,6 @@ import (
 	"os"
 	"testing"
 
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -70,9 +69,8 @@ func TestJobsAreAdoptedUndisturbed(t *testing.T) {
 	c.play(`- expect: [{object: jobs.batch.volcano.sh/vc, path: .status.retryCount, matches: "1"}]`)
 
 	// A drain restarts the Volcano Job for free, and the adopted jobs carry on to their ends.
-	pods := c.kube.CoreV1().Pods(c.stage.Namespace())
-	c.must(pods.EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: "vc-worker-0"}}))
 	c.play(`
+- pods: {match: 'volcano.sh/job-name,volcano.sh/task-spec=worker', count: 1, become: Evicted}
 - pods: {match: training.kubeflow.org/job-name, become: Succeeded}
 - each: [mpijobs.kubeflow.org/mpi, pytorchjobs.kubeflow.org/torch, tfjobs.kubeflow.org/tf, paddlejobs.kubeflow.org/paddle]
   expect: [{object: $each, path: '.status.conditions[-1:].type', matches: Succeeded}]
