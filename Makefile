@@ -10,7 +10,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test bench bench-cores lint crds
+.PHONY: build demo test bench bench-cores bench-week lint crds
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -38,9 +38,13 @@ bench: build
 	go run ./tests/cmd/bench $(BENCH_FLAGS)
 
 # The cores alone, on one CPU. CORE_BENCH='Allocator/nodes=50000' runs the tenfold cluster.
-CORE_BENCH ?= Allocator/nodes=5000$$
+CORE_BENCH ?= Allocator/nodes=5000$$|Backlog|Eviction
 bench-cores:
 	go test ./internal/sim -run '^$$' -bench '$(CORE_BENCH)' -benchtime 20x -cpu 1 -timeout 30m
+
+# A simulated week on 1,000 GPUs: with holds, without them, and strictly in order.
+bench-week:
+	go test ./internal/sim -run '^$$' -bench Week -benchtime 1x -timeout 30m
 
 lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"slices"
 	"time"
 
 	resourceapi "k8s.io/api/resource/v1"
@@ -27,7 +28,7 @@ type Placement struct {
 	Group Object `json:"group"`
 	// MinMember is the PodGroup's at the time of the decision.
 	MinMember int `json:"minMember,omitempty"`
-	// At is when members or victims were last added, or when the gang backed off.
+	// At is when members were last added, or when the gang backed off.
 	At time.Time `json:"at,omitzero"`
 	// Members stay listed until all are bound, since a rollback concerns just these.
 	Members []Assignment `json:"members,omitempty"`
@@ -36,7 +37,7 @@ type Placement struct {
 	Claims []Preparation `json:"claims,omitempty"`
 	// Trouble is set once a bind has been refused.
 	Trouble *Trouble `json:"trouble,omitempty"`
-	// Victims are evicted to make room for the gang. Each stays listed until its pods have gone.
+	// Victims are evicted to make room for the gang. They stay listed until all their pods have gone.
 	Victims []Victim `json:"victims,omitempty"`
 }
 
@@ -94,6 +95,11 @@ type Victim struct {
 	Grounds Grounds `json:"grounds"`
 }
 
+// Equal reports whether two entries say the same.
+func (v Victim) Equal(other Victim) bool {
+	return v.Group == other.Group && v.Whole == other.Whole && v.Grounds == other.Grounds && slices.Equal(v.Pods, other.Pods)
+}
+
 // Grounds are what allows an eviction.
 type Grounds string
 
@@ -109,14 +115,21 @@ const (
 // One with no Amounts ends the one before.
 type Reservation struct {
 	Group Object `json:"group"`
-	// Amounts are kept of the gang's quota. A gang that lacks only quota has no Seats.
+	// Amounts are kept of the gang's quota. A gang that lacks quota has no Seats, and keeps it only in the queue that Limit names.
 	Amounts Resources `json:"amounts,omitempty"`
+	Limit   string    `json:"limit,omitempty"`
 	Seats   []Seat    `json:"seats,omitempty"`
 	// Preempting is set if the room is being freed by eviction.
 	Preempting bool `json:"preempting,omitempty"`
 	// Gained is when it was made, or last had more free seats than ever before: Most.
 	Gained time.Time `json:"gained,omitzero"`
 	Most   int       `json:"most,omitempty"`
+}
+
+// Equal reports whether two reservations say the same.
+func (r *Reservation) Equal(other *Reservation) bool {
+	return r.Group == other.Group && r.Limit == other.Limit && r.Preempting == other.Preempting && r.Gained.Equal(other.Gained) &&
+		slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
 }
 
 // Seat is the place of one member in a Reservation.

@@ -66,12 +66,23 @@ func (r Resources) List() corev1.ResourceList {
 
 // Get returns the amount of a resource, or 0.
 func (r Resources) Get(name corev1.ResourceName) int64 {
+	value, _ := r.Lookup(name)
+	return value
+}
+
+// Lookup tells an amount of 0 from a resource that is not listed.
+func (r Resources) Lookup(name corev1.ResourceName) (value int64, listed bool) {
 	for _, amount := range r {
 		if amount.Name == name {
-			return amount.Value
+			return amount.Value, true
 		}
 	}
-	return 0
+	return 0, false
+}
+
+// Covers reports whether there is at least as much of each resource as the other lists.
+func (r Resources) Covers(other Resources) bool {
+	return !slices.ContainsFunc(other, func(amount Amount) bool { return amount.Value > r.Get(amount.Name) })
 }
 
 // Plus returns r + times × other, without the amounts that come to zero.

@@ -32,7 +32,7 @@ type survey struct {
 	nodes, suitable []*events.Node
 	// empty has one node at a time, for the allocator's own filters to judge.
 	empty *placement.Fleet
-	probe placement.Probe
+	probe *placement.Probe
 }
 
 // newSurvey returns nil if the reason is about no member that the gang still has.
@@ -41,7 +41,7 @@ func newSurvey(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) *survey
 	if s.stuck == nil {
 		return nil
 	}
-	s.probe = placement.NewProbe(&s.stuck.Needs)
+	s.probe = s.empty.NewProbe(&s.stuck.Needs, c.NodeGroupsOf(gang.Group.Queue))
 	for _, name := range slices.Sorted(maps.Keys(c.Nodes)) {
 		if node := c.Nodes[name].Node; node != nil {
 			if s.nodes = append(s.nodes, node); s.suits(node) {
@@ -70,9 +70,9 @@ func stuckMember(gang *cluster.Gang, why *events.Reason) *events.Template {
 }
 
 func (s *survey) suits(node *events.Node) bool {
-	defer s.empty.Set(node.Name, nil, nil)
-	s.empty.Set(node.Name, node, nil)
-	return s.empty.Fits(s.probe, node.Name)
+	defer s.empty.Set(node.Name, nil)
+	s.empty.Set(node.Name, &cluster.Node{Node: node})
+	return s.probe.Suits(node.Name)
 }
 
 func (s *survey) free(node *events.Node, name corev1.ResourceName) int64 {

@@ -20,7 +20,7 @@ import (
 
 // TestPromisesHoldUnderChurn checks the promises after every step of random histories.
 func TestPromisesHoldUnderChurn(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range seeds(200) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			c := newChurn(t, seed)

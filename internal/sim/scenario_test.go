@@ -3,7 +3,6 @@ package sim_test
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,12 +13,14 @@ import (
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
-	"github.com/muster-scheduler/muster/shared/reason"
+	"github.com/muster-scheduler/muster/shared/options"
 )
 
 // TestScenarios plays the transcripts in testdata: each command, then the decisions that it led to.
@@ -29,7 +30,9 @@ import (
 //	gang NAME min=N [owner=MPIJOB]        pods GANG ROLE [count=N] [from=N] [AMOUNT...] [owner=MPIJOB]
 //	mpijob NAME workers=N [AMOUNT...]     launcher NAME synced=GENERATION
 //	edit POD...                           delete POD...
-//	advance DURATION                      restart
+//	advance DURATION                      restart [SETTING=VALUE...]
+//	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
+//	finish POD...                         budget GANG allowed=N     class NAME priority=N
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
 //
 // The lines below a command are YAML that is laid over each object that it makes or edits.
@@ -66,7 +69,7 @@ func parse(data *datadriven.TestData) command {
 		switch {
 		case len(arg.Vals) == 0:
 			c.words = append(c.words, arg.Key)
-		case slices.Contains([]string{"count", "from", "min", "owner", "workers", "synced"}, arg.Key):
+		case slices.Contains([]string{"count", "from", "min", "owner", "workers", "synced", "queue", "priority", "allowed"}, arg.Key):
 			c.options[arg.Key] = arg.Vals[0]
 		default:
 			c.amounts = append(c.amounts, arg.Key+"="+arg.Vals[0])
@@ -94,7 +97,20 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 		}
 		p.Advance(duration)
 	case "restart":
-		p.Restart()
+		settings := sim.Settings("block", "rack")
+		for _, setting := range c.amounts {
+			name, value, _ := strings.Cut(setting, "=")
+			if err := options.Flags(&settings).Set(name, value); err != nil {
+				t.Fatal(err)
+			}
+		}
+		p.Configure(settings)
+	case "finish":
+		pods := p.podsNamed(c.words)
+		for _, pod := range pods {
+			pod.(*corev1.Pod).Status.Phase = corev1.PodSucceeded
+		}
+		p.Apply(pods...)
 	case "refuse":
 		p.Refuse = func(pod *corev1.Pod, node string) bool {
 			return slices.Contains(c.words, pod.Name) || slices.Contains(c.words, node)
@@ -108,6 +124,11 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 			if err := yaml.UnmarshalStrict([]byte(data.Input), object); err != nil {
 				t.Fatal(err)
 			}
+		}
+		if data.Cmd == "run" {
+			group := sim.PodGroup(c.words[0], cmp.Or(c.number("min"), len(objects)))
+			group.Spec.Queue = c.options["queue"]
+			objects = append([]metav1.Object{group}, objects...)
 		}
 		p.Apply(objects...)
 	}
@@ -140,6 +161,18 @@ func (p *player) objects(t *testing.T, verb string, c command) (objects []metav1
 		for i := range max(1, c.number("count")) {
 			objects = append(objects, sim.Pod(fmt.Sprintf("%s-%s-%d", c.words[0], c.words[1], c.number("from")+i), c.words[0], c.words[1], c.amounts...))
 		}
+	case "run":
+		for i := range max(1, c.number("count")) {
+			pod := sim.Pod(fmt.Sprint(c.words[0], "-", i), c.words[0], "", c.amounts...)
+			pod.Spec.Priority, objects = new(int32(c.number("priority"))), append(objects, pod)
+		}
+	case "class":
+		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: c.words[0]}, Value: int32(c.number("priority"))})
+	case "budget":
+		objects = append(objects, &policyv1.PodDisruptionBudget{
+			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"gang": c.words[0]}}},
+			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: int32(c.number("allowed"))},
+		})
 	case "edit":
 		objects = p.podsNamed(c.words)
 	case "mpijob":
@@ -162,53 +195,4 @@ func (p *player) objects(t *testing.T, verb string, c command) (objects []metav1
 		objects[i].SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})
 	}
 	return objects
-}
-
-// describe leaves out the decisions that only end earlier ones.
-func describe(decision events.Event) string {
-	because := func(why *events.Reason) string {
-		if why == nil {
-			return ""
-		}
-		return ": " + reason.Message(why)
-	}
-	switch d := decision.(type) {
-	case *events.Phase:
-		return fmt.Sprintf("%s is %s%s", d.Group.Name, d.Phase, because(d.Why))
-	case *events.Placement:
-		return describePlacement(d)
-	case *events.Warning:
-		return fmt.Sprintf("%s is warned: %s", d.Group.Name, d.Message)
-	case *events.Release:
-		return fmt.Sprintf("%s's gate is %s%s", d.Launcher.Name, map[bool]string{true: "open", false: "closed"}[d.Why == nil], because(d.Why))
-	case *events.Wait:
-		if d.Why != nil {
-			return fmt.Sprintf("%s waits%s", d.Group.Name, because(d.Why))
-		}
-	}
-	return ""
-}
-
-func describePlacement(plan *events.Placement) string {
-	byNode := map[string][]string{}
-	for _, member := range plan.Members {
-		name, _, _ := strings.Cut(string(member.Pod), "#")
-		byNode[member.Node] = append(byNode[member.Node], strings.TrimPrefix(name, plan.Group.Name+"-"))
-	}
-	for _, hold := range plan.Holds {
-		for _, node := range hold.Nodes {
-			byNode[node] = append(byNode[node], "("+cmp.Or(hold.Role, "member")+")")
-		}
-	}
-	var parts []string
-	for _, node := range slices.Sorted(maps.Keys(byNode)) {
-		parts = append(parts, node+"="+strings.Join(byNode[node], ","))
-	}
-	verb := "takes"
-	if plan.BackingOff() {
-		verb = map[bool]string{true: "rolls back", false: "backs off"}[plan.Trouble.Rollback]
-	} else if len(parts) == 0 {
-		return ""
-	}
-	return strings.Join(slices.Concat([]string{plan.Group.Name, verb}, parts), " ")
 }

@@ -17,7 +17,7 @@ import (
 const refusalTime = time.Second
 
 // act stands in for the allocator's shell and for the kubelets: it binds pods,
-// which run at once, and rolls back. Claims and launchers are left to the test.
+// which run at once, rolls back and evicts. Claims and launchers are left to the test.
 // It reports whether it added to the log.
 func (s *Sim) act() bool {
 	if s.Paused {
@@ -36,6 +36,7 @@ func (s *Sim) act() bool {
 		}
 		object = object.DeepCopy()
 		object.Spec.NodeName, object.Status.Phase = pod.Assignment.Node, corev1.PodRunning
+		object.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.now)}}
 		bound = append(bound, object)
 	}
 	s.assigned = nil
@@ -44,20 +45,44 @@ func (s *Sim) act() bool {
 		s.now = s.now.Add(refusalTime)
 		s.append(0, refusals...)
 	}
-	s.rollBack()
+	for _, gang := range cluster.Sorted(s.replanned) {
+		s.rollBack(gang)
+		s.evict(gang)
+	}
+	s.replanned = nil
 	return len(s.unread) > 0
 }
 
-func (s *Sim) rollBack() {
-	for _, gang := range cluster.Sorted(s.replanned) {
-		plan := gang.Placement
-		for i := 0; plan.BackingOff() && plan.Trouble.Rollback && i < len(plan.Members); i++ {
-			if pod := gang.Pods[plan.Members[i].Pod]; pod != nil && pod.Stage == cluster.Bound {
-				s.remove(s.objectOf(pod))
-			}
+func (s *Sim) rollBack(gang *cluster.Gang) {
+	plan := gang.Placement
+	for i := 0; plan.BackingOff() && plan.Trouble.Rollback && i < len(plan.Members); i++ {
+		if pod := gang.Pods[plan.Members[i].Pod]; pod != nil && pod.Stage == cluster.Bound {
+			s.remove(s.objectOf(pod))
 		}
 	}
-	s.replanned = nil
+}
+
+// gracePeriod is that of an evicted pod. It stays until the test deletes it.
+const gracePeriod = 30 * time.Second
+
+func (s *Sim) evict(taker *cluster.Gang) {
+	var evicted []metav1.Object
+	for i := 0; taker.Placement != nil && i < len(taker.Placement.Victims); i++ {
+		for _, uid := range taker.Placement.Victims[i].Pods {
+			pod := s.State.Pods[uid]
+			if pod == nil || pod.Stage != cluster.Bound {
+				continue
+			}
+			object := s.objectOf(pod).DeepCopy()
+			if s.Refuse != nil && s.Refuse(object, pod.Node) {
+				s.append(0, &events.Refusal{Group: taker.Placement.Group, Assignment: events.Assignment{Pod: uid}, Error: "refused"})
+				return
+			}
+			object.DeletionTimestamp = new(metav1.NewTime(s.now.Add(gracePeriod)))
+			evicted = append(evicted, object)
+		}
+	}
+	s.store(evicted...)
 }
 
 func (s *Sim) objectOf(pod *cluster.Pod) *corev1.Pod {

@@ -36,7 +36,7 @@ type Sim struct {
 	Log []events.Record
 	// OnDecision, if set, sees each decision once it has been folded.
 	OnDecision func(events.Event)
-	// Refuse, if set, says which binds fail. Paused keeps all binds in flight.
+	// Refuse, if set, says which binds and evictions fail. Paused keeps them all in flight.
 	Refuse func(pod *corev1.Pod, node string) bool
 	Paused bool
 	// Spent is the real time that each core has taken, for benchmarks.
@@ -137,9 +137,18 @@ func (s *Sim) Restart() {
 	}
 }
 
+// Configure restarts the services with other settings.
+func (s *Sim) Configure(settings events.Settings) {
+	s.settings = settings
+	s.Restart()
+}
+
+// Now is the pretend time.
+func (s *Sim) Now() time.Time { return s.now }
+
 // Advance lets time pass, with a tick at each deadline on the way.
 func (s *Sim) Advance(by time.Duration) {
-	for end := s.now.Add(by); ; s.Settle() {
+	for end, overdue := s.now.Add(by), 0; ; s.Settle() {
 		var due events.Service
 		next := end
 		for _, service := range slices.Sorted(maps.Keys(s.drivers)) {
@@ -147,11 +156,14 @@ func (s *Sim) Advance(by time.Duration) {
 				due, next = service, deadline
 			}
 		}
-		if next.After(s.now) {
-			s.now = next
+		if overdue++; next.After(s.now) {
+			s.now, overdue = next, 0
 		}
 		if due == "" {
 			return
+		}
+		if overdue > maxOverdue {
+			panic(fmt.Sprintf("the deadline of %s stays in the past, at %s", due, next))
 		}
 		s.append(0, &events.Tick{Service: due})
 	}
@@ -177,8 +189,8 @@ func (s *Sim) append(saw uint64, all ...events.Event) {
 	}
 }
 
-// maxMessages stops cores that never come to rest.
-const maxMessages = 100_000
+// These stop cores that never come to rest.
+const maxMessages, maxOverdue = 20_000, 1000
 
 // Settle folds, decides and acts until nothing more happens without time passing.
 func (s *Sim) Settle() {

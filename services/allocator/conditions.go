@@ -38,7 +38,7 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 		s.Actions.Cancel(key)
 		return
 	}
-	code, message, node := reason.Code(why), reason.Message(why), pod.Location()
+	code, message, node := reason.Code(why), reason.Message(why), pod.Nominee()
 	if pod.Told == events.Digest(code, message, node) {
 		s.Actions.Cancel(key)
 		return

@@ -1,10 +1,8 @@
-// Package allocator decides where whole gangs go and what room is held, binds
-// their pods, and tells the pods that wait why they do.
+// Package allocator decides where whole gangs go, what room is held and who is
+// evicted. It binds and evicts pods, and tells the pods that wait why they do.
 package allocator
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -17,12 +15,18 @@ import (
 
 type allocator struct {
 	*world
+	settings events.Settings
 	dirty    cluster.Set[*cluster.Gang]
 	news     map[*cluster.Gang]news
 	waiting  *waitingRoom
 	searches searches
 	// incomplete says since when each gang has been short of pods by the same count.
 	incomplete map[*cluster.Gang]shortage
+
+	reservations reservations
+	evictions    evictions
+	// foresight rations the plans for reservations.
+	foresight ration
 }
 
 // round is what the gangs of one Decide share.
@@ -30,14 +34,23 @@ type round struct {
 	*allocator
 	// ledger holds what this round has placed; the state has it only after the round is recorded.
 	ledger      *quota.Ledger
+	scales      *quota.Scales
+	shares      *quota.Shares
 	claimsBegun bool
+
+	agenda
+	turns map[*cluster.Gang]*turn
+	// served lists the turns in the order in which they began.
+	served []*turn
 }
 
 // NewCore returns the allocator's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
+	w := newWorld(state, settings)
 	return &allocator{
-		world: newWorld(state, settings), waiting: newWaitingRoom(state), searches: searches{state: state, pauses: map[*cluster.Gang]pause{}},
+		world: w, settings: settings, waiting: newWaitingRoom(state, w.fleet), searches: searches{state: state, pauses: map[*cluster.Gang]pause{}},
 		news: map[*cluster.Gang]news{}, incomplete: map[*cluster.Gang]shortage{},
+		reservations: newReservations(), evictions: newEvictions(state),
 	}
 }
 
@@ -47,7 +60,9 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 		a.tell(refusal.Group.Key(), func(n *news) { n.refusals = append(n.refusals, refusal) })
 	}
 	for _, pod := range changes.Lost {
-		a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *news) { n.losses = append(n.losses, pod) })
+		if !a.evictions.dooms(pod.UID) { // an evicted gang has no claim to its room
+			a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *news) { n.losses = append(n.losses, pod) })
+		}
 	}
 	for gang := range changes.Replanned {
 		if a.preparing.Has(gang) { // the volumes and devices that it had set aside may be free again
@@ -55,8 +70,12 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 			break
 		}
 	}
+	if changes.LastingFreed || changes.NodeFacts || len(changes.Edits) > 0 {
+		a.foresight.renew()
+	}
 	a.observe(changes)
 	a.waiting.observe(changes)
+	a.evictions.observe(changes)
 }
 
 func (a *allocator) tell(key types.NamespacedName, add func(*news)) {
@@ -71,39 +90,38 @@ func (a *allocator) tell(key types.NamespacedName, add func(*news)) {
 func (a *allocator) Deadline() time.Time { return a.waiting.deadline() }
 
 func (a *allocator) Decide() []events.Event {
-	// 1. Bring the world up to date, and wake the gangs that the news could help.
+	// 1. Bring the world up to date, and wake the gangs that the news concerns.
 	a.refresh()
-	a.dirty.AddAll(a.waiting.woken(a.fleet))
-	r := &round{allocator: a, ledger: quota.NewLedger(a.state)}
-
-	// 2. Settle what each has under way, and put them in order.
-	turns := make([]*turn, 0, len(a.dirty))
-	for gang := range a.dirty {
-		turns = append(turns, r.newTurn(gang))
+	a.dirty.AddAll(a.waiting.woken())
+	a.wakeHolders()
+	if len(a.dirty) == 0 && a.waiting.quiet() {
+		return nil
 	}
+	ledger := quota.NewLedger(a.state)
+	r := &round{allocator: a, ledger: ledger, scales: quota.NewScales(ledger), turns: map[*cluster.Gang]*turn{}}
+
+	// 2. Settle what each has under way. Those that take or hold room already go first, since it idles until they are whole.
+	first := r.file(cluster.Sorted(a.dirty))
 	a.dirty = nil
 	clear(a.news)
-	slices.SortFunc(turns, func(x, y *turn) int { return cmp.Or(x.compareRank(y), cluster.ByArrival(x.gang, y.gang)) })
-
-	// 3. Within a rank, every gang's minimum comes before any gang's spare members.
-	for rest := turns; len(rest) > 0; {
-		peers := 0
-		for ; peers < len(rest) && rest[peers].compareRank(rest[0]) == 0; peers++ {
-			rest[peers].placeMinimum()
-		}
-		for _, t := range rest[:peers] {
-			t.placeSpares()
-		}
-		rest = rest[peers:]
+	for _, t := range first {
+		t.begin()
 	}
 
+	// 3. Serve the queues in turn: the gangs that were woken, and those that freed room could help.
+	r.sweep()
+	r.view(nil)
+
 	// 4. Record what changed. Placements go first, because binds wait for them.
-	var decisions []events.Event
-	for _, decide := range []func(*turn) events.Event{(*turn).placementDecision, (*turn).waitDecision, (*turn).warningDecision} {
-		for _, t := range turns {
-			if decision := decide(t); decision != nil {
-				decisions = append(decisions, decision)
-			}
+	decisions := r.collect(nil, (*turn).placementDecision)
+	decisions = append(decisions, r.reservationDecisions()...)
+	return r.collect(r.collect(decisions, (*turn).waitDecision), (*turn).warningDecision)
+}
+
+func (r *round) collect(decisions []events.Event, decide func(*turn) events.Event) []events.Event {
+	for _, t := range r.served {
+		if decision := decide(t); decision != nil {
+			decisions = append(decisions, decision)
 		}
 	}
 	return decisions

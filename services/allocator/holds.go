@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -100,7 +101,7 @@ func (t *turn) addPromised() *events.Reason {
 // holdForRepair keeps what room it can for the members that a running gang has lost, and for its promised ones.
 func (t *turn) holdForRepair() {
 	gang := t.gang
-	if len(t.lost) == 0 || !gang.Admitted() || gang.Tally[cluster.Bound] == 0 || t.plan.BackingOff() || t.overdue ||
+	if len(t.lost) == 0 || !gang.Admitted() || gang.Tally[cluster.Bound] == 0 || t.plan.BackingOff() || t.overdue || t.evicted != nil ||
 		(gang.MPIJob != nil && gang.MPIJob.MPIJob != nil && !gang.MPIJob.Active) {
 		return
 	}
@@ -125,6 +126,8 @@ func (t *turn) holdForRepair() {
 	var err error
 	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err == nil {
 		t.divide()
-		t.place(cluster.Minimum{}, true)
+		minimum := t.failed
+		t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, len(t.unplaced))
+		t.failed = cmp.Or(minimum, t.failed)
 	}
 }

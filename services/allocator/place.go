@@ -12,18 +12,25 @@ import (
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// place places the minimum, or else as many as fit. It returns the reason for what is left, and waits for that to change.
-func (t *turn) place(minimum cluster.Minimum, anyNumber bool) *events.Reason {
-	ceilings, closed := t.ledger.Ceilings(t.gang.Group.Queue)
+// failed is the turn's last attempt that left members out.
+type failed struct {
+	placement.Result
+	problem  *placement.Problem
+	ceilings []quota.Ceiling
+}
+
+// solver is the fleet's PlaceMinimum or PlaceSpares.
+type solver func(*placement.Problem) placement.Result
+
+// solve places members out of the first so many unplaced ones, and returns the reason for what is left of those.
+func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.Reason {
+	t.failed = nil
+	ceilings, closed := t.ceilings()
 	if closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
-		t.waiting.queues.Add(t.gang, closed.Name)
 		return closed
 	}
-	solve := t.fleet.PlaceMinimum
-	if anyNumber {
-		solve = t.fleet.PlaceSpares
-	}
-	problem := t.problem(minimum, ceilings)
+	t.view(t.place)
+	problem := t.problem(t.unplaced[:count], minimum, ceilings)
 	result := solve(problem)
 	if result.Nodes == nil && len(problem.Avoid) > 0 {
 		problem.Avoid = nil // no other node will do, and the refusal may pass
@@ -36,23 +43,30 @@ func (t *turn) place(minimum cluster.Minimum, anyNumber bool) *events.Reason {
 	if why := t.adopt(result.Nodes); why != nil || result.Failure == nil {
 		return why
 	}
-	t.await(result.Failure, ceilings)
+	t.failed = &failed{result, problem, ceilings}
 	if old := t.gang.Wait; !retry.IsZero() && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
 		return old.Why // the answer of the last full search stands until the next
 	}
-	return explain(result.Failure, ceilings)
+	return t.explain(result.Failure, ceilings)
 }
 
-func (t *turn) problem(minimum cluster.Minimum, ceilings []quota.Ceiling) *placement.Problem {
+// ceilings leaves out the quota that is reserved for others.
+func (t *turn) ceilings() ([]quota.Ceiling, *events.Reason) {
+	ceilings, closed := t.ledger.Ceilings(t.gang.Group.Queue)
+	for i, c := range ceilings {
+		kept, _ := t.quotaKeptFrom(t.place, c.Limit)
+		ceilings[i].Left = max(0, c.Left-kept)
+	}
+	return ceilings, closed
+}
+
+func (t *turn) problem(members []member, minimum cluster.Minimum, ceilings []quota.Ceiling) *placement.Problem {
 	problem := &placement.Problem{
 		Namespace: t.gang.Key.Namespace, Minimum: minimum, Topology: t.topology, Reach: t.reach, Budget: t.searches.budget(t.gang),
-		Members: make([]placement.Member, len(t.unplaced)),
+		Members: make([]placement.Member, len(members)), Groups: t.state.NodeGroupsOf(t.gang.Group.Queue), Quota: quotaLeft(ceilings),
 	}
-	for i, m := range t.unplaced {
+	for i, m := range members {
 		problem.Members[i] = m.Member
-	}
-	for _, ceiling := range ceilings {
-		problem.Quota = append(problem.Quota, events.Amount{Name: ceiling.Capability.Name, Value: ceiling.Left})
 	}
 	if t.plan.Trouble != nil {
 		problem.Avoid = t.plan.Trouble.Nodes
@@ -65,6 +79,13 @@ func (t *turn) problem(minimum cluster.Minimum, ceilings []quota.Ceiling) *place
 		}
 	}
 	return problem
+}
+
+func quotaLeft(ceilings []quota.Ceiling) (left events.Resources) {
+	for _, ceiling := range ceilings {
+		left = append(left, events.Amount{Name: ceiling.Resource, Value: ceiling.Left})
+	}
+	return left
 }
 
 type resident struct {
@@ -97,10 +118,11 @@ func (t *turn) adopt(nodes []string) *events.Reason {
 		return why
 	}
 	var rest []member
+	t.version++
 	t.plan.Group, t.plan.MinMember = t.gang.Group.Object, t.gang.Group.MinMember
 	// Members are charged in runs of one shape, which spares most of the sums.
 	run := 0
-	for i, m := range t.unplaced {
+	for i, m := range t.unplaced[:len(nodes)] {
 		if nodes[i] == "" {
 			rest = append(rest, m)
 		} else {
@@ -110,10 +132,12 @@ func (t *turn) adopt(nodes []string) *events.Reason {
 		}
 		if i+1 == len(nodes) || t.unplaced[i+1].Shape != m.Shape {
 			t.ledger.Charge(t.gang.Group.Queue, m.Needs.Requests, run)
-			run = 0
+			t.taken, run = t.taken.Plus(m.Needs.Requests, run), 0
 		}
 	}
-	t.unplaced = rest
+	placed := len(nodes) - len(rest)
+	t.unplaced = t.unplaced[placed:]
+	copy(t.unplaced, rest)
 	t.markPreparing()
 	return nil
 }
@@ -138,30 +162,53 @@ func (t *turn) settle(m member, node string) {
 
 // release gives back room that the state still shows as taken.
 func (t *turn) release(node string, requests events.Resources) {
-	t.fleet.Release(node, requests)
+	t.fleet.Release(node, requests, 1)
+	t.version++
 	t.staleNodes.Add(node)
 	if t.gang.Group != nil {
 		t.ledger.Charge(t.gang.Group.Queue, requests, -1)
 	}
 }
 
-func (t *turn) await(failure *placement.Failure, ceilings []quota.Ceiling) {
-	t.waiting.queues.Add(t.gang, "") // any change of policy may change the reason
-	for i := 0; failure.QuotaBit && i < len(ceilings); i++ {
-		t.waiting.queues.Add(t.gang, ceilings[i].Queue)
+// await makes the gang wait for what its last attempt lacked.
+func (t *turn) await() {
+	f, p := t.failed, t.place
+	if f == nil {
+		return
 	}
-	if failure.OverQuota == nil || failure.Stuck != nil {
-		t.waiting.awaitRoom(t.gang, t.unplaced)
+	// Room that the gang holds is not in any pool's supply, so what it still needs cannot be told.
+	exact := len(t.holds)+len(t.reopened) == 0
+	p.Note.lack = &lack{least: f.Failure.Least}
+	if over := f.Failure.OverQuota; over != nil {
+		p.Note.lack.limit = quota.Tightest(f.ceilings, over.Name).Limit
 	}
-	if failure.Concerns != nil {
-		t.waiting.awaitPeers(t.gang, failure.Concerns)
+	for i := 0; f.Failure.QuotaBit && i < len(f.ceilings); i++ {
+		var need int64
+		if exact && (!t.whole || len(f.Wants) == 1) {
+			need = f.Failure.Least.Get(f.ceilings[i].Resource)
+		}
+		t.waiting.awaitQuota(p, f.ceilings[i].Limit, need)
+	}
+	for i := 0; (f.Failure.OverQuota == nil || f.Failure.Stuck != nil) && i < len(f.Wants); i++ {
+		need := f.Wants[i].Count
+		if !exact {
+			need = 0
+		}
+		t.waiting.awaitRoom(p, f.Wants[i].Member, f.problem.Groups, need)
+	}
+	if f.Failure.Concerns != nil {
+		t.waiting.awaitPeers(t.gang, f.Failure.Concerns)
 	}
 }
 
-func explain(failure *placement.Failure, ceilings []quota.Ceiling) *events.Reason {
+func (t *turn) explain(failure *placement.Failure, ceilings []quota.Ceiling) *events.Reason {
 	if over := failure.OverQuota; over != nil {
-		same := slices.DeleteFunc(slices.Clone(ceilings), func(c quota.Ceiling) bool { return c.Capability.Name != over.Name })
-		return slices.MinFunc(same, func(a, b quota.Ceiling) int { return cmp.Compare(a.Left, b.Left) }).Exceeded(over.Value)
+		ceiling := quota.Tightest(ceilings, over.Name)
+		why := ceiling.Exceeded(over.Value)
+		if _, keeper := t.quotaKeptFrom(t.place, ceiling.Limit); keeper != nil {
+			why.Detail = keeper.Key.String()
+		}
+		return why
 	}
 	why := &events.Reason{
 		Cause: events.NoRoom, Name: failure.Stuck.Role, Obstacles: failure.Obstacles,

@@ -28,12 +28,12 @@ func (t *turn) addPreparations(nodes []string) *events.Reason {
 	var volumeClaims cluster.Set[types.UID]
 	// Claims are written on behalf of a pod, so one that is placed acts for the promised members.
 	var proxy types.UID
-	for i, m := range t.unplaced {
+	for i, m := range t.unplaced[:len(nodes)] {
 		if nodes[i] != "" && m.pod != nil {
 			proxy = m.pod.UID
 		}
 	}
-	for i, m := range t.unplaced {
+	for i, m := range t.unplaced[:len(nodes)] {
 		for j := 0; nodes[i] != "" && proxy != "" && j < len(m.claims); j++ {
 			for _, p := range m.claims[j].Preparations() {
 				if m.pod == nil {
@@ -54,9 +54,9 @@ func (t *turn) addPreparations(nodes []string) *events.Reason {
 		t.plan.Claims = all
 		return nil
 	}
-	for i, m := range t.unplaced {
+	for i, m := range t.unplaced[:len(nodes)] {
 		if nodes[i] != "" {
-			t.fleet.Release(nodes[i], m.Needs.Requests)
+			t.fleet.Release(nodes[i], m.Needs.Requests, 1)
 			for _, c := range m.claims {
 				c.Return()
 			}

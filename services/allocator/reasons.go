@@ -33,6 +33,9 @@ func existing(pods cluster.Tally) int  { return placeable(pods) + pods[cluster.B
 // whyNotReady returns what stops a gang before any node is looked at.
 func (t *turn) whyNotReady() *events.Reason {
 	gang := t.gang
+	if t.evicted != nil {
+		return t.evicted
+	}
 	if t.plan.BackingOff() || t.overdue {
 		return &events.Reason{Cause: events.BindRefused, Detail: t.plan.Trouble.Error, Spare: gang.Started()}
 	}
@@ -125,9 +128,13 @@ func (t *turn) whenToTell() time.Time {
 	}
 	delete(t.incomplete, t.gang)
 	if old := t.gang.Wait; t.why != nil && old != nil && old.Why.SameKind(t.why) {
-		return old.At.Add(min(max(old.At.Sub(old.Since)/2, minRecount), maxRecount))
+		return recountDue(old.Since, old.At)
 	}
 	return time.Time{}
+}
+
+func recountDue(since, counted time.Time) time.Time {
+	return counted.Add(min(max(counted.Sub(since)/2, minRecount), maxRecount))
 }
 
 // unknownRoles is asked once the gang has its pods.

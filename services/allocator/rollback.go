@@ -2,7 +2,7 @@ package allocator
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,34 +23,46 @@ func (s shell) syncRollback(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	var doomed, unbound []events.Object
+	var doomed []events.Object
 	for _, member := range plan.Members {
 		if pod := gang.Pods[member.Pod]; pod != nil && pod.Stage == cluster.Bound {
 			doomed = append(doomed, pod.Object)
 		}
 	}
-	for _, pod := range gang.Pods {
-		if pod.Node == "" {
-			unbound = append(unbound, pod.Object)
-		}
-	}
+	unbound := unboundPods(gang)
 	if len(doomed) > 0 {
 		s.Actions.Want(actions.Action{Key: key, Run: func(ctx context.Context) error { return s.rollBack(ctx, plan, doomed, unbound) }})
 	}
 }
 
-func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed, unbound []events.Object) error {
-	// Facts may lag, and a deletion cannot be undone: see that the gang has not become whole meanwhile.
-	pods := s.Kube.CoreV1().Pods(plan.Group.Namespace)
-	for _, pod := range unbound {
-		live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+func unboundPods(gang *cluster.Gang) (unbound []events.Object) {
+	for _, pod := range gang.Pods {
+		if pod.Node == "" {
+			unbound = append(unbound, pod.Object)
+		}
+	}
+	return unbound
+}
+
+// confirmUnbound sees that a gang has not become whole: facts may lag, and a deletion cannot be undone.
+func (s shell) confirmUnbound(ctx context.Context, pods []events.Object) error {
+	for _, pod := range pods {
+		live, err := s.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 		if err == nil && live.Spec.NodeName != "" {
-			err = errors.New("a member has been bound since the decision")
+			err = fmt.Errorf("%w: a member has been bound", kube.ErrOvertaken)
 		}
 		if kube.IgnoreGone(err) != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed, unbound []events.Object) error {
+	if err := s.confirmUnbound(ctx, unbound); err != nil {
+		return err
+	}
+	pods := s.Kube.CoreV1().Pods(plan.Group.Namespace)
 	group, err := s.Kube.Volcano.PodGroups(plan.Group.Namespace).Get(ctx, plan.Group.Name, metav1.GetOptions{})
 	if err != nil || group.UID != plan.Group.UID {
 		return kube.IgnoreGone(err)

@@ -32,6 +32,9 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Gangs {
 		s.syncRollback(gang)
 	}
+	for gang := range changes.Replanned {
+		s.syncEvictions(gang)
+	}
 	for gang := range changes.Warned {
 		s.postWarning(gang.Warning)
 	}

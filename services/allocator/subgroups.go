@@ -42,11 +42,11 @@ func subgroupOf(policies []*policy, podLabels labels.Set) *placement.Subgroup {
 	return nil
 }
 
-func (t *turn) policies() ([]*policy, *events.Reason) {
+func (w *world) policiesOf(gang *cluster.Gang) ([]*policy, *events.Reason) {
 	var policies []*policy
-	for _, spec := range t.gang.Group.Subgroups {
+	for _, spec := range gang.Group.Subgroups {
 		p := &policy{SubGroupPolicySpec: spec, selector: labels.Everything(), subgroups: map[string]*placement.Subgroup{}}
-		reach, err := t.fleet.ReachOf(spec.NetworkTopology)
+		reach, err := w.fleet.ReachOf(spec.NetworkTopology)
 		if err == nil && (spec.LabelSelector != nil || len(spec.MatchLabelKeys) == 0) {
 			p.selector, err = metav1.LabelSelectorAsSelector(spec.LabelSelector)
 		}
@@ -59,10 +59,39 @@ func (t *turn) policies() ([]*policy, *events.Reason) {
 	return policies, nil
 }
 
+// subgroupsOf says which subgroup each pod of a gang is in. It returns nil if the gang has none, or a policy is not valid.
+func (w *world) subgroupsOf(gang *cluster.Gang) func(*cluster.Pod) *placement.Subgroup {
+	policies, _ := w.policiesOf(gang)
+	if len(policies) == 0 {
+		return nil
+	}
+	return func(pod *cluster.Pod) *placement.Subgroup { return subgroupOf(policies, pod.Labels) }
+}
+
+// helping brings the first so many unplaced members to the front, with the rest of their subgroups, and returns how many that makes.
+func (t *turn) helping(count int) int {
+	count = min(count, len(t.unplaced))
+	if len(t.gang.Group.Subgroups) == 0 {
+		return count
+	}
+	var chosen cluster.Set[*placement.Subgroup]
+	var front, back []member
+	for i, m := range t.unplaced {
+		if i < count || (m.Subgroup != nil && chosen.Has(m.Subgroup)) {
+			chosen.Add(m.Subgroup)
+			front = append(front, m)
+		} else {
+			back = append(back, m)
+		}
+	}
+	t.unplaced = slices.Concat(front, back)
+	return len(front)
+}
+
 // divide puts the unplaced members into their subgroups. It reports whether a
 // policy needs more of them placed, or returns the reason why that cannot be.
 func (t *turn) divide() (needed bool, why *events.Reason) {
-	policies, why := t.policies()
+	policies, why := t.policiesOf(t.gang)
 	if len(policies) == 0 {
 		return false, why
 	}

@@ -9,17 +9,22 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// maxAssigned bounds the pods of one placement, so that it fits a message. Spare members beyond it follow later.
-const maxAssigned = 8192
+const (
+	// maxAssigned bounds the pods of one placement, so that it fits a message. Spare members beyond it follow later.
+	maxAssigned = 8192
+	// Where gangs compete, each helping of spare members is this part of those before. That bounds both the unfairness and the helpings.
+	helpingDivisor = 16
+)
 
 // turn is one gang's part in a round.
 type turn struct {
 	*round
 	gang *cluster.Gang
+	// place is nil for a gang that has no members to place.
+	place *place
 	news
-	// partial is set for a gang that takes room already. It goes first, since that room idles until it is whole.
-	partial  bool
-	priority int32
+	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
+	partial, begun bool
 
 	// plan becomes the gang's Placement if it differs. holds become its Holds.
 	plan  events.Placement
@@ -30,11 +35,18 @@ type turn struct {
 	reopened []*cluster.Pod
 	// overdue is set for a gang whose binds have been failing for too long.
 	overdue bool
+	// evicted is set while the gang is being evicted whole.
+	evicted *events.Reason
+	// preempting is set if it will fit once its victims have gone.
+	preempting *reservation
 
-	// unplaced are the members that may be placed and have not been.
+	// unplaced are the members that may be placed and have not been. taken sums those that have, and helped counts the spare ones.
 	unplaced []member
+	taken    events.Resources
+	helped   int
 	// whole is set once the minimum is bound or assigned.
 	whole      bool
+	failed     *failed
 	why        *events.Reason
 	claimFault *events.Reason
 	// usesCatalogue is set if claims or the network bear on the outcome.
@@ -52,16 +64,15 @@ type news struct {
 }
 
 func (r *round) newTurn(gang *cluster.Gang) *turn {
-	r.waiting.remove(gang)
+	r.waiting.forget(gang)
 	t := &turn{round: r, gang: gang, news: r.news[gang]}
-	if gang.Placement != nil {
+	if r.turns[gang] = t; gang.Placement != nil {
 		t.plan = *gang.Placement
+		t.followVictims()
 		t.followPlan()
 	}
-	if t.hasMembersToPlace() {
-		t.priority = r.state.Priority(gang)
-		t.partial = len(gang.Holds())+len(t.reopened) > 0 || (gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && !gang.Started())
-	}
+	t.partial = t.hasMembersToPlace() &&
+		(len(gang.Holds())+len(t.reopened) > 0 || (gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && !gang.Started()))
 	return t
 }
 
@@ -74,20 +85,27 @@ func (t *turn) hasMembersToPlace() bool {
 		(t.gang.Tally[cluster.Waiting] > 0 || len(t.gang.Promised()) > 0) && t.gang.Lacking(placeable).Met()
 }
 
-func (t *turn) compareRank(other *turn) int {
-	if t.partial != other.partial {
-		if t.partial {
-			return -1
-		}
-		return 1
+// begin places the minimum. The turn ends there unless there are spare members to place.
+func (t *turn) begin() {
+	t.begun, t.served = true, append(t.served, t)
+	t.waiting.markPartial(t.place, t.partial)
+	t.releaseIfBroken()
+	t.evicted = t.evictions.reasonOf(t.gang)
+	if len(t.plan.Claims) == 0 || t.plan.BackingOff() { // or else everything stays as it is until the claims are ready
+		t.placeMinimum()
 	}
-	return cmp.Compare(other.priority, t.priority)
+	if t.place != nil {
+		t.place.Note.spare, t.place.Note.entitled = t.whole || len(t.plan.Claims) > 0, nil
+	}
+	t.waiting.markPartial(t.place, t.partial && !t.whole)
+	if room := maxAssigned - len(t.plan.Members); !t.whole || room <= 0 || len(t.unplaced) == 0 {
+		t.end()
+	} else if t.unplaced = t.unplaced[:min(len(t.unplaced), room)]; len(t.taken) > 0 && !t.partial {
+		t.reserve(t.gang, nil) // it has what it was waiting for
+	}
 }
 
 func (t *turn) placeMinimum() {
-	if len(t.plan.Claims) > 0 && !t.plan.BackingOff() {
-		return // everything stays as it is until the claims are ready
-	}
 	t.reopenHolds()
 	for _, pod := range t.reopened {
 		t.release(pod.Assignment.Node, pod.Needs.Requests)
@@ -98,55 +116,106 @@ func (t *turn) placeMinimum() {
 		return
 	}
 	t.topology, t.warning = placement.ParseTopology(t.gang.Group.Topology)
-	if t.why = t.whyNotReady(); t.why == nil {
+	if t.why = t.whyNotReady(); t.why == nil && t.place != nil {
 		t.why = t.completeMinimum()
 	}
-	if t.whole = t.why == nil; !t.whole {
+	if t.whole = t.why == nil; !t.whole && !t.displace() {
 		t.holdForRepair()
 	}
 }
 
 // completeMinimum places what the minimum lacks, or returns the reason why it cannot.
 func (t *turn) completeMinimum() *events.Reason {
+	if !t.partial && !t.place.Note.spare && t.isBehind() {
+		return t.notFirst()
+	}
+	lacking, needed, why := t.gatherMinimum()
+	if why != nil || !needed {
+		return why
+	}
+	if why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced)); t.failed != nil && t.claimsShare() {
+		why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced))
+	}
+	return why
+}
+
+// gatherMinimum lists the unplaced members. It returns what the minimum lacks and whether it needs any of them, or else why it cannot be made.
+func (t *turn) gatherMinimum() (lacking cluster.Minimum, needed bool, why *events.Reason) {
 	gang := t.gang
 	members, keptBack := t.gatherPods()
 	if t.unplaced = members; len(keptBack) > 0 && !gang.Lacking(placeable, keptBack...).Met() {
-		return t.claimFault
+		return lacking, false, t.claimFault
 	}
-	lacking := gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
+	lacking = gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
 	inherit(t.unplaced, t.lost)
 	lacking = t.redeemPromises(lacking)
-	if why := t.addPromised(); why != nil {
-		return why
-	}
-	if len(t.unplaced) == 0 {
-		return nil
+	if why = t.addPromised(); why != nil || len(t.unplaced) == 0 {
+		return lacking, false, why
 	}
 	t.warning = cmp.Or(t.warning, t.unknownRoles())
 	t.usesCatalogue = t.usesCatalogue || gang.Group.Network != nil || len(gang.Group.Subgroups) > 0
 	var err error
 	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err != nil {
-		return invalid("networkTopology", err)
+		return lacking, false, invalid("networkTopology", err)
 	}
-	subgroupsNeeded, why := t.divide()
-	switch {
-	case why != nil:
-		return why
-	case lacking.Total > maxAssigned:
-		return &events.Reason{Cause: events.TooLarge, Name: "pods", Need: lacking.Total, Have: maxAssigned}
-	case lacking.Met() && !subgroupsNeeded && !slices.ContainsFunc(t.unplaced, func(m member) bool { return m.Required }):
-		return nil
+	if needed, why = t.divide(); why == nil && lacking.Total > maxAssigned {
+		why = &events.Reason{Cause: events.TooLarge, Name: "pods", Need: lacking.Total, Have: maxAssigned}
 	}
-	return t.place(lacking, false)
+	return lacking, needed || !lacking.Met() || slices.ContainsFunc(t.unplaced, func(m member) bool { return m.Required }), why
 }
 
-func (t *turn) placeSpares() {
-	if !t.whole {
+// isBehind reports whether the queue goes strictly in order, and an earlier gang lacks its minimum.
+func (t *turn) isBehind() bool {
+	first := t.deskOf(t.place.Queue).firstUnstarted()
+	return first != nil && first.Compare(&t.place.Ticket) < 0
+}
+
+func (t *turn) notFirst() *events.Reason {
+	t.place.Note.behind = true
+	return &events.Reason{Cause: events.NotFirst, Name: t.place.Queue}
+}
+
+// placeSpares places a helping of the spare members if others compete for the room, and else all that fit.
+func (t *turn) placeSpares(contested bool) {
+	if t.isBehind() {
+		t.why = t.notFirst()
+		t.end()
 		return
 	}
-	if t.unplaced = t.unplaced[:max(0, min(len(t.unplaced), maxAssigned-len(t.plan.Members)))]; len(t.unplaced) > 0 {
-		t.divide() // the minimum has just made some subgroups whole
-		t.why = t.place(cluster.Minimum{}, true)
+	t.divide() // the last helping may have made some subgroups whole
+	count := len(t.unplaced)
+	if contested {
+		count = t.helping(1 + t.helped/helpingDivisor)
+	}
+	t.helped += count
+	if all := count == len(t.unplaced); !all {
+		if t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, count) == nil {
+			return
+		}
+		t.divide()
+	}
+	t.why = t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, len(t.unplaced))
+	t.displace()
+	t.end()
+}
+
+// end settles what the gang waits for, reserves and evicts.
+func (t *turn) end() {
+	next := t.preempting
+	if t.place != nil {
+		t.rest(t.place)
+		switch t.await(); {
+		case next != nil || len(t.plan.Claims) > 0:
+		case t.failed != nil:
+			next = t.starve()
+		case t.awaitsQuota():
+			next = t.starveForQuota()
+		}
+	}
+	t.reserve(t.gang, next)
+	t.settleVictims()
+	if !t.whole {
+		return
 	}
 	if len(t.plan.Claims) > 0 {
 		t.why = nil // the turn after this plan is recorded says that it waits for claims
@@ -171,7 +240,8 @@ func (t *turn) placementDecision() events.Event {
 	case plan.Empty():
 		return &events.Placement{Group: old.Group}
 	case old != nil && old.Group == plan.Group && old.At.Equal(plan.At) && slices.Equal(old.Members, plan.Members) &&
-		len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble):
+		len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble) &&
+		slices.EqualFunc(old.Victims, plan.Victims, events.Victim.Equal):
 		return nil
 	}
 	return &plan

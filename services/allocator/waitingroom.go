@@ -4,68 +4,140 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/line"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// recountDelay gathers changes to nodes that help no gang, but may change the reason that it gives.
-const recountDelay = time.Second
+// reviewDelay gathers the changes that free no room for a gang, but may change its reason or what it may hold or evict.
+const reviewDelay = time.Second
+
+// place is a gang's place in the allocator's line.
+type place = line.Place[waiter]
+
+// waiter is what is known of a gang between its turns.
+type waiter struct {
+	// awake is set while a gang is owed a turn whatever room there is.
+	awake bool
+	// spare is set once it has its minimum, and behind while a queue that goes strictly in order keeps it back.
+	spare, behind bool
+	wants         []want
+	// lack is set if it waits for nodes or for quota.
+	lack *lack
+	// deadline is the longest that its waiting pods can run, if all have a limit.
+	deadline time.Duration
+	// partial is set for a gang that takes room and lacks its minimum.
+	partial bool
+	// entitled lists, during a turn, the reservations that give way to its queue's share.
+	entitled []*reservation
+	// use orders the elastic gangs of one priority.
+	use float64
+
+	lastTurn             time.Time
+	foresight, evictions attempt
+	// ripens is when time alone may let it evict.
+	ripens time.Time
+}
+
+// stirred reports whether something that the gang waits for has grown.
+func (w *waiter) stirred() bool {
+	for _, x := range w.wants {
+		if x.stirred {
+			return true
+		}
+	}
+	return false
+}
+
+// lack is what kept a gang from being placed.
+type lack struct {
+	// least is the least that it takes.
+	least events.Resources
+	// limit is set if quota stopped it, and not the nodes.
+	limit quota.Limit
+}
 
 // waitingRoom knows what each gang waits for, so that a change wakes only the gangs that it could help.
 type waitingRoom struct {
 	state  *cluster.State
-	queues *quota.Waiters
+	fleet  *placement.Fleet
+	line   *line.Line[waiter]
 	alarms core.Alarms[*cluster.Gang]
+	pools
+	// priorities counts the places by priority.
+	priorities map[int32]int
 
-	byShape cluster.Index[cluster.Shape, *cluster.Gang]
-	probes  map[cluster.Shape]placement.Probe
 	// holders are woken by any change to the node of their hold, which may have lost its room.
 	holders cluster.Index[string, *cluster.Gang]
+	watched map[*cluster.Gang][]string
 	// onPeers are woken by the pods that concern them, and onCatalogue by any edit to claims, devices or the network.
 	onPeers     map[*cluster.Gang]func(*placement.Occupant) bool
 	onCatalogue cluster.Set[*cluster.Gang]
-	entries     map[*cluster.Gang]*entry
 
-	freed   cluster.Set[string]
-	shaken  cluster.Set[*cluster.Gang]
-	recount time.Time
+	// partial gangs are woken as soon as any of their pools grows, to go before the rest.
+	partial cluster.Set[*place]
+
+	shaken       cluster.Set[*cluster.Gang]
+	changedNodes cluster.Set[string]
+	newPolicy    bool
+	// vacancy is set when a gang that could not reserve room may be able to now.
+	vacancy bool
+	// review is when the whole line is looked at next, and reviewing is set for that round.
+	review              time.Time
+	reviewing, newNodes bool
 }
 
-type entry struct {
-	shapes []cluster.Shape
-	holds  []string
-}
-
-func newWaitingRoom(state *cluster.State) *waitingRoom {
+func newWaitingRoom(state *cluster.State, fleet *placement.Fleet) *waitingRoom {
 	return &waitingRoom{
-		state: state, queues: quota.NewWaiters(state),
-		byShape: cluster.Index[cluster.Shape, *cluster.Gang]{}, probes: map[cluster.Shape]placement.Probe{},
-		holders: cluster.Index[string, *cluster.Gang]{}, entries: map[*cluster.Gang]*entry{},
+		state: state, fleet: fleet, line: line.New[waiter](), pools: newPools(state, fleet), priorities: map[int32]int{},
+		holders: cluster.Index[string, *cluster.Gang]{}, watched: map[*cluster.Gang][]string{},
 		onPeers: map[*cluster.Gang]func(*placement.Occupant) bool{},
 	}
 }
 
-func (w *waitingRoom) entryOf(gang *cluster.Gang) *entry {
-	if w.entries[gang] == nil {
-		w.entries[gang] = &entry{}
+// join gives a gang its place, or leaves it the one that it has.
+func (w *waitingRoom) join(gang *cluster.Gang) *place {
+	ticket, old := line.NewTicket(w.state, gang), w.line.Of(gang)
+	if old != nil && old.Ticket == ticket {
+		return old
 	}
-	return w.entries[gang]
+	w.leave(gang)
+	w.vacancy = w.vacancy || (len(w.priorities) > 0 && ticket.Priority < w.lowest())
+	w.priorities[ticket.Priority]++
+	return w.line.Join(ticket)
 }
 
-// awaitRoom wakes the gang when a node can newly take one of these members.
-func (w *waitingRoom) awaitRoom(gang *cluster.Gang, members []member) {
-	e := w.entryOf(gang)
-	for _, m := range members {
-		if w.byShape[m.Shape] == nil {
-			w.probes[m.Shape] = placement.NewProbe(&m.Needs)
+func (w *waitingRoom) leave(gang *cluster.Gang) {
+	if p := w.line.Of(gang); p != nil {
+		if w.priorities[p.Priority]--; w.priorities[p.Priority] == 0 {
+			delete(w.priorities, p.Priority)
 		}
-		if !w.byShape[m.Shape].Has(gang) {
-			w.byShape.Add(m.Shape, gang)
-			e.shapes = append(e.shapes, m.Shape)
-		}
+		w.markPartial(p, false)
+		w.line.Leave(gang)
 	}
+}
+
+func (w *waitingRoom) markPartial(p *place, partial bool) {
+	if p == nil {
+		return
+	}
+	if p.Note.partial = partial; partial {
+		w.partial.Add(p)
+	} else {
+		delete(w.partial, p)
+	}
+}
+
+// lowest is the lowest priority in the line, which must not be empty.
+func (w *waitingRoom) lowest() int32 {
+	lowest := int32(1<<31 - 1)
+	for priority := range w.priorities {
+		lowest = min(lowest, priority)
+	}
+	return lowest
 }
 
 func (w *waitingRoom) awaitPeers(gang *cluster.Gang, concerns func(*placement.Occupant) bool) {
@@ -74,93 +146,107 @@ func (w *waitingRoom) awaitPeers(gang *cluster.Gang, concerns func(*placement.Oc
 }
 
 func (w *waitingRoom) watchHold(gang *cluster.Gang, node string) {
-	e := w.entryOf(gang)
 	w.holders.Add(node, gang)
-	e.holds = append(e.holds, node)
+	w.watched[gang] = append(w.watched[gang], node)
 }
 
-// remove forgets all that a gang waits for. Each turn starts with it, and says anew.
-func (w *waitingRoom) remove(gang *cluster.Gang) {
-	w.queues.Remove(gang)
+// forget ends all that a gang waits for. Each turn starts with it, and says anew.
+func (w *waitingRoom) forget(gang *cluster.Gang) {
 	w.alarms.Clear(gang)
 	delete(w.onPeers, gang)
 	delete(w.onCatalogue, gang)
-	e := w.entries[gang]
-	if e == nil {
-		return
-	}
-	for _, shape := range e.shapes {
-		if w.byShape.Remove(shape, gang); w.byShape[shape] == nil {
-			delete(w.probes, shape)
-		}
-	}
-	for _, node := range e.holds {
+	for _, node := range w.watched[gang] {
 		w.holders.Remove(node, gang)
 	}
-	delete(w.entries, gang)
+	delete(w.watched, gang)
+	if p := w.line.Of(gang); p != nil {
+		w.unsubscribe(p)
+		p.Note.lack, p.Note.behind, p.Note.lastTurn = nil, false, w.state.Now
+	}
 }
 
 func (w *waitingRoom) observe(changes *cluster.Changes) {
-	w.queues.Observe(changes)
-	for node := range changes.FreedNodes {
-		w.freed.Add(node.Name)
-	}
+	w.pools.observe(changes)
 	for node := range changes.Nodes {
 		w.shaken.AddAll(w.holders[node.Name])
+		w.changedNodes.Add(node.Name)
 	}
 	if len(changes.Edits) > 0 {
+		w.shakePeers() // a namespace may have new labels
+	}
+	if len(changes.Edits) > 0 || changes.NodeFacts { // the network's domains are made of nodes
 		w.shaken.AddAll(w.onCatalogue)
-		for gang := range w.onPeers {
-			w.shaken.Add(gang) // a namespace may have new labels
-		}
 	}
-	if changes.NodeFacts {
-		w.shaken.AddAll(w.onCatalogue) // the network's domains are made of nodes
+	w.newPolicy = w.newPolicy || changes.QueuePolicy || changes.Priorities
+	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits) > 0 && len(w.byKey)+len(w.priorities) > 0 {
+		w.newNodes = w.newNodes || changes.NodeFacts
+		w.reviewBy(w.state.Now.Add(reviewDelay))
 	}
-	if changes.NodeFacts && w.recount.IsZero() && len(w.byShape) > 0 {
-		w.recount = w.state.Now.Add(recountDelay)
+}
+
+func (w *waitingRoom) shakePeers() {
+	for gang := range w.onPeers {
+		w.shaken.Add(gang)
 	}
+}
+
+func (w *waitingRoom) reviewBy(at time.Time) { w.review = core.Earlier(w.review, at) }
+
+// quiet reports whether a round with no woken gang would have nothing to do.
+func (w *waitingRoom) quiet() bool {
+	return !w.vacancy && !w.reviewing && len(w.shaken)+len(w.stirred)+len(w.freedNodes)+len(w.freedQueues) == 0
 }
 
 func (w *waitingRoom) deadline() time.Time {
-	next := w.alarms.Next()
-	if next.IsZero() || (!w.recount.IsZero() && w.recount.Before(next)) {
-		return w.recount
+	if !w.quiet() {
+		return w.state.Now
 	}
-	return next
+	return core.Earlier(w.alarms.Next(), w.review)
 }
 
-// woken returns the gangs that are worth another turn.
-func (w *waitingRoom) woken(fleet *placement.Fleet) cluster.Set[*cluster.Gang] {
+// woken returns the gangs that are worth a turn whatever room there is, and stirs the pools that have more.
+func (w *waitingRoom) woken() cluster.Set[*cluster.Gang] {
+	if w.reviewing = !w.review.IsZero() && !w.state.Now.Before(w.review); w.reviewing {
+		w.review = time.Time{}
+		w.recount()
+	}
 	woken := w.alarms.Ring(w.state.Now)
-	woken.AddAll(w.queues.Woken())
 	woken.AddAll(w.shaken)
-	stirred := fleet.Census.Stirred()
+	if w.newPolicy {
+		for p := range w.line.All() {
+			woken.Add(p.Gang)
+		}
+	}
+	stirred := w.fleet.Census.Stirred()
 	for gang, concerns := range w.onPeers {
 		if slices.ContainsFunc(stirred, concerns) {
 			woken.Add(gang)
 		}
 	}
-	recount := !w.recount.IsZero() && !w.state.Now.Before(w.recount)
-	if recount {
-		w.recount = time.Time{}
-	}
-	if recount || len(w.freed) > 0 {
-		for shape, gangs := range w.byShape {
-			if recount || w.fitsFreedNode(fleet, w.probes[shape]) {
-				woken.AddAll(gangs)
-			}
+	w.shaken, w.newPolicy = nil, false
+	w.stir()
+	for p := range w.partial {
+		if p.Note.stirred() {
+			woken.Add(p.Gang)
 		}
 	}
-	w.freed, w.shaken = nil, nil
 	return woken
 }
 
-func (w *waitingRoom) fitsFreedNode(fleet *placement.Fleet, probe placement.Probe) bool {
-	for name := range w.freed {
-		if fleet.Fits(probe, name) {
-			return true
+// recount sets a turn for each gang whose reason may be out of date: at once if nodes were edited, and else when its counts are due.
+func (w *waitingRoom) recount() {
+	for p := range w.line.All() {
+		if p.Gang.Wait == nil || !slices.ContainsFunc(p.Note.wants, func(x want) bool { return x.probe != nil && (x.outdated || w.newNodes) }) {
+			continue
 		}
+		due := recountDue(p.Gang.Wait.Since, p.Note.lastTurn)
+		if w.newNodes {
+			due = w.state.Now
+		}
+		w.alarms.Set(p.Gang, due)
 	}
-	return false
+	for _, pool := range w.byKey {
+		pool.outdated = false
+	}
+	w.newNodes = false
 }

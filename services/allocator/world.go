@@ -20,6 +20,9 @@ type world struct {
 	volumes *volumes.Store
 	devices *devices.Store
 
+	// version rises whenever room is taken, given back or reserved.
+	version int
+
 	staleNodes cluster.Set[string]
 	stalePods  cluster.Set[types.UID]
 	staleHolds cluster.Set[*cluster.Gang]
@@ -62,17 +65,13 @@ func (w *world) observe(changes *cluster.Changes) {
 
 func (w *world) refresh() {
 	for name := range w.staleNodes {
-		if node := w.state.Nodes[name]; node != nil {
-			w.fleet.Set(name, node.Node, node.Used)
-		} else {
-			w.fleet.Set(name, nil, nil)
-		}
+		w.fleet.Set(name, w.state.Nodes[name])
 	}
 	w.fleet.Settle()
 	for uid := range w.stalePods {
 		var occupant placement.Occupant
 		if pod := w.state.Pods[uid]; pod != nil {
-			occupant = placement.Occupant{Template: &pod.Template, Namespace: pod.Namespace, Node: pod.Location(), Leaving: pod.Deleting}
+			occupant = occupantOf(pod)
 		}
 		w.seat(uid, occupant)
 	}
@@ -85,6 +84,10 @@ func (w *world) refresh() {
 		}
 	}
 	w.staleNodes, w.stalePods, w.staleHolds = nil, nil, nil
+}
+
+func occupantOf(pod *cluster.Pod) placement.Occupant {
+	return placement.Occupant{Template: &pod.Template, Namespace: pod.Namespace, Node: pod.Location(), Leaving: pod.Deleting}
 }
 
 // beginClaims starts a round's use of volumes and devices.

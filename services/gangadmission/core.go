@@ -3,8 +3,6 @@
 package gangadmission
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/line"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
@@ -20,13 +19,15 @@ import (
 const chargeLifetime = time.Minute
 
 type admission struct {
-	state  *cluster.State
-	ledger *quota.Ledger
+	state    *cluster.State
+	settings events.Settings
+	ledger   *quota.Ledger
 
 	dirty   cluster.Set[*cluster.Gang]
 	expiry  core.Alarms[*cluster.Gang]
 	charges map[*cluster.Gang]charge
-	pending *quota.Waiters
+	pending *pending
+	backlog *backlog
 }
 
 // charge is the minResources of an admitted group whose pods have yet to appear.
@@ -36,14 +37,18 @@ type charge struct {
 }
 
 // NewCore returns gang-admission's core.
-func NewCore(state *cluster.State, _ events.Settings) core.Core {
-	return &admission{state: state, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{}, pending: quota.NewWaiters(state)}
+func NewCore(state *cluster.State, settings events.Settings) core.Core {
+	return &admission{
+		state: state, settings: settings, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
+		pending: newPending(state), backlog: newBacklog(state),
+	}
 }
 
 func (a *admission) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Gangs)
 	a.dirty.AddAll(changes.Described)
-	a.pending.Observe(changes)
+	a.pending.observe(changes)
+	a.backlog.observe(changes)
 	if changes.QueueTree {
 		a.ledger = quota.NewLedger(a.state)
 		for _, owed := range a.charges {
@@ -52,59 +57,46 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	}
 }
 
-func (a *admission) Deadline() time.Time { return a.expiry.Next() }
+func (a *admission) Deadline() time.Time { return core.Earlier(a.expiry.Next(), a.pending.review) }
 
 func (a *admission) Decide() []events.Event {
-	// 1. Follow each group's pods. This can end charges, and so make room for step 2.
 	a.dirty.AddAll(a.expiry.Ring(a.state.Now))
-	var decisions []events.Event
-	var candidates cluster.Set[*cluster.Gang]
+	a.dirty.AddAll(a.pending.woken())
+	r := &round{admission: a, desks: map[string]*desk{}}
+
+	// 1. Follow each group's pods. This can end charges, and so make room for step 2.
 	for _, gang := range cluster.Sorted(a.dirty) {
-		a.pending.Remove(gang)
+		if old := a.pending.line.Of(gang); old != nil {
+			r.open(old.Queue) // whoever was behind it may be first now
+		}
+		a.pending.leave(gang)
 		phase := phaseOf(gang)
 		a.recharge(gang, phase)
+		a.backlog.count(gang, phase)
 		if phase == scheduling.PodGroupPending {
-			candidates.Add(gang)
+			a.pending.line.Join(line.NewTicket(a.state, gang)).Note.awake = true
+			r.open(gang.Group.Queue).awake++
 		} else if gang.Group != nil {
-			decisions = a.record(decisions, gang, phase, nil)
+			r.record(gang, phase, nil)
 		}
 	}
 	a.dirty = nil
 
-	// 2. Admit what fits its queue. A group that does not is passed over, and blocks no other.
-	candidates.AddAll(a.pending.Woken())
-	for _, gang := range a.byPriority(candidates) {
-		phase, why := scheduling.PodGroupInqueue, a.ledger.Check(gang.Group.Queue, gang.Group.MinResources)
-		if why != nil {
-			phase = scheduling.PodGroupPending
-			a.pending.Add(gang, why.Name)
-		}
-		a.recharge(gang, phase)
-		decisions = a.record(decisions, gang, phase, why)
-	}
-	return decisions
+	// 2. Admit what fits, queue by queue in turn.
+	r.sweep()
+	return r.decisions
 }
 
-func (a *admission) byPriority(gangs cluster.Set[*cluster.Gang]) []*cluster.Gang {
-	priority := make(map[*cluster.Gang]int32, len(gangs))
-	for gang := range gangs {
-		priority[gang] = a.state.Priority(gang)
-	}
-	return slices.SortedFunc(maps.Keys(gangs), func(x, y *cluster.Gang) int {
-		return cmp.Or(cmp.Compare(priority[y], priority[x]), cluster.ByArrival(x, y))
-	})
-}
-
-// record appends a decision unless it stands already.
-func (a *admission) record(decisions []events.Event, gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) []events.Event {
-	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: a.since(gang, phase), Arrived: a.state.Now}
+// record adds a decision unless it stands already.
+func (r *round) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
+	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: r.since(gang, phase), Arrived: r.state.Now}
 	if old := gang.Phase; old != nil {
 		if old.Phase == phase && old.Why.Equal(why) {
-			return decisions
+			return
 		}
 		next.Arrived = old.Arrived
 	}
-	return append(decisions, next)
+	r.decisions = append(r.decisions, next)
 }
 
 func (a *admission) since(gang *cluster.Gang, phase scheduling.PodGroupPhase) time.Time {
@@ -129,12 +121,14 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 	}
 	if old.queue != "" {
 		a.ledger.Charge(old.queue, old.amounts, -1)
-		a.pending.Freed(old.queue)
+		a.pending.freed.Add(old.queue)
+		a.backlog.expect(old.amounts, -1)
 		delete(a.charges, gang)
 	}
 	if owed.queue != "" {
 		a.ledger.Charge(owed.queue, owed.amounts, +1)
 		a.charges[gang] = owed
+		a.backlog.expect(owed.amounts, +1)
 	}
 }
 

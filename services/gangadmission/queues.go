@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -13,6 +15,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 func (s shell) ensureBuiltInQueues() {
@@ -31,30 +34,88 @@ func (s shell) ensureBuiltInQueues() {
 	}
 }
 
-func queueStatusKey(queue *cluster.Queue) actions.Key {
-	return actions.Key{Verb: "queue-status", Object: types.UID(queue.Name)}
+func (s shell) syncQueues(changes *cluster.Changes) {
+	var queues cluster.Set[*cluster.Queue]
+	for changed := range changes.Queues {
+		if changed.Queue == nil {
+			s.Actions.Cancel(queueKey("queue-status", changed))
+		}
+		for queue := range s.State.Lineage(changed.Name) {
+			queues.Add(queue)
+		}
+	}
+	for queue := range queues {
+		s.syncQueueStatus(queue)
+	}
+	if changes.QueuePolicy {
+		for _, queue := range s.State.Queues {
+			queues.Add(queue)
+		}
+	}
+	for queue := range queues {
+		s.syncQueueState(queue)
+	}
+	maps.DeleteFunc(s.flagged, func(queue *cluster.Queue, _ string) bool { return s.State.Queues[queue.Name] != queue })
+	if changes.QueuePolicy || changes.NodeFacts {
+		for _, queue := range s.State.Queues {
+			s.flagQueue(queue)
+		}
+	}
+	if changes.QueueTree || slices.ContainsFunc(changes.Edits, isCommand) {
+		s.syncCommands()
+	}
+}
+
+func queueKey(verb string, queue *cluster.Queue) actions.Key {
+	return actions.Key{Verb: verb, Object: types.UID(queue.Name)}
 }
 
 func (s shell) syncQueueStatus(queue *cluster.Queue) {
-	key := queueStatusKey(queue)
-	old, allocated, groups := queue.Status, queue.Total.Used, maps.Clone(queue.Groups)
+	key := queueKey("queue-status", queue)
+	object, old, allocated, groups := queue.Object, queue.Status, queue.Total.Used, maps.Clone(queue.Groups)
 	if old.State != "" && slices.Equal(old.Allocated, allocated) && maps.Equal(old.Groups, groups) {
 		s.Actions.Cancel(key)
 		return
 	}
 	s.Actions.Want(actions.Action{Key: key, Delay: detailDelay, Run: func(ctx context.Context) error {
-		var patch []kube.PatchOp
-		if old.State == "" { // a state that is set belongs to whoever opens and closes the queue
-			patch = append(patch, kube.Add("/status", scheduling.QueueStatus{State: scheduling.QueueStateOpen}))
+		if old.State == "" {
+			if err := s.changeState(ctx, object, "", scheduling.QueueStateOpen); err != nil {
+				return err
+			}
 		}
-		patch = append(patch,
+		patch := []kube.PatchOp{
 			kube.Add("/status/allocated", allocated.List()),
 			kube.Add("/status/pending", groups[scheduling.PodGroupPending]),
 			kube.Add("/status/inqueue", groups[scheduling.PodGroupInqueue]),
 			kube.Add("/status/running", groups[scheduling.PodGroupRunning]),
 			kube.Add("/status/unknown", groups[scheduling.PodGroupUnknown]),
-			kube.Add("/status/completed", groups[scheduling.PodGroupCompleted]))
-		_, err := s.Kube.Volcano.Queues().Patch(ctx, queue.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
+			kube.Add("/status/completed", groups[scheduling.PodGroupCompleted]),
+		}
+		_, err := s.Kube.Volcano.Queues().Patch(ctx, object.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
 		return kube.IgnoreGone(err)
 	}})
+}
+
+// faultDelay lets a parent that is created just after its child, or nodes that are still joining, go unremarked.
+const faultDelay = 2 * time.Second
+
+func (s shell) flagQueue(queue *cluster.Queue) {
+	var fault string
+	if queue.Queue != nil {
+		fault = quota.Fault(s.State, queue)
+	}
+	key := queueKey("flag-queue", queue)
+	switch {
+	case fault == "":
+		s.Actions.Cancel(key)
+		delete(s.flagged, queue)
+	case fault != s.flagged[queue]:
+		s.flagged[queue] = fault
+		notice := queueWarning(queue.Object, "InvalidQueue", fault)
+		s.Actions.Want(actions.Action{Key: key, Delay: faultDelay, Run: func(ctx context.Context) error { return s.Kube.Post(ctx, notice) }})
+	}
+}
+
+func queueWarning(queue events.Object, reason, message string) kube.Notice {
+	return kube.Notice{Kind: scheduling.SchemeGroupVersion.WithKind("Queue"), Object: queue, Type: corev1.EventTypeWarning, Reason: reason, Message: message}
 }

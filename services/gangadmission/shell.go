@@ -11,13 +11,19 @@ import (
 // Service returns gang-admission.
 func Service() runner.Service {
 	return runner.Service{
-		Name:     events.Admission,
-		NewCore:  NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) { return shell{term}, nil },
+		Name:    events.Admission,
+		NewCore: NewCore,
+		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
+			return shell{term, map[*cluster.Queue]string{}}, nil
+		},
 	}
 }
 
-type shell struct{ runner.Term }
+type shell struct {
+	runner.Term
+	// flagged is the fault that was last posted of each queue.
+	flagged map[*cluster.Queue]string
+}
 
 func (s shell) Sync(changes *cluster.Changes) {
 	if changes.QueuePolicy {
@@ -36,18 +42,5 @@ func (s shell) Sync(changes *cluster.Changes) {
 		s.syncGroupStatus(gang)
 		s.syncScaledToZero(gang)
 	}
-	for queue := range changes.Queues {
-		if queue.Queue == nil {
-			s.Actions.Cancel(queueStatusKey(queue))
-		}
-	}
-	var queues cluster.Set[*cluster.Queue]
-	for changed := range changes.Queues {
-		for queue := range s.State.Lineage(changed.Name) {
-			queues.Add(queue)
-		}
-	}
-	for queue := range queues {
-		s.syncQueueStatus(queue)
-	}
+	s.syncQueues(changes)
 }

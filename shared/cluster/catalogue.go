@@ -60,7 +60,10 @@ func (s *State) unfile(fact events.Fact) {
 
 func (s *State) edited(edit Edit) {
 	s.changes.Edits = append(s.changes.Edits, edit)
-	if _, inReasons := edit.Either().(*events.PodGroupAPI); inReasons {
+	switch edit.Either().(type) {
+	case *events.PodGroupAPI:
 		s.retellOrphans()
+	case *events.PriorityClass:
+		s.changes.Priorities = true
 	}
 }

@@ -51,6 +51,14 @@ func (a *Alarms[T]) Next() time.Time {
 	return time.Time{}
 }
 
+// Earlier returns the first of two deadlines, where zero means none.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
 // Ring removes and returns the items whose time has come.
 func (a *Alarms[T]) Ring(now time.Time) (due cluster.Set[T]) {
 	for a.byTime.Len() > 0 && !a.Next().After(now) {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -77,7 +78,7 @@ type Notice struct {
 
 // Post creates the Event. Its name follows from its content, so it is written only once.
 func (c *Clients) Post(ctx context.Context, notice Notice) error {
-	client, name := c.CoreV1().Events(notice.Object.Namespace), string(notice.Object.UID)+"."+events.Digest(notice.Reason, notice.Message)
+	client, name := c.CoreV1().Events(cmp.Or(notice.Object.Namespace, metav1.NamespaceDefault)), string(notice.Object.UID)+"."+events.Digest(notice.Reason, notice.Message)
 	if _, err := client.Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 var (
@@ -118,10 +117,9 @@ func (g gauges) readResources(r *readings) {
 	// What the nodes offer bounds the resources, whatever jobs ask for.
 	r.addAmounts(clusterAllocatable, allocatable, allocatable)
 	r.addAmounts(clusterUsed, allocatable, used)
-	ledger := quota.NewLedger(g.state)
 	for name, queue := range g.state.Queues {
 		if queue.Queue != nil {
-			r.addAmounts(queueUsed, allocatable, ledger.Used(queue), name)
+			r.addAmounts(queueUsed, allocatable, queue.Total.Used, name)
 			r.addAmounts(queueCapability, queue.Capability, queue.Capability, name)
 		}
 	}

@@ -1,9 +1,9 @@
 cluster:
 - {apiGroups: [""], resources: [events], verbs: [get, create]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, patch, delete]}
-- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create, patch]}
+- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, create, patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
-- {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}
+- {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [get, delete]}
 # A plain pod gets the name of its automatic PodGroup, whose size is an annotation of the pod's controller.
 - {apiGroups: [""], resources: [pods], verbs: [patch]}
 - {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}

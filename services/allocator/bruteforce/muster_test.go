@@ -56,7 +56,7 @@ func askMuster(p *problem) answer {
 func greedyFits(p *problem, state *cluster.State) bool {
 	fleet := placement.NewFleet(state, settings.TopologyLabels)
 	for name, n := range state.Nodes {
-		fleet.Set(name, n.Node, n.Used)
+		fleet.Set(name, n)
 	}
 	fleet.Settle()
 	for uid, running := range state.Pods {

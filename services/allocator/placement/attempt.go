@@ -3,7 +3,6 @@ package placement
 import (
 	"cmp"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
@@ -202,10 +201,7 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 			return cmp.Or(cmp.Compare(verdicts[y.slot].score, verdicts[x.slot].score), x.rank.compare(y.rank))
 		}))
 	}
-	start := &node{rank: rank{cpu: math.MinInt64}}
-	if b.accelerators > 0 {
-		start.rank.tier, start.rank.accelerators = partlyUsed, b.accelerators
-	}
+	start := b.start()
 	return func(yield func(*node) bool) {
 		more := true
 		for _, score := range b.filter.bestScoresFirst() {
@@ -224,6 +220,9 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 
 func (a *attempt) result(failure *Failure) Result {
 	result := Result{Failure: failure, Steps: a.steps}
+	if failure != nil {
+		result.Wants = a.wantsLeft()
+	}
 	if len(a.moves) == 0 {
 		return result
 	}

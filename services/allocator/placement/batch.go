@@ -1,9 +1,11 @@
 package placement
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -52,9 +54,16 @@ type demand struct {
 func (b *batch) left() int { return len(b.members) - b.placed }
 
 func (a *attempt) newShape(member Member) *shape {
-	f := a.fleet
-	s := &shape{filter: f.filterFor(member.Needs.Rules), peers: a.parsePeers(member.Needs.Peers)}
-	for _, amount := range member.Needs.Requests {
+	rules := member.Needs.Rules
+	s := a.fleet.sizeUp(member.Needs.Requests)
+	s.filter, s.peers = a.fleet.filterFor(filterKey(rules, a.Groups), rules, a.Groups), a.parsePeers(member.Needs.Peers)
+	return s
+}
+
+// sizeUp returns a shape that has only its requests.
+func (f *Fleet) sizeUp(requests events.Resources) *shape {
+	s := &shape{demand: make([]demand, 0, len(requests))}
+	for _, amount := range requests {
 		column, known := f.columns[amount.Name]
 		if !known {
 			column = len(f.columns) // past the end of every vector
@@ -131,6 +140,15 @@ func (a *attempt) pinnedNodes(member Member) []*node {
 		return nodes
 	}
 	return nil
+}
+
+// start is the first place in packing order where a node could have room.
+func (s *shape) start() *node {
+	start := &node{rank: rank{cpu: math.MinInt64}}
+	if s.accelerators > 0 {
+		start.rank.tier, start.rank.accelerators = partlyUsed, s.accelerators
+	}
+	return start
 }
 
 func (s *shape) fitInto(free vector, limit int) int {

@@ -85,6 +85,13 @@ func (c *Census) Stirred() []*Occupant {
 	return stirred
 }
 
+// Quietly runs a change that stirs nobody, because it only plans.
+func (c *Census) Quietly(change func()) {
+	stirred := len(c.stirred)
+	change()
+	c.stirred = c.stirred[:stirred]
+}
+
 func (c *Census) file(o *Occupant) {
 	c.stirred = append(c.stirred, o)
 	for key, value := range o.Labels {

@@ -20,7 +20,7 @@ func (a *attempt) stuck() *batch {
 
 // diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
 func (a *attempt) diagnose(b *batch) *Failure {
-	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed)}
+	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), Least: b.Needs.Requests}
 	a.noteWhatBit(failure)
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
@@ -38,7 +38,9 @@ func (a *attempt) diagnose(b *batch) *Failure {
 			counts[*obstacle]++
 		} else if i := b.lacks(n.size); i >= 0 {
 			tooSmall[i]++
-		} else if i := b.lacks(n.free); i >= 0 {
+		} else if i := b.lacks(n.free); i >= 0 && n.keepsFrom(b.shape) {
+			counts[events.Obstacle{Constraint: events.Reserved, Name: slices.Min(n.keepers)}]++
+		} else if i >= 0 {
 			occupied[i]++
 		} else {
 			counts[a.obstacleOn(b, n)]++

@@ -22,6 +22,7 @@ type rules struct {
 	preferred   *nodeaffinity.PreferredSchedulingTerms
 	tolerations []corev1.Toleration
 	features    []string
+	groups      events.NodeGroups
 }
 
 // verdict is what rules say of one node.
@@ -37,17 +38,22 @@ type verdict struct {
 var (
 	cordoned   = &events.Obstacle{Constraint: events.Cordoned}
 	unselected = &events.Obstacle{Constraint: events.Selector}
+	ungrouped  = &events.Obstacle{Constraint: events.OutsideNodeGroups}
 	cordon     = &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 )
 
 // untoleratedWeight makes one PreferNoSchedule taint outweigh any preferred affinity.
 const untoleratedWeight = 1 << 32
 
-func parseRules(given events.NodeRules) rules {
+// groupWeight puts a queue's preference between a taint and the pod's own.
+const groupWeight = 1 << 24
+
+func parseRules(given events.NodeRules, groups events.NodeGroups) rules {
 	parsed := rules{
 		required:    nodeaffinity.NewRequiredNodeAffinity(given.Selector, &corev1.Affinity{NodeAffinity: given.Affinity}),
 		tolerations: given.Tolerations,
 		features:    given.Features,
+		groups:      groups,
 	}
 	if given.Affinity != nil {
 		// Terms that do not parse prefer no node.
@@ -68,6 +74,7 @@ func (r rules) judge(fact *events.Node) verdict {
 			v.obstacle = &events.Obstacle{Constraint: events.Featureless, Name: feature}
 		}
 	}
+	r.judgeGroup(fact.Labels[events.NodeGroupLabel], &v)
 	for i := range fact.Taints {
 		switch taint := &fact.Taints[i]; {
 		case r.tolerates(taint):
@@ -85,6 +92,20 @@ func (r rules) judge(fact *events.Node) verdict {
 	return v
 }
 
+// judgeGroup follows Volcano, where a queue may also use the groups that it only prefers or avoids.
+func (r rules) judgeGroup(group string, v *verdict) {
+	switch groups := r.groups; {
+	case slices.Contains(groups.Forbidden, group):
+		v.obstacle = ungrouped
+	case slices.Contains(groups.Avoided, group):
+		v.score -= groupWeight
+	case slices.Contains(groups.Preferred, group):
+		v.score += groupWeight
+	case len(groups.Required) > 0 && !slices.Contains(groups.Required, group):
+		v.obstacle = ungrouped
+	}
+}
+
 // tolerates honours Lt and Gt, which the API server accepts only where they are turned on.
 func (r rules) tolerates(taint *corev1.Taint) bool {
 	return corehelpers.TolerationsTolerateTaint(logr.Discard(), r.tolerations, taint, true)
@@ -98,15 +119,26 @@ type filter struct {
 	allowed  int
 }
 
-func (f *Fleet) filterFor(given events.NodeRules) *filter {
-	key := string(events.JSON(given))
+// GroupsKey is equal for equal node groups.
+func GroupsKey(groups events.NodeGroups) string {
+	if groups.IsZero() {
+		return ""
+	}
+	return string(events.JSON(groups))
+}
+
+func filterKey(given events.NodeRules, groups events.NodeGroups) string {
+	return string(events.JSON(given)) + GroupsKey(groups)
+}
+
+func (f *Fleet) filterFor(key string, given events.NodeRules, groups events.NodeGroups) *filter {
 	if cached := f.filters[key]; cached != nil {
 		return cached
 	}
 	if len(f.filters) >= maxFilters {
 		clear(f.filters)
 	}
-	made := &filter{rules: parseRules(given), verdicts: make([]verdict, 0, len(f.slots)), scores: map[int64]int{}}
+	made := &filter{rules: parseRules(given, groups), verdicts: make([]verdict, 0, len(f.slots)), scores: map[int64]int{}}
 	for _, n := range f.slots {
 		made.add(n)
 	}
@@ -141,27 +173,4 @@ func (f *filter) bestScoresFirst() []int64 {
 	scores := slices.Sorted(maps.Keys(f.scores))
 	slices.Reverse(scores)
 	return scores
-}
-
-// Probe tells whether a node has room for a pod of one shape.
-type Probe struct {
-	requests events.Resources
-	rules    rules
-}
-
-// NewProbe returns the probe of a shape.
-func NewProbe(needs *events.Needs) Probe { return Probe{needs.Requests, parseRules(needs.Rules)} }
-
-// Fits reports whether the named node could take one pod of the probe's shape.
-func (f *Fleet) Fits(probe Probe, name string) bool {
-	n := f.nodes[name]
-	if n == nil {
-		return false
-	}
-	for _, amount := range probe.requests {
-		if column, known := f.columns[amount.Name]; !known || n.free.at(column) < amount.Value {
-			return false
-		}
-	}
-	return probe.rules.judge(n.fact).obstacle == nil
 }

@@ -46,8 +46,13 @@ type node struct {
 	fact       *events.Node
 	slot       int
 	size, free vector
-	rank       rank
-	touched    bool
+	// horizon is what will be free once the pods that end by themselves have ended.
+	horizon vector
+	// reserved is the part of what is not free that is only kept for a waiting gang. keepers names those.
+	reserved vector
+	keepers  []string
+	rank     rank
+	touched  bool
 }
 
 // vector holds amounts by column. Columns past its end are zero.
@@ -102,9 +107,13 @@ func NewFleet(state *cluster.State, topologyLabels []string) *Fleet {
 	}
 }
 
-// Set records a node and what is used of it. A nil fact removes the node.
-func (f *Fleet) Set(name string, fact *events.Node, used events.Resources) {
+// Set makes a node agree with its entry in the state, which is nil for one that has gone. No room may be reserved meanwhile.
+func (f *Fleet) Set(name string, entry *cluster.Node) {
 	clear(f.failures)
+	var fact *events.Node
+	if entry != nil {
+		fact = entry.Node
+	}
 	n := f.nodes[name]
 	if (n == nil && fact != nil) || (n != nil && n.fact != fact) {
 		clear(f.partitions)
@@ -121,22 +130,52 @@ func (f *Fleet) Set(name string, fact *events.Node, used events.Resources) {
 		n = f.add(fact)
 	}
 	copy(n.free, n.size)
-	f.adjust(n, used, -1)
+	copy(n.horizon, n.size)
+	f.adjust(n, n.free, entry.Used, -1)
+	f.adjust(n, n.horizon, entry.Lasting, -1)
 }
 
-// Release gives back room that a gang holds, so that it can be placed anew.
-func (f *Fleet) Release(name string, requests events.Resources) {
+// Release gives back room so many times. A negative number takes it again.
+func (f *Fleet) Release(name string, requests events.Resources, times int) {
 	if n := f.nodes[name]; n != nil {
 		clear(f.failures)
-		f.adjust(n, requests, +1)
+		f.adjust(n, n.free, requests, int64(times))
 	}
 }
 
-func (f *Fleet) adjust(n *node, amounts events.Resources, sign int64) {
+// Reserve keeps room, which may still be in use, for the named gang. A sign of -1 undoes that.
+func (f *Fleet) Reserve(name string, amounts events.Resources, keeper string, sign int) {
+	if n := f.nodes[name]; n != nil {
+		f.Release(name, amounts, -sign)
+		f.adjust(n, n.reserved, amounts, int64(sign))
+		if n.keepers = slices.DeleteFunc(n.keepers, func(other string) bool { return other == keeper }); sign > 0 {
+			n.keepers = append(n.keepers, keeper)
+		}
+	}
+}
+
+// keepsFrom reports whether only a reservation keeps a pod off the node.
+func (n *node) keepsFrom(s *shape) bool {
+	return len(n.keepers) > 0 && !slices.ContainsFunc(s.demand, func(d demand) bool { return n.free.at(d.column)+n.reserved.at(d.column) < d.amount })
+}
+
+// Has reports whether a node has so much free.
+func (f *Fleet) Has(name string, amounts events.Resources) bool {
+	n := f.nodes[name]
+	return n != nil && !slices.ContainsFunc(amounts, func(amount events.Amount) bool {
+		column, known := f.columns[amount.Name]
+		return !known || n.free.at(column) < amount.Value
+	})
+}
+
+// Len is the number of nodes.
+func (f *Fleet) Len() int { return len(f.slots) }
+
+func (f *Fleet) adjust(n *node, v vector, amounts events.Resources, sign int64) {
 	for _, amount := range amounts {
 		// A resource that the node lacks stays at zero: it fits no request either way.
 		if column, known := f.columns[amount.Name]; known && n.size.at(column) > 0 {
-			n.free[column] += sign * amount.Value
+			v[column] += sign * amount.Value
 		}
 	}
 	f.touch(n)
@@ -147,7 +186,9 @@ func (f *Fleet) add(fact *events.Node) *node {
 	for _, amount := range fact.Allocatable {
 		f.addColumn(amount.Name)
 	}
-	n.size, n.free = make(vector, len(f.columns)), make(vector, len(f.columns))
+	width := len(f.columns)
+	vectors := make(vector, 4*width)
+	n.size, n.free, n.horizon, n.reserved = vectors[:width], vectors[width:2*width], vectors[2*width:3*width], vectors[3*width:]
 	for _, amount := range fact.Allocatable {
 		n.size[f.columns[amount.Name]] = amount.Value
 		f.total[f.columns[amount.Name]] += amount.Value

@@ -13,6 +13,8 @@ type Problem struct {
 	Minimum cluster.Minimum
 	// Quota limits the sum of each resource that it lists.
 	Quota events.Resources
+	// Groups are those of the gang's queue.
+	Groups events.NodeGroups
 	// Avoid lists nodes that must not be used.
 	Avoid []string
 
@@ -75,8 +77,16 @@ type Result struct {
 	Nodes []string
 	// Failure concerns the minimum, or the first spare member that was left out.
 	Failure *Failure
+	// Wants are what the minimum needs of each shape, or the spare members that were left out. They come with a Failure.
+	Wants []Want
 	// Steps is how much of the budget was used.
 	Steps int
+}
+
+// Want is a necessary condition: the nodes must have room for Count pods of a shape.
+type Want struct {
+	Member
+	Count int
 }
 
 // Failure says where an attempt stopped, and what could help.
@@ -91,6 +101,8 @@ type Failure struct {
 	// RanOut is set if the budget ended the search. Otherwise no placement exists.
 	RanOut bool
 
+	// Least is what the cheapest minimum takes of each resource, or else what one stuck member does.
+	Least events.Resources
 	// QuotaBit is set if the quota turned any member away.
 	QuotaBit bool
 	// Concerns is set if other pods did. It tells the occupants whose coming or going could matter.

@@ -8,20 +8,31 @@ import (
 
 // PlaceMinimum takes room for the minimum and the required members, or for none.
 func (f *Fleet) PlaceMinimum(problem *Problem) Result {
+	return f.newAttempt(problem).solve()
+}
+
+// Try says where PlaceMinimum would put the members, and takes no room.
+func (f *Fleet) Try(problem *Problem) Result {
 	a := f.newAttempt(problem)
+	defer a.undo(0)
+	return a.solve()
+}
+
+func (a *attempt) solve() Result {
+	f := a.fleet
 	if need := a.leastOverQuota(); need != nil {
-		return Result{Failure: &Failure{OverQuota: need, QuotaBit: true}}
+		return a.result(&Failure{OverQuota: need, QuotaBit: true, Least: a.least()})
 	}
 	key := a.fingerprint()
 	if failure := f.failures[key]; failure != nil {
-		return Result{Failure: failure}
+		return a.result(failure)
 	}
 	var failure *Failure
 	if a.resume() || a.solveInDomain() || a.tryGreedy(func() { failure = a.diagnose(a.stuck()) }) || a.searchAnywhere() {
 		return a.result(nil)
 	}
 	a.noteWhatBit(failure)
-	if failure.Need, failure.RanOut = a.need(), a.ranOut; key != "" {
+	if failure.Need, failure.RanOut, failure.Least = a.need(), a.ranOut, a.least(); key != "" {
 		f.failures[key] = failure
 	}
 	return a.result(failure)
@@ -35,7 +46,7 @@ func (a *attempt) fingerprint() string {
 		return ""
 	}
 	var text strings.Builder
-	fmt.Fprint(&text, a.Minimum.Total, a.Quota, a.Budget)
+	fmt.Fprint(&text, a.Minimum.Total, a.Quota, a.Budget, GroupsKey(a.Groups))
 	for _, b := range a.batches {
 		fmt.Fprintf(&text, "%q %d %d %t %s", b.Role, a.Minimum.Roles[b.Role], len(b.members), b.Required, b.Shape.Value())
 	}

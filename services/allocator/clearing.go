@@ -1,0 +1,159 @@
+package allocator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// overdueAfter is how long past its grace period a pod is still counted on to go.
+const overdueAfter = 2 * time.Minute
+
+// clearing plans one eviction. It lifts pods out of the world, the cheapest first, until the real
+// solver places the gang; then it spares each victim that was not needed. It leaves the world as it was.
+type clearing struct {
+	*turn
+	problem *placement.Problem
+	picker  *victims.Picker
+	// nodes is the latest placement that worked, and concerns tells the pods that rules about other pods depend on.
+	nodes    []string
+	concerns func(*placement.Occupant) bool
+	wants    []placement.Want
+	// markets keep the offers for each shape between tries.
+	markets map[*events.Template]*market
+	looks   int
+}
+
+// plan returns the members' nodes, or nil. With no picker, it counts only on the pods that are going anyway.
+func (c *clearing) plan(picker *victims.Picker) []string {
+	going := c.going()
+	c.lift(going, +1)
+	defer c.lift(going, -1)
+	result := c.try()
+	if result.Failure == nil || picker == nil {
+		return result.Nodes
+	}
+	// Spare members can use up what a share or a budget allows, where a whole gang alone would have done.
+	for c.picker = picker; ; picker.WholeOnly = true {
+		c.markets = map[*events.Template]*market{}
+		found := c.gather(result.Failure) && c.spareNeedless()
+		taken := slices.Clone(picker.Taken())
+		for _, unit := range slices.Backward(taken) {
+			if c.lift(unit.Pods, -1); !found {
+				picker.Return(unit)
+			}
+		}
+		if found {
+			return c.nodes
+		}
+		if picker.WholeOnly || picker.SparesOnly || !slices.ContainsFunc(taken, func(unit *victims.Unit) bool { return !unit.Whole }) {
+			return nil
+		}
+	}
+}
+
+// going returns the pods that are being deleted or evicted, whoever asked for that.
+func (c *clearing) going() (pods []*cluster.Pod) {
+	for pod := range c.evictions.leaving {
+		if overdue := pod.GoneBy.Add(overdueAfter); c.state.Now.Before(overdue) && pod.Node != "" {
+			pods = append(pods, pod)
+			c.wakeAt(overdue)
+		}
+	}
+	for uid := range c.evictions.doomed {
+		if pod := c.state.Pods[uid]; pod != nil && pod.Stage == cluster.Bound {
+			pods = append(pods, pod)
+		}
+	}
+	c.looks += len(pods)
+	return pods
+}
+
+// lift takes pods out of the world, or with a sign of -1 puts them back.
+func (c *clearing) lift(pods []*cluster.Pod, sign int) {
+	for _, pod := range pods {
+		c.fleet.Release(pod.Node, pod.Needs.Requests, sign)
+		if pod.Gang != nil && pod.Gang.Group != nil {
+			c.ledger.Charge(pod.Gang.Group.Queue, pod.Needs.Requests, -sign)
+		}
+		if sign > 0 {
+			c.seat(pod.UID, placement.Occupant{})
+		} else {
+			c.seat(pod.UID, occupantOf(pod))
+		}
+	}
+	c.looks += liftLooks * len(pods)
+}
+
+// What a lift and a member in a try are charged.
+const liftLooks, memberLooks = 10, 20
+
+func (c *clearing) try() placement.Result {
+	ceilings, _ := c.ceilings()
+	c.problem.Quota = quotaLeft(ceilings)
+	result := c.fleet.Try(c.problem)
+	if c.looks += memberLooks * len(c.problem.Members); result.Failure == nil {
+		c.nodes = result.Nodes
+		return result
+	}
+	if c.looks, c.wants = c.looks+c.fleet.Len(), result.Wants; result.Failure.Concerns != nil {
+		c.concerns = result.Failure.Concerns
+	}
+	return result
+}
+
+// gather lifts victims until the gang fits. After each failure it asks for twice as much, since rules may make room useless.
+func (c *clearing) gather(failure *placement.Failure) bool {
+	for tries := 0; failure != nil; failure = c.try().Failure {
+		before := len(c.picker.Taken())
+		if failure.OverQuota != nil {
+			c.freeQuota(*failure.OverQuota)
+		} else {
+			c.freeRoom(failure.Stuck, max(1, failure.Need-failure.Placed)<<min(tries, 20))
+			tries++
+		}
+		if len(c.picker.Taken()) == before {
+			return false
+		}
+	}
+	return true
+}
+
+// take lifts all the units of an offer, or none.
+func (c *clearing) take(offer victims.Offer) (units []*victims.Unit) {
+	for _, option := range offer.Options {
+		unit, allowed := c.picker.Take(option)
+		if !allowed {
+			for _, unit := range slices.Backward(units) {
+				c.lift(unit.Pods, -1)
+				c.picker.Return(unit)
+			}
+			return nil
+		}
+		if unit != nil {
+			c.lift(unit.Pods, +1)
+			units = append(units, unit)
+		}
+	}
+	return units
+}
+
+func (c *clearing) freeQuota(need events.Amount) {
+	ceilings, _ := c.ceilings()
+	ceiling := quota.Tightest(ceilings, need.Name)
+	kept, _ := c.quotaKeptFrom(c.place, ceiling.Limit)
+	queue := c.state.Queues[ceiling.Queue]
+	pods := membersUnder(queue)
+	// Left stops at 0 in a queue that is over its capability.
+	lack := events.Resources{{Name: need.Name, Value: max(1, need.Value+kept+c.ledger.Used(quota.Branch{Queue: queue}).Get(need.Name)-ceiling.Capability)}}
+	for {
+		if offer, possible := c.picker.Cover(pods, lack, nil); !possible || c.take(offer) != nil || len(offer.Options) == 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package allocator
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+func (r *round) fairShares() *quota.Shares {
+	if r.shares == nil {
+		r.shares = quota.NewShares(r.state)
+	}
+	return r.shares
+}
+
+// couldEvict reports whether a gang is worth a plan: something runs below it in its queue, or its queue is within its share.
+func (r *round) couldEvict(p *place) bool {
+	h := r.reservations.of[p.Gang]
+	return p.Gang.Admitted() && (h == nil || !h.Preempting) && r.hasGrounds(p, p.Note.lack.least) &&
+		r.evictions.allows(r.waiting, &p.Note.evictions) && !r.state.NeverPreempts(p.Gang)
+}
+
+func (r *round) hasGrounds(p *place, least events.Resources) bool {
+	queue := r.state.Queues[p.Queue]
+	if r.lowestIn(queue) < p.Priority {
+		return true
+	}
+	if r.contended == nil {
+		r.contended = new(quota.Contended(r.state, r.state.Queues[events.RootQueue]))
+	}
+	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
+	for b := range quota.Branches(queue, nil) {
+		used := r.ledger.Used(b)
+		return !slices.ContainsFunc(*r.contended, func(a events.Amount) bool {
+			asked := least.Get(a.Name)
+			return asked > 0 && used.Get(a.Name)+asked > r.fairShares().Amount(b, a.Name)
+		})
+	}
+	return false
+}
+
+// lowestIn returns the lowest priority that takes room in a queue.
+func (r *round) lowestIn(queue *cluster.Queue) int32 {
+	lowest, known := r.lowestRunning[queue]
+	if known {
+		return lowest
+	}
+	lowest = math.MaxInt32
+	for gang := range queue.Gangs {
+		if gang.Tally[cluster.Bound] > 0 {
+			lowest = min(lowest, r.state.Priority(gang))
+		}
+	}
+	if r.lowestRunning == nil {
+		r.lowestRunning = map[*cluster.Queue]int32{}
+	}
+	r.lowestRunning[queue] = lowest
+	return lowest
+}
+
+// contested returns, of some amounts, those that decide a reclaim: the resources that the gang lacks, and those that the cluster does.
+func (t *turn) contested(amounts events.Resources) events.Resources {
+	contended, failure := quota.Contended(t.state, t.state.Queues[events.RootQueue]), t.failed.Failure
+	some := slices.DeleteFunc(slices.Clone(amounts), func(a events.Amount) bool {
+		lacks := func(o events.Obstacle) bool { return o.Constraint == events.Occupied && o.Name == string(a.Name) }
+		return contended.Get(a.Name) == 0 && !slices.ContainsFunc(failure.Obstacles, lacks) && (failure.OverQuota == nil || failure.OverQuota.Name != a.Name)
+	})
+	if len(some) == 0 {
+		return amounts
+	}
+	return some
+}
+
+// claimsShare lifts, for this turn, the reservations of starving gangs that the gang
+// could reclaim from once they ran. It reports whether there are any.
+func (t *turn) claimsShare() bool {
+	if !t.settings.Evict || len(t.reservations.of) == 0 || t.state.NeverPreempts(t.gang) {
+		return false
+	}
+	note, mine := &t.place.Note, t.state.Queues[t.place.Queue]
+	candidates := slices.Clone(t.reservations.seated)
+	for _, c := range t.failed.ceilings {
+		candidates = append(candidates, t.reservations.byQueue[c.Queue]...)
+	}
+	for _, h := range candidates {
+		theirs := t.state.Queues[h.Queue]
+		if h.Preempting || theirs == mine || !t.binds(h, t.place) {
+			continue
+		}
+		fork := quota.Fork(mine, theirs)
+		if t.fairShares().Admits(t.ledger, mine, fork, t.contested(t.failed.Failure.Least)) && !t.fairShares().Admits(t.ledger, theirs, fork, t.contested(h.Amounts)) {
+			note.entitled = append(note.entitled, h)
+		}
+	}
+	return len(note.entitled) > 0
+}
+
+// displace plans the evictions that let in what the turn's last attempt left out. It reports whether the gang now waits for victims.
+func (t *turn) displace() bool {
+	if !t.settings.Evict || t.failed == nil || len(t.plan.Claims) > 0 {
+		return false
+	}
+	note := &t.place.Note
+	if !note.ripens.IsZero() && !t.state.Now.Before(note.ripens) {
+		note.ripens, note.evictions = time.Time{}, attempt{}
+	}
+	t.wakeAt(note.ripens)
+	t.view(t.place)
+	looks := 0
+	if len(t.plan.Victims) > 0 {
+		t.preempting, looks = t.clear(t.seated(), false)
+	}
+	if t.preempting == nil && t.hasGrounds(t.place, t.failed.Failure.Least) && !t.state.NeverPreempts(t.gang) &&
+		(len(t.plan.Victims) > 0 || t.evictions.allows(t.waiting, &note.evictions)) {
+		// The minimum is all or nothing. Of spare members, fewer may do.
+		for count := len(t.unplaced); t.preempting == nil && count > 0; count /= 2 {
+			var more int
+			t.preempting, more = t.clear(t.unplaced[:t.helping(count)], true)
+			if looks += more; !t.whole {
+				break
+			}
+		}
+		t.evictions.spend(t.state.Now, &note.evictions, looks, t.preempting == nil)
+	}
+	if t.preempting == nil {
+		return false
+	}
+	t.why = &events.Reason{Cause: events.Preempting}
+	for _, victim := range t.plan.Victims {
+		t.why.Need += len(victim.Pods)
+	}
+	return true
+}
+
+// seated returns the members that the gang's victims make room for, preferring the seats that they had.
+func (t *turn) seated() []member {
+	seats := map[types.UID]string{}
+	if old := t.reserved(); old != nil {
+		for _, seat := range old.Seats {
+			seats[seat.Pod] = seat.Node
+		}
+	}
+	var members []member
+	for _, m := range t.unplaced {
+		if m.pod != nil && seats[m.pod.UID] != "" {
+			m.Prefer = seats[m.pod.UID]
+		} else if t.whole {
+			continue
+		}
+		members = append(members, m)
+	}
+	return members
+}
+
+// clear returns a reservation if the members fit once the pods that are leaving have gone, and with evict, the further victims that it adds.
+func (t *turn) clear(members []member, evict bool) (h *reservation, looks int) {
+	if len(members) == 0 {
+		return nil, 0
+	}
+	minimum, least := t.failed.problem.Minimum, t.failed.Failure.Least
+	if t.whole {
+		minimum, least = cluster.Minimum{Total: len(members)}, nil
+		for _, m := range members {
+			least = least.Plus(m.Needs.Requests, 1)
+		}
+		if evict && !t.hasGrounds(t.place, least) {
+			return nil, len(members)
+		}
+	}
+	c := &clearing{turn: t, problem: t.problem(members, minimum, nil)}
+	c.problem.Budget = quickSteps
+	var picker *victims.Picker
+	if evict {
+		picker = t.newPicker(victims.Claim{Gang: t.gang, Priority: t.place.Priority, Amounts: t.contested(least), SparesOnly: t.whole})
+	}
+	var nodes []string
+	t.fleet.Census.Quietly(func() { nodes = c.plan(picker) })
+	if evict {
+		c.looks += picker.Looks
+		t.wakeAt(picker.Ripens)
+	}
+	if nodes != nil && evict {
+		if more := picker.Victims(); len(more) > 0 {
+			t.addVictims(more)
+		}
+	}
+	if nodes == nil || len(t.plan.Victims) == 0 { // with none of its own, it waits like any other gang
+		return nil, c.looks
+	}
+	h = t.seatMembers(members, nodes)
+	h.Preempting = true
+	return h, c.looks
+}
+
+// wakeAt sets a turn for when time alone may change a plan.
+func (t *turn) wakeAt(at time.Time) {
+	if !at.IsZero() {
+		t.waiting.alarms.Set(t.gang, at)
+		t.place.Note.ripens = core.Earlier(t.place.Note.ripens, at)
+	}
+}

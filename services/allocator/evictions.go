@@ -1,0 +1,203 @@
+package allocator
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// reprieve is how long a pod whose eviction was refused is left alone.
+const reprieve = time.Minute
+
+// evictions knows the pods that are on their way out.
+type evictions struct {
+	ration
+	state *cluster.State
+	// listed are each gang's victims, and doomed gives the entry of each of their pods.
+	listed map[*cluster.Gang][]events.Victim
+	doomed map[types.UID]doom
+	// wholes counts the entries that take each gang whole.
+	wholes  map[types.NamespacedName]int
+	leaving cluster.Set[*cluster.Pod]
+	refused map[types.UID]time.Time
+}
+
+type doom struct {
+	*events.Victim
+	taker *cluster.Gang
+}
+
+func newEvictions(state *cluster.State) evictions {
+	e := evictions{
+		state: state, listed: map[*cluster.Gang][]events.Victim{}, doomed: map[types.UID]doom{},
+		wholes: map[types.NamespacedName]int{}, refused: map[types.UID]time.Time{},
+	}
+	for _, gang := range state.Gangs {
+		if gang.Placement != nil {
+			e.list(gang, gang.Placement.Victims)
+		}
+	}
+	return e
+}
+
+func (e *evictions) observe(changes *cluster.Changes) {
+	for pod := range changes.Pods {
+		if pod.Stage == cluster.Leaving {
+			e.leaving.Add(pod)
+		} else if delete(e.leaving, pod); pod.Stage == cluster.Gone {
+			delete(e.refused, pod.UID)
+		}
+	}
+	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Pods)+len(changes.Reserved) > 0 {
+		e.renew()
+	}
+}
+
+func (e *evictions) dooms(pod types.UID) bool { return e.doomed[pod].Victim != nil }
+
+// list replaces a gang's victims.
+func (e *evictions) list(taker *cluster.Gang, all []events.Victim) {
+	for _, victim := range e.listed[taker] {
+		for _, pod := range victim.Pods {
+			delete(e.doomed, pod)
+		}
+		if key := victim.Group.Key(); victim.Whole {
+			if e.wholes[key]--; e.wholes[key] == 0 {
+				delete(e.wholes, key)
+			}
+		}
+	}
+	if e.listed[taker] = all; len(all) == 0 {
+		delete(e.listed, taker)
+	}
+	for i, victim := range all {
+		for _, pod := range victim.Pods {
+			e.doomed[pod] = doom{&all[i], taker}
+		}
+		if victim.Whole {
+			e.wholes[victim.Group.Key()]++
+		}
+	}
+}
+
+// reasonOf returns a reason while a gang that is evicted whole still has members that run. Their
+// replacements wait, since they would pass for the repair of a running gang and take the room back.
+func (e *evictions) reasonOf(gang *cluster.Gang) *events.Reason {
+	if e.wholes[gang.Key] == 0 {
+		return nil
+	}
+	for _, pod := range gang.Pods {
+		if d := e.doomed[pod.UID]; pod.Stage == cluster.Bound && d.Victim != nil && d.Whole {
+			return &events.Reason{Cause: events.Evicted, Name: d.taker.Key.String(), Detail: string(d.Grounds)}
+		}
+	}
+	return nil
+}
+
+// progress counts a victim's pods that have yet to be evicted, and those that still take room.
+func (e *evictions) progress(victim events.Victim) (running, present int) {
+	for _, uid := range victim.Pods {
+		if pod := e.state.Pods[uid]; pod != nil && pod.Location() != "" {
+			if present++; pod.Stage == cluster.Bound {
+				running++
+			}
+		}
+	}
+	return running, present
+}
+
+// followVictims gives up on those that still run if an eviction was refused, because the plan is then no longer complete.
+func (t *turn) followVictims() {
+	for _, refusal := range t.refusals {
+		if t.evictions.doomed[refusal.Pod].taker != t.gang {
+			continue
+		}
+		t.evictions.refused[refusal.Pod] = t.state.Now.Add(reprieve)
+		t.keepVictims(func(victim events.Victim) bool {
+			running, _ := t.evictions.progress(victim)
+			return running == 0
+		})
+	}
+}
+
+// settleVictims spares those whose room is no longer needed, unless they are broken already.
+func (t *turn) settleVictims() {
+	if len(t.plan.Victims)+len(t.evictions.listed[t.gang]) == 0 {
+		return
+	}
+	t.keepVictims(func(victim events.Victim) bool {
+		running, present := t.evictions.progress(victim)
+		begun := running < len(victim.Pods)
+		return t.preempting != nil || (present > 0 && (begun || (victim.Grounds == events.Released && t.isBroken())))
+	})
+	for i := 0; t.preempting == nil && i < len(t.plan.Victims); i++ {
+		for _, uid := range t.plan.Victims[i].Pods {
+			if pod := t.state.Pods[uid]; pod != nil {
+				t.waiting.watchHold(t.gang, pod.Node)
+			}
+		}
+	}
+}
+
+func (t *turn) keepVictims(keep func(events.Victim) bool) {
+	t.plan.Victims = slices.DeleteFunc(slices.Clone(t.plan.Victims), func(victim events.Victim) bool {
+		gang, drop := t.state.Gangs[victim.Group.Key()], !keep(victim)
+		if drop && gang != nil && gang != t.gang {
+			t.waiting.shaken.Add(gang)
+		}
+		return drop
+	})
+	t.evictions.list(t.gang, t.plan.Victims)
+}
+
+func (t *turn) addVictims(more []events.Victim) {
+	t.keepVictims(func(victim events.Victim) bool {
+		_, present := t.evictions.progress(victim)
+		return present > 0
+	})
+	t.plan.Group, t.plan.Victims = t.gang.Group.Object, slices.Concat(t.plan.Victims, more)
+	t.evictions.list(t.gang, t.plan.Victims)
+}
+
+// isBroken asks for a member that has failed or waits, since a gang whose finished pods were deleted also counts as Unknown.
+func (t *turn) isBroken() bool {
+	gang := t.gang
+	return gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupUnknown && gang.Tally.Unbound()+gang.Tally[cluster.Failed] > 0 &&
+		!gang.Lacking(cluster.Tally.PlacedOrAssigned).Met()
+}
+
+// releaseIfBroken evicts what is left of a gang that has been below its minimum for too long.
+func (t *turn) releaseIfBroken() {
+	if !t.settings.Evict || t.settings.ReleaseBrokenAfter == 0 || !t.isBroken() || t.evictions.wholes[t.gang.Key] > 0 {
+		return
+	}
+	due := t.gang.Phase.Since.Add(t.settings.ReleaseBrokenAfter)
+	if !t.state.Now.Before(due) {
+		if picker := t.newPicker(victims.Claim{Gang: t.gang}); picker.TakeClaimant() {
+			t.addVictims(picker.Victims())
+			return
+		}
+		due = t.state.Now.Add(reprieve)
+	}
+	t.waiting.alarms.Set(t.gang, due)
+}
+
+func (t *turn) newPicker(claim victims.Claim) *victims.Picker {
+	return victims.NewPicker(victims.Rules{
+		State: t.state, Ledger: t.ledger, Shares: t.fairShares(), MinRunTime: t.settings.MinRunTime, Refused: t.evictions.refused,
+		Doomed: t.evictions.dooms, DoomedPods: maps.Keys(t.evictions.doomed), Subgroups: t.subgroupsOf, Busy: t.isBusy,
+	}, claim)
+}
+
+// isBusy reports whether a gang has binds under way, which an eviction would not undo.
+func (r *round) isBusy(gang *cluster.Gang) bool {
+	t := r.turns[gang]
+	return gang.Tally[cluster.Assigned] > 0 || (t != nil && len(t.plan.Members) > 0 && len(t.taken) > 0)
+}

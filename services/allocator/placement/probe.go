@@ -1,0 +1,117 @@
+package placement
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// Probe measures the room for pods of one shape, by requests and node rules alone.
+// What it finds is the most that a placement could.
+type Probe struct {
+	fleet  *Fleet
+	needs  *events.Needs
+	groups events.NodeGroups
+	key    string
+	// shape is that of a fleet with so many columns.
+	*shape
+	columns int
+}
+
+// NewProbe returns the probe of a shape in a queue with these node groups.
+func (f *Fleet) NewProbe(needs *events.Needs, groups events.NodeGroups) *Probe {
+	return &Probe{fleet: f, needs: needs, groups: groups, key: filterKey(needs.Rules, groups)}
+}
+
+func (p *Probe) sized() *shape {
+	if p.columns != len(p.fleet.columns) {
+		p.shape, p.columns = p.fleet.sizeUp(p.needs.Requests), len(p.fleet.columns)
+	}
+	return p.shape
+}
+
+func (p *Probe) verdicts() []verdict {
+	return p.fleet.filterFor(p.key, p.needs.Rules, p.groups).verdicts
+}
+
+// Requests are those of one pod.
+func (p *Probe) Requests() events.Resources { return p.needs.Requests }
+
+// Room is how many pods the named node could take now.
+func (p *Probe) Room(name string) int {
+	n := p.fleet.nodes[name]
+	if n == nil {
+		return 0
+	}
+	count := p.sized().fitInto(n.free, plenty)
+	if count == 0 || p.verdicts()[n.slot].obstacle != nil {
+		return 0
+	}
+	return count
+}
+
+// Suits reports whether the named node could take a pod if it were empty.
+func (p *Probe) Suits(name string) bool {
+	n := p.fleet.nodes[name]
+	return n != nil && p.sized().fitInto(n.size, 1) > 0 && p.verdicts()[n.slot].obstacle == nil
+}
+
+// Suitable yields the nodes that could, in no order.
+func (p *Probe) Suitable() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		s, verdicts := p.sized(), p.verdicts()
+		for _, n := range p.fleet.slots {
+			if verdicts[n.slot].obstacle == nil && s.fitInto(n.size, 1) > 0 && !yield(n.fact.Name) {
+				return
+			}
+		}
+	}
+}
+
+// Supply is how many pods, up to a limit, all the nodes could take now.
+func (p *Probe) Supply(limit int) (count int) {
+	s, verdicts := p.sized(), p.verdicts()
+	p.fleet.Settle()
+	p.fleet.packed.Ascend(s.start(), func(n *node) bool {
+		if verdicts[n.slot].obstacle == nil {
+			count += s.fitInto(n.free, limit-count)
+		}
+		return count < limit
+	})
+	return count
+}
+
+// Shortfall appends what a node lacks to take so many pods.
+func (p *Probe) Shortfall(lack events.Resources, name string, count int) events.Resources {
+	n := p.fleet.nodes[name]
+	for i, d := range p.sized().demand {
+		if short := int64(count)*d.amount - n.free.at(d.column); short > 0 {
+			lack = append(lack, events.Amount{Name: p.needs.Requests[i].Name, Value: short})
+		}
+	}
+	return lack
+}
+
+// Repeller returns the test for the pods that a member cannot be beside, whatever room there is.
+func (f *Fleet) Repeller(namespace string, member *events.Template) func(namespace string, pod *events.Template) bool {
+	var own []*term
+	for _, given := range member.Needs.Peers.AntiAffinity {
+		own = append(own, f.Census.parseTerm(given, namespace))
+	}
+	wards := f.Census.wardsAgainst(namespace, member.Labels)
+	return func(theirs string, pod *events.Template) bool {
+		for _, port := range pod.Needs.Peers.Ports {
+			if slices.ContainsFunc(member.Needs.Peers.Ports, port.Clashes) {
+				return true
+			}
+		}
+		for i := 0; len(wards) > 0 && i < len(pod.Needs.Peers.AntiAffinity); i++ {
+			id := termID(pod.Needs.Peers.AntiAffinity[i], theirs)
+			if slices.ContainsFunc(wards, func(w *ward) bool { return w.id == id }) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(own, func(t *term) bool { return t.matches(theirs, pod.Labels) })
+	}
+}

@@ -1,0 +1,143 @@
+package allocator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// binds reports whether a reservation keeps its room from a gang.
+func (r *round) binds(h *reservation, p *place) bool {
+	switch {
+	case p.Gang == h.Gang || p.Note.partial || slices.Contains(p.Note.entitled, h):
+		return false
+	case h.Preempting:
+		return p.Queue != h.Queue || p.Priority <= h.Priority
+	case !r.matured(h.Arrived) && (p.Priority >= h.Priority || r.compareQueues(p, h).full < 0):
+		return false
+	}
+	return !r.outranks(p, h) && (p.Note.deadline == 0 || r.state.Now.Add(p.Note.deadline).After(r.usableAt(h)))
+}
+
+// outranks reports whether a gang comes before a starving one, however long that has waited. A
+// priority counts against another queue only from a queue that is no better off, so that it cannot buy a larger share.
+func (r *round) outranks(p *place, h *reservation) bool {
+	queues := r.compareQueues(p, h)
+	return queues.rank < 0 || (p.Priority > h.Priority && queues.full <= 0)
+}
+
+// replaces reports whether a gang may take over a starving one's reservation. Queues
+// that are level do not count, since three gangs could then take it from each other in a ring.
+func (r *round) replaces(p *place, h *reservation) bool {
+	return r.outranks(p, h) && (p.Queue == h.Queue || r.compareQueues(p, h).full < 0)
+}
+
+func (r *round) matured(arrived time.Time) bool {
+	return r.state.Now.Sub(arrived) >= r.settings.HoldAfter
+}
+
+// comparison is negative where a queue comes before a reservation's: by rank alone, and by its use too.
+type comparison struct {
+	queue      string
+	rank, full int
+}
+
+func (r *round) compareQueues(p *place, h *reservation) comparison {
+	if p.Queue == h.Queue {
+		return comparison{}
+	}
+	if r.date(h); h.compared.queue != p.Queue {
+		mine, theirs := r.scales.AtFork(r.state.Queues[p.Queue], r.state.Queues[h.Queue])
+		h.compared = comparison{p.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
+	}
+	return h.compared
+}
+
+// date drops what is known of a reservation if room has been taken since.
+func (r *round) date(h *reservation) {
+	if h.version != r.version {
+		h.version, h.compared, h.usable = r.version, comparison{}, nil
+	}
+}
+
+// quotaKeptFrom returns how much of a limit is reserved for others, and for one of them.
+func (r *round) quotaKeptFrom(p *place, limit quota.Limit) (kept int64, keeper *cluster.Gang) {
+	for _, h := range r.reservations.byQueue[limit.Queue] {
+		if amount := h.Amounts.Get(limit.Resource); amount > 0 && r.binds(h, p) {
+			kept, keeper = kept+amount, h.Gang
+		}
+	}
+	return kept, keeper
+}
+
+// deadlineOf returns the longest that a gang's waiting pods can run, or 0 if any has no limit.
+func deadlineOf(gang *cluster.Gang) (longest time.Duration) {
+	if len(gang.Promised()) > 0 {
+		return 0
+	}
+	for _, pod := range gang.Pods {
+		if pod.Stage != cluster.Waiting {
+			continue
+		}
+		if pod.Deadline == 0 {
+			return 0
+		}
+		longest = max(longest, pod.Deadline)
+	}
+	return longest
+}
+
+// usableAt is when a reservation can be expected to have all its room, if each pod runs to its deadline. One with none may end at once.
+func (r *round) usableAt(h *reservation) time.Time {
+	if r.date(h); h.usable != nil {
+		return *h.usable
+	}
+	var at time.Time
+	if h.Limit != "" {
+		left := events.Resources{{Name: h.Amounts[0].Name, Value: r.ledger.Left(quota.Limit{Queue: h.Limit, Resource: h.Amounts[0].Name})}}
+		at = whenFree(membersUnder(r.state.Queues[h.Limit]), left, h.Amounts)
+	}
+	for name, amounts := range h.rooms {
+		if node := r.state.Nodes[name]; node != nil && node.Node != nil {
+			if free := whenFree(slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
+				at = free
+			}
+		}
+	}
+	h.usable = &at
+	return at
+}
+
+func whenFree(pods []*cluster.Pod, free, wanted events.Resources) (at time.Time) {
+	pods = slices.DeleteFunc(pods, (*cluster.Pod).Stays)
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return endOf(a).Compare(endOf(b)) })
+	for i := 0; i < len(pods) && !free.Covers(wanted); i++ {
+		free, at = free.Plus(pods[i].Needs.Requests, 1), endOf(pods[i])
+	}
+	return at
+}
+
+func endOf(pod *cluster.Pod) time.Time {
+	if pod.Deleting || pod.Deadline == 0 || pod.Since.IsZero() {
+		return time.Time{}
+	}
+	return pod.Since.Add(pod.Deadline)
+}
+
+// membersUnder returns, in no order, the pods that take room in a queue and its descendants.
+func membersUnder(queue *cluster.Queue) (pods []*cluster.Pod) {
+	for gang := range queue.Gangs {
+		for _, pod := range gang.Pods {
+			if pod.Location() != "" {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	for _, child := range queue.Children {
+		pods = append(pods, membersUnder(child)...)
+	}
+	return pods
+}

@@ -1,0 +1,156 @@
+// Package victims says which pods a gang may evict, and which are the cheapest to lose.
+package victims
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// Rules are what protects a pod, beside its own fields.
+type Rules struct {
+	State *cluster.State
+	// Ledger must be refunded for each unit that is taken, before the next.
+	Ledger     *quota.Ledger
+	Shares     *quota.Shares
+	MinRunTime time.Duration
+	// Refused says until when a pod is left alone.
+	Refused map[types.UID]time.Time
+	// Doomed pods are being evicted already, and Busy gangs are being bound.
+	Doomed     func(types.UID) bool
+	DoomedPods iter.Seq[types.UID]
+	Busy       func(*cluster.Gang) bool
+	Subgroups  func(*cluster.Gang) func(*cluster.Pod) *placement.Subgroup
+}
+
+// Claim is a gang's demand for room.
+type Claim struct {
+	Gang     *cluster.Gang
+	Priority int32
+	// Amounts are what it adds to its queue's use of the resources that are contested.
+	Amounts events.Resources
+	// SparesOnly is set for spare members, which are not worth a whole gang.
+	SparesOnly bool
+}
+
+// Picker holds the victims of one plan.
+type Picker struct {
+	Rules
+	Claim
+	// WholeOnly keeps spare members from being taken alone.
+	WholeOnly bool
+	// Ripens is the earliest time at which a pod that was passed over may be evicted, and Looks counts the pods looked at.
+	Ripens time.Time
+	Looks  int
+
+	gangs   map[*cluster.Gang]*victim
+	rivals  map[*cluster.Queue]*rival
+	budgets budgets
+	taken   []*Unit
+	gone    cluster.Set[*cluster.Pod]
+	// moves counts the units taken and returned.
+	moves   int
+	scratch []Option
+}
+
+// Unit is pods that go together: a spare member, a spare subgroup, or all that is left of a gang.
+type Unit struct {
+	Pods []*cluster.Pod
+	Cost
+	victim *victim
+}
+
+// NewPicker returns a picker that has taken nothing.
+func NewPicker(rules Rules, claim Claim) *Picker {
+	return &Picker{Rules: rules, Claim: claim, gangs: map[*cluster.Gang]*victim{}, rivals: map[*cluster.Queue]*rival{}}
+}
+
+// Runs reports whether a pod is bound, and in no plan's way out.
+func (p *Picker) Runs(pod *cluster.Pod) bool {
+	return pod.Stage == cluster.Bound && !p.gone.Has(pod) && !p.Doomed(pod.UID)
+}
+
+// Taken returns the units in the order of their taking.
+func (p *Picker) Taken() []*Unit { return p.taken }
+
+// Take adds an option's unit to the plan, if the rules still allow it. The unit is nil if it is in the plan already.
+// An option that is refused is not offered again.
+func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
+	v := option.victim
+	if !p.Runs(option.pod) {
+		return nil, true
+	}
+	unit = &Unit{Cost: option.Cost, victim: v}
+	if option.Whole {
+		unit.Pods = slices.DeleteFunc(slices.Clone(v.running), p.gone.Has)
+	} else {
+		unit.Pods = v.companions(option.pod)
+	}
+	if (!option.Whole && !v.canLose(unit.Pods)) || !p.shareAllows(v, unit.Pods) || !p.budgets.spend(p, unit.Pods, +1) {
+		if option.Whole {
+			v.breakable = false
+		} else {
+			v.kept.Add(option.pod)
+		}
+		return nil, false
+	}
+	p.count(unit, +1)
+	p.taken = append(p.taken, unit)
+	return unit, true
+}
+
+// TakeClaimant takes what is left of the claimant itself.
+func (p *Picker) TakeClaimant() bool {
+	v := p.survey(p.Gang, events.Released)
+	if !v.breakable || len(v.running) == 0 {
+		return false
+	}
+	_, allowed := p.Take(Option{pod: v.running[0], victim: v, Cost: Cost{Whole: true}})
+	return allowed
+}
+
+// Needed reports whether a unit has to stay in the plan because the rest of its gang does.
+func (*Picker) Needed(unit *Unit) bool { return !unit.Whole && unit.victim.broken }
+
+// Return takes a unit out of the plan.
+func (p *Picker) Return(unit *Unit) {
+	p.budgets.spend(p, unit.Pods, -1)
+	p.count(unit, -1)
+	p.taken = slices.DeleteFunc(p.taken, func(other *Unit) bool { return other == unit })
+}
+
+func (p *Picker) count(unit *Unit, sign int) {
+	for _, pod := range unit.Pods {
+		if sign > 0 {
+			p.gone.Add(pod)
+		} else {
+			delete(p.gone, pod)
+		}
+	}
+	unit.victim.count(unit, sign)
+	p.moves++
+}
+
+// Victims returns the plan, in a fixed order.
+func (p *Picker) Victims() (all []events.Victim) {
+	pods := map[*victim][]types.UID{}
+	for _, unit := range p.taken {
+		for _, pod := range unit.Pods {
+			pods[unit.victim] = append(pods[unit.victim], pod.UID)
+		}
+	}
+	for _, v := range slices.SortedFunc(maps.Keys(pods), func(a, b *victim) int { return cmp.Compare(a.Group.UID, b.Group.UID) }) {
+		slices.Sort(pods[v])
+		all = append(all, events.Victim{Group: v.Group.Object, Pods: pods[v], Whole: v.broken, Grounds: v.grounds})
+	}
+	return all
+}

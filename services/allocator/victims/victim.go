@@ -1,0 +1,140 @@
+package victims
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+)
+
+// victim is a gang that the claimant has grounds against.
+type victim struct {
+	*cluster.Gang
+	grounds  events.Grounds
+	priority int32
+	// rival is set if it is in another queue.
+	rival *rival
+
+	// running are its pods before the plan, and since is when the oldest started.
+	running []*cluster.Pod
+	since   time.Time
+	// breakable is set if it may go whole, and broken once it does.
+	breakable, broken bool
+	// kept are pods that may not go alone.
+	kept cluster.Set[*cluster.Pod]
+	// lost are its pods in any plan, and spares is how many more it could lose by count alone.
+	lost   []*cluster.Pod
+	spares int
+
+	subgroupOf func(*cluster.Pod) *placement.Subgroup
+}
+
+// victimOf returns nil for a gang that the claimant may not touch.
+func (p *Picker) victimOf(gang *cluster.Gang) *victim {
+	v, known := p.gangs[gang]
+	if known {
+		return v
+	}
+	switch {
+	case gang == p.Gang || gang.Group == nil || gang.Group.Protected:
+	case gang.Group.Queue != p.Gang.Group.Queue:
+		if r := p.rivalOf(p.State.Queues[gang.Group.Queue]); r != nil && r.overShare(p) {
+			v = p.survey(gang, events.Reclaimed)
+			v.rival = r
+		}
+	case p.State.Priority(gang) < p.Priority:
+		v = p.survey(gang, events.Preempted)
+	}
+	p.gangs[gang] = v
+	return v
+}
+
+func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
+	v := &victim{
+		Gang: gang, grounds: grounds, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
+		breakable: !p.SparesOnly && !gang.Group.Protected && !p.Busy(gang),
+	}
+	p.Looks += len(gang.Pods)
+	for _, pod := range gang.Pods {
+		switch {
+		case pod.Stage != cluster.Bound:
+			continue
+		case p.Doomed(pod.UID):
+			v.lost = append(v.lost, pod)
+			continue
+		case p.protects(pod):
+			v.breakable = false
+			v.kept.Add(pod)
+		case pod.Launcher || (len(gang.Roles) > 1 && gang.Roles[pod.Role][cluster.Bound] == 1):
+			v.kept.Add(pod) // a launcher, driver or master takes the job with it
+		}
+		if v.running = append(v.running, pod); v.since.IsZero() || pod.Since.Before(v.since) {
+			v.since = pod.Since
+		}
+	}
+	if v.spares = -gang.Lacking(bound, v.lost...).Total; v.spares > 0 && len(gang.Group.Subgroups) > 0 {
+		v.subgroupOf = p.Subgroups(gang)
+	}
+	return v
+}
+
+func bound(pods cluster.Tally) int { return pods[cluster.Bound] }
+
+func (p *Picker) protects(pod *cluster.Pod) bool {
+	if pod.Protected {
+		return true
+	}
+	ripens := p.Refused[pod.UID]
+	if runTime := max(p.MinRunTime, pod.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(ripens) {
+		ripens = pod.Since.Add(runTime)
+	}
+	if !ripens.After(p.State.Now) {
+		return false
+	}
+	p.Ripens = core.Earlier(p.Ripens, ripens)
+	return true
+}
+
+// companions returns a pod with the rest of its subgroup, which is of no use without it.
+func (v *victim) companions(pod *cluster.Pod) []*cluster.Pod {
+	if v.subgroupOf == nil || v.subgroupOf(pod) == nil {
+		return []*cluster.Pod{pod}
+	}
+	own := v.subgroupOf(pod)
+	return slices.DeleteFunc(slices.Clone(v.running), func(other *cluster.Pod) bool { return v.subgroupOf(other) != own })
+}
+
+// canLose reports whether the gang keeps its minimum, and at least one pod, without these.
+func (v *victim) canLose(pods []*cluster.Pod) bool {
+	lost := slices.Concat(v.lost, pods)
+	if len(lost) >= v.Tally[cluster.Bound] || slices.ContainsFunc(pods, v.kept.Has) || !v.Lacking(bound, lost...).Met() {
+		return false
+	}
+	if v.subgroupOf == nil || v.subgroupOf(pods[0]) == nil {
+		return true
+	}
+	policy, members, whole := v.subgroupOf(pods[0]).Policy, map[*placement.Subgroup]int{}, 0
+	for _, pod := range v.running {
+		if subgroup := v.subgroupOf(pod); subgroup != nil && subgroup.Policy == policy && !slices.Contains(lost, pod) {
+			if members[subgroup]++; members[subgroup] == subgroup.Need {
+				whole++
+			}
+		}
+	}
+	return whole >= policy.Need
+}
+
+func (v *victim) count(unit *Unit, sign int) {
+	if unit.Whole {
+		v.broken = sign > 0
+		return
+	}
+	if v.spares -= sign * len(unit.Pods); sign > 0 {
+		v.lost = append(v.lost, unit.Pods...)
+	} else {
+		v.lost = slices.DeleteFunc(v.lost, func(pod *cluster.Pod) bool { return slices.Contains(unit.Pods, pod) })
+	}
+}

@@ -1,0 +1,125 @@
+package gangadmission
+
+import (
+	"time"
+
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/line"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// reviewDelay gathers the changes that free no quota, but may still let a group in.
+const reviewDelay = time.Second
+
+// place is a Pending group's place in the line.
+type place = line.Place[waiter]
+
+type waiter struct {
+	// awake is set while the group is owed a look whatever quota there is.
+	awake bool
+	// stop is the limit that turned it away, if one did, and need is how much of that it takes.
+	stop *stop
+	need int64
+	// behind is set while a queue that goes strictly in order keeps it back.
+	behind bool
+	// reviewed is set if more than freed quota could let it in: what it may evict, or a shorter backlog.
+	reviewed bool
+}
+
+// stop is a limit and the groups that wait for it.
+type stop struct {
+	quota.Limit
+	line.Demand
+	// left is what the limit allows, in a round in which that has grown, and else 0.
+	left int64
+}
+
+// pending holds the groups that are not admitted, until something could let them in.
+type pending struct {
+	state *cluster.State
+	line  *line.Line[waiter]
+	stops map[quota.Limit]*stop
+
+	freed     cluster.Set[string]
+	newPolicy bool
+	// reviewed counts the places that a review concerns.
+	reviewed int
+	review   time.Time
+}
+
+func newPending(state *cluster.State) *pending {
+	return &pending{state: state, line: line.New[waiter](), stops: map[quota.Limit]*stop{}}
+}
+
+func (w *pending) observe(changes *cluster.Changes) {
+	w.newPolicy = w.newPolicy || changes.QueuePolicy || changes.Priorities
+	for queue := range changes.FreedQueues {
+		w.freed.Add(queue.Name)
+	}
+	if w.reviewed > 0 && w.review.IsZero() && len(changes.Queues)+len(changes.Nodes)+len(changes.Reserved) > 0 {
+		w.review = w.state.Now.Add(reviewDelay)
+	}
+}
+
+// woken returns the groups that have to be looked at anew.
+func (w *pending) woken() (woken cluster.Set[*cluster.Gang]) {
+	reviewing := !w.review.IsZero() && !w.state.Now.Before(w.review)
+	if !w.newPolicy && !reviewing {
+		return nil
+	}
+	for p := range w.line.All() {
+		if w.newPolicy || p.Note.reviewed {
+			woken.Add(p.Gang)
+		}
+	}
+	w.newPolicy, w.review = false, time.Time{}
+	return woken
+}
+
+func (w *pending) awaitQuota(p *place, limit quota.Limit, need int64) {
+	if w.stops[limit] == nil {
+		w.stops[limit] = &stop{Limit: limit}
+	}
+	p.Note.stop, p.Note.need = w.stops[limit], need
+	p.Note.stop.Count(p.Queue, need, +1)
+}
+
+func (w *pending) awaitReview(p *place) {
+	p.Note.reviewed = true
+	w.reviewed++
+}
+
+// forget ends all that a group waits for.
+func (w *pending) forget(p *place) {
+	if s := p.Note.stop; s != nil {
+		if s.Count(p.Queue, p.Note.need, -1); s.Empty() {
+			delete(w.stops, s.Limit)
+		}
+	}
+	if p.Note.reviewed {
+		w.reviewed--
+	}
+	p.Note = waiter{}
+}
+
+func (w *pending) leave(gang *cluster.Gang) {
+	if p := w.line.Of(gang); p != nil {
+		w.forget(p)
+		w.line.Leave(gang)
+	}
+}
+
+// grown returns the stops that freed quota may add to.
+func (w *pending) grown() (stops cluster.Set[*stop]) {
+	for name := range w.freed {
+		for queue := range w.state.Lineage(name) {
+			for _, amount := range queue.Capability {
+				if s := w.stops[quota.Limit{Queue: queue.Name, Resource: amount.Name}]; s != nil {
+					stops.Add(s)
+				}
+			}
+		}
+	}
+	w.freed = nil
+	return stops
+}

@@ -1,0 +1,147 @@
+package gangadmission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+// closedState is Closing while any PodGroup remains.
+func closedState(queue *cluster.Queue) scheduling.QueueState {
+	if len(queue.Groups) > 0 {
+		return scheduling.QueueStateClosing
+	}
+	return scheduling.QueueStateClosed
+}
+
+func parentIsClosed(queue *cluster.Queue) bool { return queue.Up != nil && !queue.Up.Open() }
+
+// syncQueueState makes a queue follow its parent, and ends Closing. Each step is one write, whose fact brings the next.
+func (s shell) syncQueueState(queue *cluster.Queue) {
+	key := queueKey("queue-state", queue)
+	if queue.Queue == nil {
+		s.Actions.Cancel(key)
+		return
+	}
+	object, from, to := queue.Object, queue.Status.State, queue.Status.State
+	mark := queue.ClosedByParent
+	switch {
+	case queue.Open() && mark != parentIsClosed(queue):
+		mark = !mark
+	case mark && !parentIsClosed(queue):
+		to = scheduling.QueueStateOpen
+	case (queue.Open() && mark) || from == scheduling.QueueStateClosing:
+		to = closedState(queue)
+	}
+	switch {
+	case mark != queue.ClosedByParent:
+		s.Actions.Want(actions.Action{Key: key, Run: func(ctx context.Context) error { return s.markClosedByParent(ctx, object, mark) }})
+	case to != from:
+		s.Actions.Want(actions.Action{Key: key, Run: func(ctx context.Context) error { return s.changeState(ctx, object, from, to) }})
+	default:
+		s.Actions.Cancel(key)
+	}
+}
+
+// changeState leaves a queue alone that is no longer in the state that was seen.
+func (s shell) changeState(ctx context.Context, queue events.Object, from, to scheduling.QueueState) error {
+	live, err := s.Kube.Volcano.Queues().Get(ctx, queue.Name, metav1.GetOptions{})
+	if err != nil || live.UID != queue.UID || live.Status.State != from {
+		return kube.IgnoreGone(err)
+	}
+	return s.setState(ctx, live, to)
+}
+
+func (s shell) setState(ctx context.Context, live *scheduling.Queue, to scheduling.QueueState) error {
+	live.Status.State = to
+	_, err := s.Kube.Volcano.Queues().Patch(ctx, live.Name, types.JSONPatchType,
+		events.JSON([]kube.PatchOp{kube.Add("/metadata/resourceVersion", live.ResourceVersion), kube.Add("/status", live.Status)}), metav1.PatchOptions{}, "status")
+	return kube.IgnoreGone(err)
+}
+
+func (s shell) markClosedByParent(ctx context.Context, queue events.Object, mark bool) error {
+	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: queue.UID, Annotations: map[string]string{events.ClosedByParentAnnotation: strconv.FormatBool(mark)}}}
+	_, err := s.Kube.Volcano.Queues().Patch(ctx, queue.Name, types.MergePatchType, events.JSON(patch), metav1.PatchOptions{})
+	return kube.IgnoreGone(err)
+}
+
+func isCommand(edit cluster.Edit) bool {
+	_, is := edit.Either().(*events.Command)
+	return is
+}
+
+// syncCommands carries out the commands for queues, in the order in which they were given.
+func (s shell) syncCommands() {
+	var commands []*events.Command
+	closed := map[string]scheduling.QueueState{}
+	for command := range cluster.All[*events.Command](s.State) {
+		if command.Target.Kind != "Queue" {
+			continue
+		}
+		commands, closed[command.Target.Name] = append(commands, command), scheduling.QueueStateClosing
+		if queue := s.State.Queues[command.Target.Name]; queue != nil {
+			closed[queue.Name] = closedState(queue)
+		}
+	}
+	slices.SortFunc(commands, func(a, b *events.Command) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.Version), len(b.Version)), cmp.Compare(a.Version, b.Version))
+	})
+	if len(commands) == 0 {
+		return
+	}
+	s.Actions.Want(actions.Action{Key: actions.Key{Verb: "queue-commands"}, Run: func(ctx context.Context) (err error) {
+		for i := 0; err == nil && i < len(commands); i++ {
+			err = s.carryOut(ctx, commands[i], closed[commands[i].Target.Name])
+		}
+		return err
+	}})
+}
+
+// carryOut deletes the command last, so that a crash repeats it and does not lose it.
+func (s shell) carryOut(ctx context.Context, command *events.Command, closed scheduling.QueueState) error {
+	client := s.Kube.Bus.Commands(command.Namespace)
+	if live, err := client.Get(ctx, command.Name, metav1.GetOptions{}); err != nil || live.UID != command.UID {
+		return kube.IgnoreGone(err)
+	}
+	queue, err := s.Kube.Volcano.Queues().Get(ctx, command.Target.Name, metav1.GetOptions{})
+	if err == nil {
+		err = s.obey(ctx, bus.Action(command.Action), queue, closed)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	return kube.IgnoreGone(client.Delete(ctx, command.Name, kube.DeleteOnly(command.UID)))
+}
+
+func (s shell) obey(ctx context.Context, action bus.Action, queue *scheduling.Queue, closed scheduling.QueueState) error {
+	object := events.Object{UID: queue.UID, Name: queue.Name}
+	refuse := func(why string) error { return s.Kube.Post(ctx, queueWarning(object, "CommandRefused", why)) }
+	switch {
+	case action == bus.SyncQueueAction:
+		return nil
+	case action != bus.OpenQueueAction && action != bus.CloseQueueAction:
+		return refuse(fmt.Sprintf("%q is no action for a queue.", action))
+	case action == bus.CloseQueueAction && queue.Name == events.RootQueue:
+		return refuse("The root queue cannot be closed.")
+	case action == bus.OpenQueueAction:
+		// Under a closed parent it closes again at once, and opens when the parent does.
+		return s.setState(ctx, queue, scheduling.QueueStateOpen)
+	}
+	if err := s.setState(ctx, queue, closed); err != nil || queue.Annotations[events.ClosedByParentAnnotation] != "true" {
+		return err
+	}
+	return s.markClosedByParent(ctx, object, false) // it now stays closed when its parent opens
+}

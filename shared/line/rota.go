@@ -1,0 +1,127 @@
+package line
+
+import (
+	"container/heap"
+	"iter"
+
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// Desk serves the gangs of one queue.
+type Desk interface {
+	// Next returns the ticket whose turn would come next, or nil if there is none.
+	Next() *Ticket
+}
+
+// Rota gives each turn to the queue that has the best claim to it, level by level down the hierarchy.
+type Rota[D Desk] struct {
+	scales   *quota.Scales
+	top      branch[D]
+	branches map[*cluster.Queue]*branch[D]
+}
+
+// branch is a heap of the branches below it, or else a desk.
+type branch[D Desk] struct {
+	quota.Branch
+	up    *branch[D]
+	below []*branch[D]
+	desk  D
+
+	standing quota.Standing
+	next     *Ticket
+}
+
+// NewRota returns a rota with no desks.
+func NewRota[D Desk](scales *quota.Scales) *Rota[D] {
+	return &Rota[D]{scales: scales, branches: map[*cluster.Queue]*branch[D]{}}
+}
+
+// Add opens a queue's desk, unless it has no one to serve.
+func (r *Rota[D]) Add(queue *cluster.Queue, desk D) {
+	next := desk.Next()
+	if next == nil {
+		return
+	}
+	b := r.branchOf(queue)
+	if len(queue.Children) > 0 {
+		own := &branch[D]{Branch: quota.Branch{Queue: queue, Own: true}, up: b}
+		b.below, b = append(b.below, own), own
+	}
+	b.desk, b.next = desk, next
+}
+
+func (r *Rota[D]) branchOf(queue *cluster.Queue) *branch[D] {
+	if queue == nil {
+		return &r.top
+	}
+	b := r.branches[queue]
+	if b == nil {
+		b = &branch[D]{Branch: quota.Branch{Queue: queue}, up: r.branchOf(queue.Up)}
+		r.branches[queue], b.up.below = b, append(b.up.below, b)
+	}
+	return b
+}
+
+// Turns yields a desk for each turn. What the turn charges to the ledger counts for the next.
+func (r *Rota[D]) Turns() iter.Seq[D] {
+	return func(yield func(D) bool) {
+		for r.sort(&r.top); len(r.top.below) > 0; {
+			b := &r.top
+			for len(b.below) > 0 {
+				b = b.below[0]
+			}
+			if !yield(b.desk) {
+				return
+			}
+			for b.next = b.desk.Next(); b.up != nil; b = b.up {
+				r.resort(b)
+			}
+		}
+	}
+}
+
+func (r *Rota[D]) sort(b *branch[D]) {
+	for _, below := range b.below {
+		r.sort(below)
+		r.weigh(below)
+	}
+	if heap.Init(b); len(b.below) > 0 {
+		b.next = b.below[0].next
+	}
+}
+
+// resort moves a branch that has just had a turn.
+func (r *Rota[D]) resort(b *branch[D]) {
+	if b.next == nil {
+		heap.Pop(b.up)
+	} else {
+		r.weigh(b)
+		heap.Fix(b.up, 0)
+	}
+	if b.up.next = nil; len(b.up.below) > 0 {
+		b.up.next = b.up.below[0].next
+	}
+}
+
+func (r *Rota[D]) weigh(b *branch[D]) {
+	if len(b.up.below) > 1 {
+		b.standing = r.scales.Standing(b.Branch)
+	}
+}
+
+func (b *branch[D]) Len() int      { return len(b.below) }
+func (b *branch[D]) Swap(i, j int) { b.below[i], b.below[j] = b.below[j], b.below[i] }
+func (b *branch[D]) Push(any)      { panic("branches are added before the heap is made") }
+
+func (b *branch[D]) Pop() any {
+	b.below = b.below[:len(b.below)-1]
+	return nil
+}
+
+func (b *branch[D]) Less(i, j int) bool {
+	if order := b.below[i].standing.Compare(b.below[j].standing); order != 0 {
+		return order < 0
+	}
+	return b.below[i].next.Compare(b.below[j].next) < 0
+}

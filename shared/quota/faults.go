@@ -1,0 +1,44 @@
+package quota
+
+import (
+	"fmt"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Fault says what is wrong with a queue that exists, and what is done about it. It is empty for a sound queue.
+func Fault(state *cluster.State, queue *cluster.Queue) string {
+	switch {
+	case queue.InCycle:
+		return fmt.Sprintf("Its parent %q leads back to it, so it counts as a child of %q.", queue.Parent, events.RootQueue)
+	case queue.Up == nil && queue.Parent != "":
+		return fmt.Sprintf("Its parent %q does not exist, so its groups wait.", queue.Parent)
+	case len(queue.Guarantee)+len(queue.Deserved)+len(queue.Children) == 0 || len(state.Capacity) == 0:
+		return ""
+	}
+	pool := Pool(state, queue.Up)
+	var promised events.Resources
+	for _, child := range queue.Children {
+		promised = promised.Plus(child.Guarantee, 1)
+	}
+	for _, floor := range []struct {
+		field   string
+		amounts events.Resources
+	}{{"guarantee", queue.Guarantee}, {"deserved", queue.Deserved}} {
+		for _, amount := range floor.amounts {
+			switch {
+			case amount.Value > capability(queue, amount.Name):
+				return fmt.Sprintf("Its %s of %s %s is more than its capability, which still holds.", floor.field, amount.Quantity(), amount.Name)
+			case amount.Value > pool.Get(amount.Name):
+				return fmt.Sprintf("Its %s of %s %s is more than the cluster or its parent has, and is ignored while that is so.", floor.field, amount.Quantity(), amount.Name)
+			}
+		}
+	}
+	for _, amount := range Pool(state, queue) {
+		if promised.Get(amount.Name) > amount.Value {
+			return fmt.Sprintf("Its children are guaranteed more %s than it has, so each gets a part of its guarantee.", amount.Name)
+		}
+	}
+	return ""
+}

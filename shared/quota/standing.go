@@ -1,0 +1,132 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Tier is how strong a queue's claim to more is.
+type Tier int
+
+// The tiers, strongest first.
+const (
+	UnderGuarantee Tier = iota
+	UnderDeserved
+	ByWeight
+)
+
+// Standing orders a queue among its siblings.
+type Standing struct {
+	Tier     Tier
+	Priority int32
+	// Use is the largest part that it has of any scarce resource: of its guarantee, of what it deserves, or of the whole by its weight.
+	Use float64
+}
+
+// Compare is negative if s comes first.
+func (s Standing) Compare(other Standing) int {
+	return cmp.Or(s.CompareRank(other), cmp.Compare(s.Use, other.Use))
+}
+
+// CompareRank leaves out the use, which changes with every pod.
+func (s Standing) CompareRank(other Standing) int {
+	return cmp.Or(cmp.Compare(s.Tier, other.Tier), cmp.Compare(other.Priority, s.Priority))
+}
+
+// Scales weigh queues against each other. They hold until the state changes.
+type Scales struct {
+	ledger *Ledger
+	scarce map[*cluster.Queue]events.Resources
+}
+
+// NewScales returns scales that count the ledger's charges.
+func NewScales(ledger *Ledger) *Scales {
+	return &Scales{ledger: ledger, scarce: map[*cluster.Queue]events.Resources{}}
+}
+
+// Pool is the most that a queue could have: what the nodes have for gangs, within the capabilities above it. Nil stands for the cluster.
+func Pool(state *cluster.State, queue *cluster.Queue) events.Resources {
+	pool := slices.DeleteFunc(state.Capacity.Plus(state.Foreign, -1), func(amount events.Amount) bool { return amount.Value < 0 })
+	for ; queue != nil && queue.Queue != nil; queue = queue.Up {
+		for i := range pool {
+			if limit, set := queue.Capability.Lookup(pool[i].Name); set {
+				pool[i].Value = min(pool[i].Value, limit)
+			}
+		}
+	}
+	return pool
+}
+
+// Contended returns the resources of a queue's pool that are asked for beyond what it has.
+func Contended(state *cluster.State, queue *cluster.Queue) (contended events.Resources) {
+	for _, amount := range Pool(state, queue) {
+		if queue != nil && amount.Value > 0 && queue.Total.Used.Get(amount.Name)+queue.Total.Asked.Get(amount.Name) > amount.Value {
+			contended = append(contended, amount)
+		}
+	}
+	return contended
+}
+
+// Scarce returns the contended resources of a queue's pool, or else all of them.
+// Queues are weighed by these alone, so that using what nobody lacks costs no turn.
+func (s *Scales) Scarce(queue *cluster.Queue) events.Resources {
+	scarce, known := s.scarce[queue]
+	if known {
+		return scarce
+	}
+	if scarce = Contended(s.ledger.state, queue); scarce == nil {
+		scarce = slices.DeleteFunc(Pool(s.ledger.state, queue), func(amount events.Amount) bool { return amount.Value == 0 })
+	}
+	s.scarce[queue] = scarce
+	return scarce
+}
+
+// Standing returns that of a branch among its siblings.
+func (s *Scales) Standing(b Branch) Standing {
+	queue, used := b.Queue, s.ledger.Used(b)
+	if b.Own || queue.Queue == nil {
+		return Standing{Tier: ByWeight, Use: Dominant(used, s.Scarce(queue))}
+	}
+	scarce := s.Scarce(queue.Up)
+	for tier, floor := range []events.Resources{UnderGuarantee: queue.Guarantee, UnderDeserved: queue.Deserved} {
+		if use, applies := partOf(floor, used, queue.Total.Asked, scarce); applies && use < 1 {
+			return Standing{Tier(tier), queue.Priority, use}
+		}
+	}
+	return Standing{ByWeight, queue.Priority, Dominant(used, scarce) / float64(queue.Weight)}
+}
+
+// partOf returns the largest part of a floor that is used. A figure beyond the whole
+// pool does not count, nor does one for a resource that the queue's waiting pods do not want.
+func partOf(floor, used, asked, scarce events.Resources) (part float64, applies bool) {
+	for _, amount := range floor {
+		if amount.Value > 0 && amount.Value <= scarce.Get(amount.Name) {
+			part = max(part, float64(used.Get(amount.Name))/float64(amount.Value))
+			applies = applies || len(asked) == 0 || asked.Get(amount.Name) > 0
+		}
+	}
+	return part, applies
+}
+
+// Dominant returns the largest part that is used of any resource of a whole.
+func Dominant(used, whole events.Resources) (part float64) {
+	for _, amount := range whole {
+		part = max(part, float64(used.Get(amount.Name))/float64(amount.Value))
+	}
+	return part
+}
+
+// AtFork returns the standings of two different queues' branches, where their lineages part.
+func (s *Scales) AtFork(a, b *cluster.Queue) (ofA, ofB Standing) {
+	fork := Fork(a, b)
+	top := func(queue *cluster.Queue) (top Branch) {
+		for top = range Branches(queue, fork) {
+			continue
+		}
+		return top
+	}
+	return s.Standing(top(a)), s.Standing(top(b))
+}
