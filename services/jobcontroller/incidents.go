@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -73,7 +74,9 @@ func (t *turn) incidents() []incident {
 		all = append(all, c.incidents(t.run.Version)...)
 	}
 	gang, last := t.job.Gang, ptr.Deref(t.run.Trigger, events.Trigger{})
-	if t.job.Kind == events.KindVolcano && t.pods.running > 0 && gang != nil && gang.Phase != nil &&
+	// A gang that is still getting its pods has not fallen below its minimum.
+	hasRun := t.run.Order(batch.Running) > t.run.Order(batch.Restarting)
+	if t.job.Kind == events.KindVolcano && hasRun && t.pods.running > 0 && gang != nil && gang.Phase != nil &&
 		gang.Phase.Phase == scheduling.PodGroupUnknown && gang.Phase.Since.After(last.At) {
 		all = append(all, incident{event: bus.JobUnknownEvent})
 	}

@@ -19,11 +19,35 @@ func (g *Gang) Promised() (promises []Promise) {
 	for i := 0; g.Job != nil && g.Job.Job != nil && i < len(g.Job.Tasks); i++ {
 		// A task that depends on others gets its pods only once those run.
 		task := &g.Job.Tasks[i]
-		if pods := g.Roles[task.Name]; task.Promised > pods.Unbound()+pods.Placed()+pods[Failed] {
-			promises = append(promises, Promise{Template: &task.Template, Count: task.Promised - pods.Unbound() - pods.Placed() - pods[Failed]})
+		if missing := g.awaited(task); missing > 0 {
+			promises = append(promises, Promise{Template: &task.Template, Count: missing})
 		}
 	}
 	return promises
+}
+
+// awaited counts a task's promised members that have no pods. Those of a partition come all together, or not yet.
+func (g *Gang) awaited(task *events.Task) int {
+	pods := g.Roles[task.Name]
+	missing := task.Promised - pods.Unbound() - pods.Placed() - pods[Failed]
+	if task.Promised == 0 || task.PartitionSize == 0 || pods[Waiting] == 0 {
+		return missing
+	}
+	present, waiting := map[int]int{}, map[int]int{} // by partition
+	for _, pod := range g.Pods {
+		if pod.Role == task.Name && pod.Member != nil && pod.Stage != Leaving {
+			partition := pod.Member.Index / task.PartitionSize
+			if present[partition]++; pod.Stage == Waiting {
+				waiting[partition]++
+			}
+		}
+	}
+	for partition, count := range waiting {
+		if present[partition] < task.PartitionSize {
+			missing += count
+		}
+	}
+	return missing
 }
 
 // awaitsLauncher reports whether the gang has a gated MPI launcher of which no pod can be placed yet.

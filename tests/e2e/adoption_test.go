@@ -42,18 +42,27 @@ const jobsToAdopt = `
   - {object: mpijobs.kubeflow.org/mpi, path: '.status.conditions[-1:].type', matches: Running}
 `
 
+// jobWithNoGang is as an operator with no gang scheduling leaves it.
+const jobWithNoGang = `
+- create: {apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {name: loose}, spec: {tfReplicaSpecs: {Worker: {replicas: 2, template: {spec: {containers: [{name: tensorflow, image: example.test/idle}]}}}}}}
+- each: ["0", "1"]
+  owner: tfjobs.kubeflow.org/loose
+  create: {apiVersion: v1, kind: Pod, metadata: {name: loose-worker-$each}, spec: {nodeName: a, containers: [{name: tensorflow, image: example.test/idle}]}}
+`
+
 func TestJobsAreAdoptedUndisturbed(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
 	stock := []*process{c.start(c.command("muster-sandbox", "mpi-operator")), c.start(c.command("muster-sandbox", "training-operator"))}
 	muster := c.run()
 	c.play(jobsToAdopt)
-	before := c.identities()
-
-	// Muster takes Kubeflow's kinds from their operators, and then all five from a Muster whose log is lost.
 	for _, operator := range stock {
 		operator.kill()
 	}
+	c.play(jobWithNoGang)
+	before := c.identities()
+
+	// Muster takes Kubeflow's kinds from their operators, and then all five from a Muster whose log is lost.
 	for _, loseLog := range []bool{false, true} {
 		muster.stop()
 		if loseLog {
@@ -68,8 +77,10 @@ func TestJobsAreAdoptedUndisturbed(t *testing.T) {
 	}
 	c.play(`- expect: [{object: jobs.batch.volcano.sh/vc, path: .status.retryCount, matches: "1"}]`)
 
-	// A drain restarts the Volcano Job for free, and the adopted jobs carry on to their ends.
+	// A pod with no gang is replaced alone, a drain restarts the Volcano Job for free, and the other jobs carry on to their ends.
 	c.play(`
+- delete: pods/loose-worker-1
+- expect: [{pods: training.kubeflow.org/job-name=loose, running: 1}]
 - pods: {match: 'volcano.sh/job-name,volcano.sh/task-spec=worker', count: 1, become: Evicted}
 - pods: {match: training.kubeflow.org/job-name, become: Succeeded}
 - each: [mpijobs.kubeflow.org/mpi, pytorchjobs.kubeflow.org/torch, tfjobs.kubeflow.org/tf, paddlejobs.kubeflow.org/paddle]

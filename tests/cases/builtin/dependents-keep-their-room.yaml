@@ -17,7 +17,13 @@ steps:
 - expect: [{pods: *pods, running: 1}]
 - gang: {name: rival, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {cpu: 1}}]}
 - expect: [{pods: gang=rival, says: 'Unschedulable: .*'}]
+# A namesake delays one pod of the partition.
+- create: {apiVersion: v1, kind: Pod, metadata: {name: j-second-1}, spec: {schedulerName: another, containers: [{name: main, image: example.test/idle}]}}
 - pods: {match: *pods, become: Ready}
+- expect: [{pods: *pods, exist: 2}]
+- hold: [{pods: gang=rival, bound: 0}, {object: podgroups.scheduling.volcano.sh, path: '.items[*].status.phase', matches: Inqueue Inqueue}]
+  seconds: 1
+- delete: pods/j-second-1
 - expect: [{pods: *pods, exist: 3, running: 3}]
 - pods: {match: *pods, become: Ready}
 - expect: [{pods: *pods, running: 4}, {pods: gang=rival, bound: 0}, {object: jobs.batch.volcano.sh/j, path: .status.state.phase, matches: Running}]
