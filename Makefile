@@ -10,6 +10,10 @@ GOLANGCI_LINT_VERSION := v2.16.0
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
+# Kubernetes learns its version from the linker. Without one, Helm refuses the cluster and a kubelet does not start.
+KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
+GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
+
 .PHONY: build demo test bench bench-cores bench-week lint crds
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
@@ -17,7 +21,7 @@ build: SHELL := bash
 build: .SHELLFLAGS := -o pipefail -c
 build:
 	@echo "Building bin/muster and bin/muster-sandbox. The first build compiles Kubernetes, which takes minutes."
-	@go build -v -o bin/ ./cmd/muster ./tests/cmd/muster-sandbox 2>&1 | $(PROGRESS)
+	@$(GO_BUILD) -v -o bin/ ./cmd/muster ./tests/cmd/muster-sandbox 2>&1 | $(PROGRESS)
 
 # Turns the package names into a line for every hundred, and lets anything else, such as an error, through.
 PROGRESS = { n=0; while IFS= read -r line; do \
@@ -49,6 +53,8 @@ bench-week:
 lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
+
+include deploy/ship.mk
 
 CRD_TYPES := \
 	volcano.sh/apis/pkg/apis/scheduling/v1beta1 \

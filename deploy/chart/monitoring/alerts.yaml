@@ -1,0 +1,41 @@
+# A Prometheus rule file, which the chart also wraps in a PrometheusRule.
+groups:
+- name: muster
+  rules:
+  - alert: MusterLogIsStale
+    # A watcher that is catching up reports 0 for a moment, so both halves must last.
+    expr: max(muster_log_staleness_seconds) > 60 or min(muster_log_synced) == 0
+    for: 3m
+    labels: {severity: critical}
+    annotations:
+      summary: Muster's log is behind the cluster, so new jobs wait. Running jobs are not affected.
+      description: Look at the pods muster-nats and muster-watcher.
+  - alert: MusterHasNoLeader
+    # A service whose pods are all gone has no series left to be 0.
+    expr: |
+      max by (component) (muster_leader) == 0
+      or absent(muster_leader{component="watcher"})
+      or absent(muster_leader{component="admission"})
+      or absent(muster_leader{component="allocator"})
+      or absent(muster_leader{component="gate"})
+      or absent(muster_leader{component="jobs"})
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: "Muster's {{ $labels.component }} has no leader, so new jobs wait. Running jobs are not affected."
+      description: "`muster status` and the logs of that service's pods say why."
+  - alert: MusterDiskIsFull
+    # A server that has turned its store off reports 0 for both.
+    expr: muster_nats_free_bytes <= 0.15 * (muster_nats_free_bytes + muster_nats_used_bytes)
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.pod }} has {{ $value | humanize1024 }}B left for Muster's log. With none left, new jobs wait."
+      description: Free the disk, or raise nats.storage.size.
+  - alert: MusterWritesFail
+    expr: sum by (verb) (rate(muster_writes_total{result="error"}[5m])) > 0 unless sum by (verb) (rate(muster_writes_total{result="ok"}[5m])) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "Kubernetes refuses every {{ $labels.verb }} that Muster tries."
+      description: The logs of Muster's services have the API server's answer.
