@@ -3,6 +3,7 @@ package sim_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"time"
 
@@ -87,6 +88,7 @@ func BenchmarkBacklog(b *testing.B) {
 			}
 			s.Apply(objects...)
 			s.Advance(v.waited + time.Minute)
+			runtime.GC()
 			before, order := coreTime(s), random.Perm(fullNodes*8)
 			for i := 0; b.Loop(); i++ {
 				pod := sim.Get(s, sim.Pod(fmt.Sprint("pod-", order[i]), "", "")).DeepCopy()
@@ -123,6 +125,7 @@ func BenchmarkEviction(b *testing.B) {
 		b.Run(v.name, func(b *testing.B) {
 			var spent time.Duration
 			for b.Loop() {
+				runtime.GC() // or the set-up's garbage is collected on the plan's time
 				objects, before := waitingGang("urgent", v.queue, v.size, v.gpus, 1), s.Spent[events.Allocator]
 				s.Apply(objects...)
 				spent += s.Spent[events.Allocator] - before

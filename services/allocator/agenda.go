@@ -124,9 +124,7 @@ func (r *round) sweep() {
 		}
 	} else if r.anyHope() {
 		for _, p := range r.hopeful {
-			for queue := range p.Queues() {
-				r.deskOf(queue)
-			}
+			p.Queues(r.supply(p, 0), func(queue string) { r.deskOf(queue) })
 		}
 	}
 	rota := line.NewRota[*desk](r.scales)

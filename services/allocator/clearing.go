@@ -20,6 +20,8 @@ type clearing struct {
 	*turn
 	problem *placement.Problem
 	picker  *victims.Picker
+	// mindsPeers is set if any member has a rule about other pods, or a claim that they may share.
+	mindsPeers bool
 	// nodes is the latest placement that worked, and concerns tells the pods that rules about other pods depend on.
 	nodes    []string
 	concerns func(*placement.Occupant) bool
@@ -31,6 +33,7 @@ type clearing struct {
 
 // plan returns the members' nodes, or nil. With no picker, it counts only on the pods that are going anyway.
 func (c *clearing) plan(picker *victims.Picker) []string {
+	c.mindsPeers = slices.ContainsFunc(c.problem.Members, func(m placement.Member) bool { return len(m.Claims) > 0 || !m.Needs.Peers.IsZero() })
 	going := c.going()
 	c.lift(going, +1)
 	defer c.lift(going, -1)
@@ -81,9 +84,11 @@ func (c *clearing) lift(pods []*cluster.Pod, sign int) {
 		if pod.Gang != nil && pod.Gang.Group != nil {
 			c.ledger.Charge(pod.Gang.Group.Queue, pod.Needs.Requests, -sign)
 		}
-		if sign > 0 {
+		switch {
+		case !c.mindsPeers && len(pod.Needs.Peers.AntiAffinity) == 0: // the census could not tell
+		case sign > 0:
 			c.seat(pod.UID, placement.Occupant{})
-		} else {
+		default:
 			c.seat(pod.UID, occupantOf(pod))
 		}
 	}
@@ -150,7 +155,7 @@ func (c *clearing) freeQuota(need events.Amount) {
 	queue := c.state.Queues[ceiling.Queue]
 	pods := membersUnder(queue)
 	// Left stops at 0 in a queue that is over its capability.
-	lack := events.Resources{{Name: need.Name, Value: max(1, need.Value+kept+c.ledger.Used(quota.Branch{Queue: queue}).Get(need.Name)-ceiling.Capability)}}
+	lack := events.Resources{{Name: need.Name, Value: max(1, need.Value+kept+c.ledger.Amount(quota.Branch{Queue: queue}, need.Name)-ceiling.Capability)}}
 	for {
 		if offer, possible := c.picker.Cover(pods, lack, nil); !possible || c.take(offer) != nil || len(offer.Options) == 0 {
 			return

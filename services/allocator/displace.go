@@ -38,10 +38,9 @@ func (r *round) hasGrounds(p *place, least events.Resources) bool {
 	}
 	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
 	for b := range quota.Branches(queue, nil) {
-		used := r.ledger.Used(b)
 		return !slices.ContainsFunc(*r.contended, func(a events.Amount) bool {
 			asked := least.Get(a.Name)
-			return asked > 0 && used.Get(a.Name)+asked > r.fairShares().Amount(b, a.Name)
+			return asked > 0 && r.ledger.Amount(b, a.Name)+asked > r.fairShares().Amount(b, a.Name)
 		})
 	}
 	return false

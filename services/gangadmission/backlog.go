@@ -53,11 +53,7 @@ func (b *backlog) expect(amounts events.Resources, sign int) {
 func (b *backlog) count(gang *cluster.Gang, phase scheduling.PodGroupPhase) {
 	old, now := b.counted[gang], counted{}
 	if phase == scheduling.PodGroupInqueue && gang.Tally.PlacedOrAssigned() == 0 {
-		now = counted{gang.Group.Queue, old.priority, min(max(gang.Tally.Unbound(), gang.Group.MinMember), maxCounted)}
-		// The priority can cost a look at every pod, so it is taken when the count moves.
-		if now.pods != old.pods || gang.Tally.Unbound() <= 1 {
-			now.priority = b.state.Priority(gang)
-		}
+		now = counted{gang.Group.Queue, b.state.Priority(gang), min(max(gang.Tally.Unbound(), gang.Group.MinMember), maxCounted)}
 	}
 	if now == old {
 		return

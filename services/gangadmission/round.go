@@ -33,9 +33,7 @@ func (r *round) sweep() {
 	r.hopeful = r.pending.grown()
 	r.measure()
 	for s := range r.hopeful {
-		for queue := range s.Queues() {
-			r.open(queue)
-		}
+		s.Queues(s.left, func(queue string) { r.open(queue) })
 	}
 	if len(r.desks) == 0 {
 		return

@@ -1,39 +1,44 @@
 package line
 
-import (
-	"iter"
-	"maps"
-
-	"github.com/tidwall/btree"
-)
+import "github.com/tidwall/btree"
 
 // Demand sums up the gangs that wait for one thing, such as a queue's GPUs, so
 // that an amount too small for any of them is known for that without a look at each.
 type Demand struct {
-	queues map[string]int
-	needs  btree.Map[int64, int]
+	// needs counts the gangs by how much they need, and by queue.
+	needs btree.Map[int64, map[string]int]
 }
 
 // Count adds a gang of a queue that needs so much, or with a sign of -1 takes it out.
 func (d *Demand) Count(queue string, need int64, sign int) {
-	if d.queues == nil {
-		d.queues = map[string]int{}
+	queues, known := d.needs.Get(need)
+	if !known {
+		queues = map[string]int{}
+		d.needs.Set(need, queues)
 	}
-	if d.queues[queue] += sign; d.queues[queue] == 0 {
-		delete(d.queues, queue)
+	if queues[queue] += sign; queues[queue] == 0 {
+		delete(queues, queue)
 	}
-	if gangs, _ := d.needs.Get(need); gangs+sign == 0 {
+	if len(queues) == 0 {
 		d.needs.Delete(need)
-	} else {
-		d.needs.Set(need, gangs+sign)
 	}
 }
 
 // Empty reports whether no gang waits.
-func (d *Demand) Empty() bool { return len(d.queues) == 0 }
+func (d *Demand) Empty() bool { return d.needs.Len() == 0 }
 
-// Queues yields the queues of the gangs, in no order.
-func (d *Demand) Queues() iter.Seq[string] { return maps.Keys(d.queues) }
+// Queues calls visit for the queues of the gangs that an amount is enough for, in no order and maybe more than once.
+func (d *Demand) Queues(amount int64, visit func(queue string)) {
+	d.needs.Scan(func(need int64, queues map[string]int) bool {
+		if need > amount {
+			return false
+		}
+		for queue := range queues {
+			visit(queue)
+		}
+		return true
+	})
+}
 
 // Least is the smallest need.
 func (d *Demand) Least() int64 {

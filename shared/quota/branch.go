@@ -3,6 +3,7 @@ package quota
 import (
 	"iter"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -11,6 +12,13 @@ import (
 type Branch struct {
 	Queue *cluster.Queue
 	Own   bool
+}
+
+func (b Branch) recorded() events.Resources {
+	if b.Own {
+		return b.Queue.Used
+	}
+	return b.Queue.Total.Used
 }
 
 // Branches yields those that a queue's gangs belong to, from the lowest up to the one just below the fork, which may be nil.

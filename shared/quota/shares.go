@@ -165,8 +165,7 @@ func total(parties []*party, each func(*party) float64) (sum float64) {
 // the fork, if it uses so much more. Only the resources that the amounts list count.
 func (s *Shares) Admits(ledger *Ledger, queue, fork *cluster.Queue, amounts events.Resources) bool {
 	for b := range Branches(queue, fork) {
-		used := ledger.Used(b)
-		if slices.ContainsFunc(amounts, func(a events.Amount) bool { return used.Get(a.Name)+a.Value > s.Amount(b, a.Name) }) {
+		if slices.ContainsFunc(amounts, func(a events.Amount) bool { return ledger.Amount(b, a.Name)+a.Value > s.Amount(b, a.Name) }) {
 			return false
 		}
 	}

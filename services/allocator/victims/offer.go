@@ -14,6 +14,7 @@ import (
 
 // Cost is what an eviction loses, the gravest first.
 type Cost struct {
+	exposure exposure
 	Whole    bool
 	Priority int32
 	// Pods is how many go, for each unit of what they free.
@@ -25,12 +26,17 @@ type Cost struct {
 // Compare is negative if c is cheaper.
 func (c Cost) Compare(other Cost) int {
 	switch {
+	case c.exposure != other.exposure:
+		return cmp.Compare(c.exposure, other.exposure)
 	case c.Whole != other.Whole && other.Whole:
 		return -1
 	case c.Whole != other.Whole:
 		return 1
 	}
-	return cmp.Or(cmp.Compare(c.Priority, other.Priority), cmp.Compare(c.Pods, other.Pods), other.Since.Compare(c.Since))
+	if c.Priority != other.Priority || c.Pods != other.Pods {
+		return cmp.Or(cmp.Compare(c.Priority, other.Priority), cmp.Compare(c.Pods, other.Pods))
+	}
+	return other.Since.Compare(c.Since)
 }
 
 // Option is one way to be rid of a pod: alone, or with its whole gang.
@@ -53,24 +59,32 @@ func (p *Picker) Cover(pods []*cluster.Pod, lack events.Resources, must func(*cl
 	options, blocked := p.scratch[:0], false
 	for _, pod := range pods {
 		repels := must != nil && must(pod)
-		if (!repels && c.part(pod.Needs.Requests) == 0) || !p.Runs(pod) {
+		part := c.part(pod.Needs.Requests)
+		if (!repels && part == 0) || !p.Runs(pod) {
 			continue
 		}
 		before := len(options)
-		options = c.appendOptions(options, pod)
+		options = c.appendOptions(options, pod, max(part, minPart))
 		blocked = blocked || (repels && len(options) == before)
 	}
 	if p.scratch = options; blocked || len(options) == 0 {
 		return Offer{}, false
 	}
+	c.lack, p.offers = append(p.shortfall[:0], lack...), p.offers+1
+	p.shortfall = c.lack
+	// Mostly the cheapest option is enough, which spares the sort.
+	if must == nil {
+		if c.add(slices.MinFunc(options, compareOptions)); c.covered() {
+			return c.offer, true
+		}
+	}
 	slices.SortFunc(options, compareOptions)
-	c.lack = slices.Clone(lack)
 	for _, option := range options {
-		if (c.part(option.pod.Needs.Requests) > 0 || (must != nil && must(option.pod))) && c.isOpen(option) {
+		if c.isOpen(option) && (c.part(option.pod.Needs.Requests) > 0 || (must != nil && must(option.pod))) {
 			c.add(option)
 		}
 	}
-	return c.offer, !slices.ContainsFunc(c.lack, func(a events.Amount) bool { return a.Value > 0 })
+	return c.offer, c.covered()
 }
 
 // compareOptions takes, of equals, the member that its gang values least and placed last.
@@ -78,7 +92,13 @@ func compareOptions(a, b Option) int {
 	if order := a.Compare(b.Cost); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.pod.Rank, b.pod.Rank), len(b.pod.Name)-len(a.pod.Name), strings.Compare(b.pod.Name, a.pod.Name), cmp.Compare(a.pod.UID, b.pod.UID))
+	if order := cmp.Or(cmp.Compare(a.pod.Rank, b.pod.Rank), len(b.pod.Name)-len(a.pod.Name)); order != 0 {
+		return order
+	}
+	if order := strings.Compare(b.pod.Name, a.pod.Name); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.pod.UID, b.pod.UID)
 }
 
 // covering is an offer in the making.
@@ -87,9 +107,22 @@ type covering struct {
 	pods  []*cluster.Pod
 	lack  events.Resources
 	offer Offer
-	// spares counts each gang's members in the offer, and is negative for a gang that goes whole.
-	spares map[*victim]int
-	chosen cluster.Set[*cluster.Pod]
+}
+
+func (c *covering) covered() bool {
+	return !slices.ContainsFunc(c.lack, func(a events.Amount) bool { return a.Value > 0 })
+}
+
+// offered counts a gang's spare members in the offer, and is negative if it goes whole.
+func (c *covering) offered(v *victim) *int {
+	if v.offer != c.offers {
+		v.offer, v.offered = c.offers, 0
+	}
+	return &v.offered
+}
+
+func (c *covering) has(pod *cluster.Pod) bool {
+	return slices.ContainsFunc(c.offer.Options, func(option Option) bool { return option.pod == pod })
 }
 
 // part is how much of the lack some amounts make good, from 0 to the number of resources.
@@ -102,18 +135,18 @@ func (c *covering) part(amounts events.Resources) (part float64) {
 	return part
 }
 
-func (c *covering) appendOptions(options []Option, pod *cluster.Pod) []Option {
+func (c *covering) appendOptions(options []Option, pod *cluster.Pod, part float64) []Option {
 	v := c.victimOf(pod.Gang)
-	if v == nil || (v.rival != nil && !v.rival.overShare(c.Picker)) {
+	if v == nil || c.exposureOf(v.rival) == safe {
 		return options
 	}
-	part := max(c.part(pod.Needs.Requests), minPart)
+	exposure := c.exposureOf(v.rival)
 	if v.spares > 0 && !c.WholeOnly && !v.kept.Has(pod) {
-		options = append(options, Option{Cost{false, v.priority, 1 / part, pod.Since}, pod, v})
+		options = append(options, Option{Cost{exposure, false, v.priority, 1 / part, pod.Since}, pod, v})
 	}
 	if v.breakable {
 		// A gang's other pods may make good more of the lack.
-		options = append(options, Option{Cost{true, v.priority, float64(len(v.running)) / max(part, c.part(v.Used)), v.since}, pod, v})
+		options = append(options, Option{Cost{exposure, true, v.priority, float64(len(v.running)) / max(part, c.part(v.Used)), v.since}, pod, v})
 	}
 	return options
 }
@@ -122,36 +155,35 @@ func (c *covering) appendOptions(options []Option, pod *cluster.Pod) []Option {
 const minPart = 1e-3
 
 func (c *covering) isOpen(option Option) bool {
-	taken := c.spares[option.victim]
-	return taken >= 0 && !c.chosen.Has(option.pod) && (option.Whole || taken < option.victim.spares)
+	taken := *c.offered(option.victim)
+	return taken == 0 || (taken > 0 && (option.Whole || taken < option.victim.spares) && !c.has(option.pod))
 }
 
 func (c *covering) add(option Option) {
-	if c.spares == nil {
-		c.spares, c.offer.Priority, c.offer.Since = map[*victim]int{}, option.Priority, option.Since
+	v, offer, offered := option.victim, &c.offer, c.offered(option.victim)
+	if len(offer.Options) == 0 {
+		offer.Priority, offer.Since = option.Priority, option.Since
 	}
-	v, offer := option.victim, &c.offer
 	offer.Options, offer.Whole, offer.Priority = append(offer.Options, option), offer.Whole || option.Whole, max(offer.Priority, option.Priority)
-	if option.Since.Before(offer.Since) {
+	if offer.exposure = max(offer.exposure, option.exposure); option.Since.Before(offer.Since) {
 		offer.Since = option.Since
 	}
 	if !option.Whole {
-		c.spares[v]++
+		*offered++
 		offer.Pods++
 		c.free(option.pod)
 		return
 	}
-	offer.Pods += float64(len(v.running) - c.spares[v])
-	c.spares[v] = -1
+	offer.Pods += float64(len(v.running) - *offered)
 	for _, pod := range c.pods {
-		if pod.Gang == v.Gang && c.Runs(pod) && !c.chosen.Has(pod) {
+		if pod.Gang == v.Gang && c.Runs(pod) && (*offered == 0 || pod == option.pod || !c.has(pod)) {
 			c.free(pod)
 		}
 	}
+	*offered = -1
 }
 
 func (c *covering) free(pod *cluster.Pod) {
-	c.chosen.Add(pod)
 	for i := range c.lack {
 		c.lack[i].Value -= pod.Needs.Requests.Get(c.lack[i].Name)
 	}

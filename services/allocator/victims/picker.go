@@ -58,8 +58,11 @@ type Picker struct {
 	taken   []*Unit
 	gone    cluster.Set[*cluster.Pod]
 	// moves counts the units taken and returned.
-	moves   int
-	scratch []Option
+	moves int
+	// offers counts the offers made. scratch and shortfall are reused by each.
+	offers    int
+	scratch   []Option
+	shortfall events.Resources
 }
 
 // Unit is pods that go together: a spare member, a spare subgroup, or all that is left of a gang.
@@ -95,7 +98,7 @@ func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
 	} else {
 		unit.Pods = v.companions(option.pod)
 	}
-	if (!option.Whole && !v.canLose(unit.Pods)) || !p.shareAllows(v, unit.Pods) || !p.budgets.spend(p, unit.Pods, +1) {
+	if (!option.Whole && !v.canLose(unit.Pods)) || !p.shareAllows(v.rival, unit.Pods) || !p.budgets.spend(p, unit.Pods, +1) {
 		if option.Whole {
 			v.breakable = false
 		} else {

@@ -3,31 +3,41 @@ package victims
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// rival is a queue that the claimant's may reclaim from, for as long as it is over its share.
+// exposure is how open a queue is to reclaim.
+type exposure int
+
+const (
+	overShare exposure = iota
+	// overGuarantee is enough only for a claimant within its own guarantee, whose nodes may be shared with such queues.
+	overGuarantee
+	safe
+)
+
+// rival is another queue than the claimant's.
 type rival struct {
-	// branches lead from it to where the two lineages part.
+	// branches lead from it to where the two lineages part. There are none if it is safe whatever it uses.
 	branches []quota.Branch
-	// guaranteed is set if the claimant stays within a guarantee of its own.
+	// guaranteed is set if the claimant's side stays within its guarantee there.
 	guaranteed bool
-	// over holds until the picker's next move.
-	over  bool
-	moves int
+	// exposure holds until the picker's next move.
+	exposure exposure
+	moves    int
 }
 
-// rivalOf returns nil unless the claimant stays within its share at every level, and the queue is reclaimable at every level.
+// rivalOf gives a queue branches only if the claimant stays within its share at every level, and the queue is reclaimable at every level.
 func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
-	r, known := p.rivals[queue]
-	if known {
-		return r.orNil()
+	if r := p.rivals[queue]; r != nil {
+		return r
 	}
 	mine := p.State.Queues[p.Gang.Group.Queue]
-	fork := quota.Fork(mine, queue)
-	r = &rival{moves: -1}
+	fork, r := quota.Fork(mine, queue), &rival{moves: -1}
 	if queue.Queue != nil && p.Shares.Admits(p.Ledger, mine, fork, p.Amounts) {
 		r.branches = slices.Collect(quota.Branches(queue, fork))
 	}
@@ -35,25 +45,25 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 		r.branches = nil
 	}
 	for b := range quota.Branches(mine, fork) {
-		r.guaranteed = r.guaranteed || (!b.Own && p.within(b, b.Queue.Guarantee))
+		r.guaranteed = p.withinGuarantee(b)
 	}
 	p.rivals[queue] = r
-	return r.orNil()
-}
-
-func (r *rival) orNil() *rival {
-	if len(r.branches) == 0 {
-		return nil
-	}
 	return r
 }
 
-// within reports whether the claim keeps a branch within a guarantee that lists any of its resources.
-func (p *Picker) within(b quota.Branch, guarantee events.Resources) (within bool) {
-	used := p.Ledger.Used(b)
+// guarantee is 0 where it cannot be met.
+func (p *Picker) guarantee(b quota.Branch, name corev1.ResourceName) int64 {
+	if floor := b.Queue.Guarantee.Get(name); floor > 0 && !b.Own && floor <= p.Shares.Amount(b, name) {
+		return floor
+	}
+	return 0
+}
+
+// withinGuarantee reports whether the claim keeps a branch within a guarantee that lists any of its resources.
+func (p *Picker) withinGuarantee(b quota.Branch) (within bool) {
 	for _, amount := range p.Amounts {
-		if floor := guarantee.Get(amount.Name); floor > 0 {
-			if within = used.Get(amount.Name)+amount.Value <= floor; !within {
+		if floor := p.guarantee(b, amount.Name); floor > 0 {
+			if within = p.Ledger.Amount(b, amount.Name)+amount.Value <= floor; !within {
 				return false
 			}
 		}
@@ -61,39 +71,51 @@ func (p *Picker) within(b quota.Branch, guarantee events.Resources) (within bool
 	return within
 }
 
-func (r *rival) overShare(p *Picker) bool {
-	if r.moves != p.moves {
-		r.moves, r.over = p.moves, r.exceeds(p, p.Amounts)
+// exposureOf is overShare for the claimant's own queue.
+func (p *Picker) exposureOf(r *rival) exposure {
+	if r == nil {
+		return overShare
 	}
-	return r.over
+	if r.moves != p.moves {
+		r.moves, r.exposure = p.moves, p.exposureIn(r, p.Amounts)
+	}
+	return r.exposure
 }
 
-// exceeds reports whether each branch uses more than its share of some contested resource that the amounts list.
-func (r *rival) exceeds(p *Picker, amounts events.Resources) bool {
-	return !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
-		used := p.Ledger.Used(b)
-		return !slices.ContainsFunc(p.Amounts, func(a events.Amount) bool {
-			return amounts.Get(a.Name) > 0 && used.Get(a.Name) > p.Shares.Amount(b, a.Name)
-		})
-	})
+// exposureIn is that of the least exposed branch, in the contested resources that the amounts list.
+func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure) {
+	if len(r.branches) == 0 {
+		return safe
+	}
+	for _, b := range r.branches {
+		most := safe
+		for _, contested := range p.Amounts {
+			switch name, used := contested.Name, p.Ledger.Amount(b, contested.Name); {
+			case amounts.Get(name) == 0:
+			case used > p.Shares.Amount(b, name):
+				most = overShare
+			case r.guaranteed && used > b.Queue.Guarantee.Get(name):
+				most = min(most, overGuarantee)
+			}
+		}
+		least = max(least, most)
+	}
+	return least
 }
 
 // shareAllows lets a gang go that takes its queue below its share, since gangs cannot be split.
 // Below its guarantee is allowed only for another guarantee.
-func (p *Picker) shareAllows(v *victim, pods []*cluster.Pod) bool {
-	if v.rival == nil {
+func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
+	if r == nil {
 		return true
 	}
 	var freed events.Resources
 	for _, pod := range pods {
 		freed = freed.Plus(pod.Needs.Requests, 1)
 	}
-	return v.rival.exceeds(p, freed) && (v.rival.guaranteed || !slices.ContainsFunc(v.rival.branches, func(b quota.Branch) bool {
-		used := p.Ledger.Used(b)
-		return !b.Own && slices.ContainsFunc(p.Amounts, func(a events.Amount) bool {
-			// A guarantee beyond the share is one that cannot be met.
-			floor := b.Queue.Guarantee.Get(a.Name)
-			return freed.Get(a.Name) > 0 && floor <= p.Shares.Amount(b, a.Name) && used.Get(a.Name)-freed.Get(a.Name) < floor
+	return p.exposureIn(r, freed) != safe && (r.guaranteed || !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
+		return slices.ContainsFunc(p.Amounts, func(a events.Amount) bool {
+			return freed.Get(a.Name) > 0 && p.Ledger.Amount(b, a.Name)-freed.Get(a.Name) < p.guarantee(b, a.Name)
 		})
 	}))
 }

@@ -29,6 +29,9 @@ type victim struct {
 	lost   []*cluster.Pod
 	spares int
 
+	// offered belongs to the picker's offer of this number.
+	offer, offered int
+
 	subgroupOf func(*cluster.Pod) *placement.Subgroup
 }
 
@@ -41,7 +44,7 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 	switch {
 	case gang == p.Gang || gang.Group == nil || gang.Group.Protected:
 	case gang.Group.Queue != p.Gang.Group.Queue:
-		if r := p.rivalOf(p.State.Queues[gang.Group.Queue]); r != nil && r.overShare(p) {
+		if r := p.rivalOf(p.State.Queues[gang.Group.Queue]); p.exposureOf(r) != safe {
 			v = p.survey(gang, events.Reclaimed)
 			v.rival = r
 		}
