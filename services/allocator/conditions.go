@@ -45,19 +45,23 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 	}
 	object, first := pod.Object, pod.Told == ""
 	s.Actions.Want(actions.Action{Key: key, Delay: reasonDelay, Run: func(ctx context.Context) error {
-		// The patch must not land after a bind, so it names the version of the pod that was seen unbound.
-		pods := s.Kube.CoreV1().Pods(object.Namespace)
-		live, err := pods.Get(ctx, object.Name, metav1.GetOptions{})
-		if err != nil || live.UID != object.UID || live.Spec.NodeName != "" {
-			return kube.IgnoreGone(err)
-		}
-		condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(code).WithMessage(message)
-		if first {
-			condition.WithLastTransitionTime(metav1.Now())
-		}
-		patch := applycore.Pod(object.Name, object.Namespace).WithResourceVersion(live.ResourceVersion).
-			WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(node))
-		_, err = pods.Patch(ctx, object.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
-		return kube.IgnoreGone(err)
+		return s.tell(ctx, object, code, message, node, first)
 	}})
+}
+
+// tell must not land after a bind, so its patch names the version of the pod that was seen unbound.
+func (s shell) tell(ctx context.Context, pod events.Object, code, message, node string, first bool) error {
+	pods := s.Kube.CoreV1().Pods(pod.Namespace)
+	live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil || live.UID != pod.UID || live.Spec.NodeName != "" {
+		return kube.IgnoreGone(err)
+	}
+	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(code).WithMessage(message)
+	if first {
+		condition.WithLastTransitionTime(metav1.Now())
+	}
+	patch := applycore.Pod(pod.Name, pod.Namespace).WithResourceVersion(live.ResourceVersion).
+		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(node))
+	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
+	return kube.IgnoreGone(err)
 }

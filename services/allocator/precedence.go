@@ -82,10 +82,10 @@ func deadlineOf(gang *cluster.Gang) (longest time.Duration) {
 		if pod.Stage != cluster.Waiting {
 			continue
 		}
-		if pod.Deadline == 0 {
+		if pod.Lifetime() == 0 {
 			return 0
 		}
-		longest = max(longest, pod.Deadline)
+		longest = max(longest, pod.Lifetime())
 	}
 	return longest
 }
@@ -121,10 +121,10 @@ func whenFree(pods []*cluster.Pod, free, wanted events.Resources) (at time.Time)
 }
 
 func endOf(pod *cluster.Pod) time.Time {
-	if pod.Deleting || pod.Deadline == 0 || pod.Since.IsZero() {
+	if pod.Deleting || pod.Lifetime() == 0 || pod.Since.IsZero() {
 		return time.Time{}
 	}
-	return pod.Since.Add(pod.Deadline)
+	return pod.Since.Add(pod.Lifetime())
 }
 
 // membersUnder returns, in no order, the pods that take room in a queue and its descendants.

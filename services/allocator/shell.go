@@ -21,11 +21,14 @@ func Service() runner.Service {
 	return runner.Service{
 		Name:     events.Allocator,
 		NewCore:  NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) { return shell{term}, nil },
+		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) { return shell{term, standIns{}}, nil },
 	}
 }
 
-type shell struct{ runner.Term }
+type shell struct {
+	runner.Term
+	standIns standIns
+}
 
 func (s shell) Sync(changes *cluster.Changes) {
 	s.syncBinds(changes.Assigned)
@@ -35,6 +38,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Replanned {
 		s.syncEvictions(gang)
 	}
+	s.syncStandIns(changes)
 	for gang := range changes.Warned {
 		s.postWarning(gang.Warning)
 	}

@@ -21,6 +21,7 @@ var (
 	plain      = &venue{name: "plain", shards: 4}
 	builtin    = &venue{name: "builtin", options: sandbox.Options{Builtin: true}, shards: 1}
 	withClaims = &venue{name: "claims", options: sandbox.Options{ClaimControllers: true}, shards: 2}
+	withEvict  = &venue{name: "evict", options: sandbox.Options{Evict: true}, shards: 1}
 	withLabels = &venue{name: "labels", options: sandbox.Options{TopologyLabels: []string{"block", "rack"}}, shards: 1}
 )
 
@@ -30,6 +31,8 @@ func venueOf(file string) *venue {
 		return withClaims
 	case "builtin":
 		return builtin
+	case "evict":
+		return withEvict
 	case "racks":
 		return withLabels
 	}

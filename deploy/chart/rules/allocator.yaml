@@ -1,7 +1,7 @@
 cluster:
 - {apiGroups: [""], resources: [events], verbs: [get, create]}
-# It deletes only the pods of a placement that it rolls back.
-- {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+# It creates only stand-ins for autoscalers, and deletes only those and the pods of a placement that it rolls back.
+- {apiGroups: [""], resources: [pods], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get]}

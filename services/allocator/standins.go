@@ -1,0 +1,143 @@
+package allocator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+const (
+	// standInDelay spares the writes for a gang that soon finds room.
+	standInDelay = 5 * time.Second
+	// maxStandIns is for each role. An autoscaler adds nodes for these, and then sees the need for more.
+	maxStandIns = 256
+)
+
+// standIns are pods that never run. They show autoscalers the promised members of a gang that lacks nodes.
+type standIns = cluster.Index[types.NamespacedName, *cluster.Pod]
+
+func (s shell) syncStandIns(changes *cluster.Changes) {
+	var groups cluster.Set[types.NamespacedName]
+	for pod := range changes.Pods {
+		if key := (types.NamespacedName{Namespace: pod.Namespace, Name: pod.StandInFor}); key.Name != "" {
+			if groups.Add(key); pod.Stage == cluster.Gone {
+				s.standIns.Remove(key, pod)
+			} else {
+				s.standIns.Add(key, pod)
+			}
+		}
+	}
+	for gang := range changes.Retold {
+		groups.Add(gang.Key)
+	}
+	for key := range groups {
+		s.syncStandInsOf(key)
+	}
+}
+
+func (s shell) syncStandInsOf(group types.NamespacedName) {
+	missing := wantedStandIns(s.State.Gangs[group])
+	var surplus, untold []events.Object
+	for pod := range s.standIns[group] {
+		switch {
+		case missing[pod.Name] == nil:
+			surplus = append(surplus, pod.Object)
+		case pod.Told == "":
+			untold = append(untold, pod.Object)
+		}
+		delete(missing, pod.Name)
+	}
+	key, delay := actions.Key{Verb: "stand-ins", Object: types.UID(group.String())}, reasonDelay
+	switch {
+	case len(missing)+len(surplus)+len(untold) == 0:
+		s.Actions.Cancel(key)
+		return
+	case len(surplus)+len(untold) == 0:
+		delay = standInDelay
+	}
+	s.Actions.Want(actions.Action{Key: key, Delay: delay, Run: func(ctx context.Context) (err error) {
+		pods := s.Kube.CoreV1().Pods(group.Namespace)
+		for i := 0; err == nil && i < len(surplus); i++ {
+			err = kube.IgnoreGone(pods.Delete(ctx, surplus[i].Name, kube.DeleteOnly(surplus[i].UID)))
+		}
+		for i := 0; err == nil && i < len(untold); i++ {
+			err = s.tell(ctx, untold[i], corev1.PodReasonUnschedulable, fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), "", true)
+		}
+		for _, name := range slices.Sorted(maps.Keys(missing)) {
+			if err == nil {
+				err = s.createStandIn(ctx, missing[name])
+			}
+		}
+		return err
+	}})
+}
+
+func (s shell) createStandIn(ctx context.Context, pod *corev1.Pod) error {
+	_, err := s.Kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+	if err = kube.IgnoreGone(kube.IgnoreExists(err)); !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
+		return err
+	}
+	owner := pod.OwnerReferences[0]
+	return s.Kube.Post(ctx, kube.Notice{
+		Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: events.Object{UID: owner.UID, Namespace: pod.Namespace, Name: owner.Name},
+		Type: corev1.EventTypeWarning, Reason: "FailedCreateStandIn", Message: reason.Clip("Autoscalers cannot see a member that has no pod yet: "+err.Error(), reason.MaxBytes),
+	})
+}
+
+// wantedStandIns returns none while the gang's real pods lack room too, since autoscalers act on those.
+func wantedStandIns(gang *cluster.Gang) (wanted map[string]*corev1.Pod) {
+	if gang == nil || gang.Wait == nil || gang.Wait.Why.Spare || reason.Code(gang.Wait.Why) != corev1.PodReasonUnschedulable {
+		return nil
+	}
+	promises, short := gang.Promised(), gang.Wait.Why.Need-gang.Wait.Why.Have
+	for _, promise := range promises {
+		short -= promise.Count
+	}
+	wanted = map[string]*corev1.Pod{}
+	for _, promise := range promises {
+		for i := 0; short <= 0 && i < min(promise.Count, maxStandIns); i++ {
+			pod := standIn(gang.Group.Object, &promise.Needs)
+			pod.Name = fmt.Sprintf("stand-in-%s-%d", events.Digest(string(gang.Group.UID), promise.Role, string(events.JSON(promise.Needs))), i)
+			wanted[pod.Name] = pod
+		}
+	}
+	return wanted
+}
+
+// standIn has no labels, so that no Service or controller takes it for one of its own. It passes the restricted pod security standard.
+func standIn(group events.Object, needs *events.Needs) *corev1.Pod {
+	amounts := needs.Requests.List()
+	delete(amounts, corev1.ResourcePods)
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: group.Namespace, Annotations: map[string]string{events.StandInAnnotation: group.Name},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: scheduling.SchemeGroupVersion.String(), Kind: "PodGroup", Name: group.Name, UID: group.UID}},
+		},
+		Spec: corev1.PodSpec{
+			SchedulerName: events.StandInScheduler, AutomountServiceAccountToken: new(false),
+			NodeSelector: needs.Rules.Selector, Tolerations: needs.Rules.Tolerations, Affinity: &corev1.Affinity{NodeAffinity: needs.Rules.Affinity},
+			Containers: []corev1.Container{{
+				Name: "stand-in", Image: "never-pulled", ImagePullPolicy: corev1.PullNever,
+				Resources: corev1.ResourceRequirements{Requests: amounts, Limits: amounts},
+				SecurityContext: &corev1.SecurityContext{
+					RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				},
+			}},
+		},
+	}
+}

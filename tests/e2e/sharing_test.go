@@ -1,0 +1,53 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestOddQueuesAreFlagged(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.play(`
+- nodes: [{name: a, has: {cpu: 8}}]
+- create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: orphan}, spec: {parent: nowhere}}
+- create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: ring}, spec: {parent: ring}}
+- create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: boastful}, spec: {guarantee: {resource: {cpu: 9}}}}
+- gang: {name: g, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {cpu: 8}}]}
+- expect: [{pods: gang=g, bound: 1}]
+`)
+	for queue, fault := range map[string]string{"orphan": "does not exist", "ring": "leads back to it", "boastful": "guarantee of 9 cpu"} {
+		c.await(queue+" is flagged", func() bool {
+			flags, err := c.kube.CoreV1().Events(metav1.NamespaceDefault).List(t.Context(), metav1.ListOptions{
+				FieldSelector: "type=" + corev1.EventTypeWarning + ",involvedObject.name=" + queue,
+			})
+			c.must(err)
+			return len(flags.Items) == 1 && strings.Contains(flags.Items[0].Message, fault)
+		})
+	}
+}
+
+func TestAutoscalersSeeAPromisedMember(t *testing.T) {
+	t.Parallel()
+	newCluster(t).play(`
+- nodes: [{name: a}]
+- create:
+    apiVersion: kubeflow.org/v2beta1
+    kind: MPIJob
+    metadata: {name: pi}
+    spec:
+      launcherCreationPolicy: WaitForWorkersReady
+      mpiReplicaSpecs:
+        Launcher: {replicas: 1, template: {spec: {nodeSelector: {pool: cpu}, containers: &main [{name: main, image: example.test/mpi, resources: {limits: {cpu: 3}}}]}}}
+        Worker: {replicas: 2, template: {spec: {containers: *main}}}
+- expect:
+  - {pods: &standIn '!training.kubeflow.org/job-role', exist: 1, says: 'Unschedulable: It stands in for a member of .*/pi .*'}
+  - {object: pods, path: '.items[?(@.spec.nodeSelector.pool=="cpu")].spec.containers[0].resources.requests.cpu', matches: "3"}
+  seconds: 30
+- nodes: [{name: b, labels: {pool: cpu}}]
+- expect: [{pods: training.kubeflow.org/job-role=worker, bound: 2}, {pods: *standIn, exist: 0}]
+`)
+}
