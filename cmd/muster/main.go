@@ -41,7 +41,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), natsCommand(), statusCommand(), explainCommand(), planCommand(), exportCommand(), replayCommand())
+	root.AddCommand(runCommand(), natsCommand(), statusCommand(), explainCommand(), planCommand(), exportCommand(), replayCommand(), uiCommand())
 	root.AddCommand(doctorCommand(), shadowCommand(), pauseCommand(), resumeCommand(), cleanupCommand())
 	for _, service := range catalogue {
 		root.AddCommand(serviceCommand(service))

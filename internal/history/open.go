@@ -29,6 +29,9 @@ type Source struct {
 	// Cluster has Muster installed, in Namespace or, if that is empty, in any.
 	Cluster   *rest.Config
 	Namespace string
+
+	// onlyRunning keeps Open from starting a server on DataDir.
+	onlyRunning bool
 }
 
 // Log is an open log. It may be read many times, also at once, unless it comes through a pipe.
@@ -41,11 +44,15 @@ type Log struct {
 	file    string
 	stdin   io.Reader
 	closers []func()
+
+	source Source
+	// locksDir is set if the stream is served by this process.
+	locksDir bool
 }
 
 // Open finds the log. A live one stays reachable until Close.
 func Open(ctx context.Context, source Source) (*Log, error) {
-	log := &Log{file: source.File, stdin: source.Stdin}
+	log := &Log{file: source.File, stdin: source.Stdin, source: source}
 	var err error
 	switch {
 	case source.File == "-":
@@ -82,9 +89,12 @@ func (l *Log) openDir(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	if l.source.onlyRunning {
+		return l.connect(ctx, url)
+	}
 	server, err := natsserver.StartPrivate(dir)
 	if err == nil {
-		url, l.closers = server.URL(), append(l.closers, server.Stop)
+		url, l.locksDir, l.closers = server.URL(), true, append(l.closers, server.Stop)
 	} else if !errors.Is(err, natsserver.ErrInUse) {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 var (
@@ -24,6 +25,7 @@ var (
 	waitingGangs       = describe("muster_waiting_gangs", "Gangs that lack their minimum, by the cause.", "cause")
 	longestWait        = describe("muster_longest_wait_seconds", "Longest present wait of a gang for its minimum to be bound.", "queue")
 	queueUsed          = describe("muster_queue_used", "What a queue and its descendants use or hold.", "queue", "resource")
+	queueShare         = describe("muster_queue_share", "What a queue is entitled to.", "queue", "resource")
 	queueCapability    = describe("muster_queue_capability", "The most that a queue may use.", "queue", "resource")
 	clusterAllocatable = describe("muster_cluster_allocatable", "What the nodes offer.", "resource")
 	clusterUsed        = describe("muster_cluster_used", "What pods of any scheduler request of the nodes, and what is held.", "resource")
@@ -117,9 +119,11 @@ func (g gauges) readResources(r *readings) {
 	// What the nodes offer bounds the resources, whatever jobs ask for.
 	r.addAmounts(clusterAllocatable, allocatable, allocatable)
 	r.addAmounts(clusterUsed, allocatable, used)
+	shares := quota.NewShares(g.state)
 	for name, queue := range g.state.Queues {
 		if queue.Queue != nil {
 			r.addAmounts(queueUsed, allocatable, queue.Total.Used, name)
+			r.addAmounts(queueShare, allocatable, shares.Of(queue), name)
 			r.addAmounts(queueCapability, queue.Capability, queue.Capability, name)
 		}
 	}

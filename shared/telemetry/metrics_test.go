@@ -26,8 +26,8 @@ func TestSeriesDoNotGrowWithJobs(t *testing.T) {
 		}
 		return names
 	}
-	if few, many := seriesAfter(0, 1), seriesAfter(1, 100); !slices.Equal(few, many) {
-		t.Errorf("3 jobs have %d series, and 300 have %d:\n%q", len(few), len(many), many)
+	if few, many := seriesAfter(0, 100), seriesAfter(100, 300); !slices.Equal(few, many) {
+		t.Errorf("300 jobs have %d series, and 900 have %d:\n%q", len(few), len(many), many)
 	}
 }
 
@@ -50,6 +50,7 @@ func TestOnlyTheLeadingWatcherDescribesTheCluster(t *testing.T) {
 		`muster_gang_milestone_seconds_count{milestone="admitted"}`:       {"2"},
 		`muster_queue_used{queue="team",resource="cpu"}`:                  {"0.5"},
 		`muster_queue_used{queue="root",resource="nvidia.com/gpu"}`:       {"6"},
+		`muster_queue_share{queue="team",resource="nvidia.com/gpu"}`:      {"8"},
 		`muster_queue_capability{queue="team",resource="nvidia.com/gpu"}`: {"12"},
 		`muster_cluster_allocatable{resource="nvidia.com/gpu"}`:           {"8"},
 	} {

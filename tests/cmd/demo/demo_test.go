@@ -35,10 +35,7 @@ func demo(t *testing.T, args ...string) *exec.Cmd {
 }
 
 func TestDemoTellsEachStoryInOrder(t *testing.T) {
-	output, err := demo(t).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output := visitPage(t, demo(t, "-page"))
 	for job, milestones := range map[string][]string{
 		"MPIJob allreduce":     {"submitted", "admitted", "bound", "workers Ready", "launcher released", "launcher bound", "finished"},
 		"PaddleJob resnet":     {"submitted", "admitted", "bound", "finished"},

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
@@ -20,11 +21,18 @@ const nodes = 4
 
 func main() {
 	timeout := flag.Duration("timeout", 3*time.Minute, "how long the demo may take")
+	page := flag.Bool("page", screen.IsTerminal(os.Stdin) && screen.IsTerminal(os.Stdout), `end by serving "muster ui" until Enter`)
 	flag.Parse()
 	// The signals stay caught to the end, so that a second Ctrl-C cannot cut the clean-up short.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("not done after %v", *timeout))
-	err := run(ctx)
+	untimed, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, cancel := context.WithTimeoutCause(untimed, *timeout, fmt.Errorf("not done after %v", *timeout))
+	err := run(ctx, func(s *sandbox.Sandbox) error {
+		if *page {
+			return offerPage(untimed, s)
+		}
+		fmt.Println("On a terminal, the demo ends with a web page of the cluster; see docs/ui.md.")
+		return nil
+	})
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "\nThe demo stopped:", cmp.Or(context.Cause(ctx), err))
 		os.Exit(1)
@@ -33,7 +41,7 @@ func main() {
 	stop()
 }
 
-func run(ctx context.Context) (err error) {
+func run(ctx context.Context, finish func(*sandbox.Sandbox) error) (err error) {
 	dir, err := os.MkdirTemp("", "muster-demo-")
 	if err != nil {
 		return err
@@ -58,7 +66,10 @@ func run(ctx context.Context) (err error) {
 	}
 
 	heading("Replaying the log: with no cluster, the same code must make the same decisions")
-	return verifyReplay(ctx, s)
+	if err := verifyReplay(ctx, s); err != nil {
+		return err
+	}
+	return finish(s)
 }
 
 // printLogs shows what the services had to say, since their files are about to be removed.

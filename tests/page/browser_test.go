@@ -1,0 +1,141 @@
+// Package page_test uses the page of "muster ui" in Chromium. The logs come from the real cores on a simulated cluster.
+package page_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/rod/lib/utils"
+
+	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/tests/sandbox/child"
+)
+
+var (
+	screenshots = flag.String("screenshots", "", "`directory` for pictures of the page")
+	seed        = flag.Uint64("seed", 0, "of the workload")
+)
+
+// patience bounds every wait. It is no claim about speed.
+const patience = time.Minute
+
+var browser *rod.Browser
+
+func TestMain(m *testing.M) {
+	path, found := launcher.LookPath()
+	if !found {
+		fmt.Println("The tests of the page need Chromium or Chrome, and are skipped.")
+		return
+	}
+	chromium := launcher.New().Bin(path).Leakless(false).NoSandbox(true).Set("disable-gpu").Env(append(os.Environ(), "TZ=UTC")...)
+	browser = rod.New().ControlURL(chromium.MustLaunch()).NoDefaultDevice().MustConnect()
+	defer chromium.Cleanup()
+	defer browser.MustClose()
+	m.Run()
+}
+
+// export writes a simulation's log to a file.
+func export(tb testing.TB, s *sim.Sim) string {
+	tb.Helper()
+	file, err := os.Create(filepath.Join(tb.TempDir(), "log.jsonl"))
+	must(tb, err)
+	lines := json.NewEncoder(file)
+	for _, record := range s.Log {
+		must(tb, lines.Encode(record))
+	}
+	must(tb, file.Close())
+	return file.Name()
+}
+
+// serve runs "muster ui" until the test ends, and returns the page's URL.
+func serve(tb testing.TB, flags ...string) string {
+	tb.Helper()
+	cmd := exec.Command("../../bin/muster", append([]string{"ui", "--listen", "127.0.0.1:0"}, flags...)...) //nolint:noctx // it is stopped gracefully
+	output, input, err := os.Pipe()
+	must(tb, err)
+	cmd.Stdout, cmd.Stderr = input, tb.Output()
+	process, err := child.Start(cmd)
+	must(tb, err)
+	must(tb, input.Close())
+	tb.Cleanup(func() { process.Stop(patience); must(tb, process.Err()); must(tb, output.Close()) })
+	line, err := bufio.NewReader(output).ReadString('\n')
+	must(tb, err)
+	return strings.TrimSpace(line[strings.Index(line, "http://"):])
+}
+
+// tab is the page in a browser. An exception in it, or a breach of its content policy, fails the test.
+type tab struct {
+	*rod.Page
+	tb testing.TB
+}
+
+func open(tb testing.TB, url string) *tab {
+	tb.Helper()
+	t := &tab{browser.MustPage().MustSetViewport(1440, 900, 1, false), tb}
+	t.Page = t.WithPanic(func(cause any) { tb.Helper(); tb.Fatal(cause) })
+	watched, stop := t.WithCancel()
+	var watching sync.WaitGroup
+	watching.Go(watched.EachEvent(
+		func(e *proto.RuntimeExceptionThrown) { tb.Error(e.ExceptionDetails.Exception.Description) },
+		func(e *proto.LogEntryAdded) {
+			if e.Entry.Source == proto.LogLogEntrySourceSecurity {
+				tb.Error(e.Entry.Text)
+			}
+		}))
+	tb.Cleanup(func() { stop(); watching.Wait(); _ = t.Close() })
+	t.MustNavigate(url)
+	t.await("#figures", "running")
+	return t
+}
+
+// await returns the first element of a kind whose text matches a JavaScript pattern.
+func (t *tab) await(selector, pattern string) *rod.Element {
+	t.tb.Helper()
+	often := func() utils.Sleeper { return utils.BackoffSleeper(5*time.Millisecond, 100*time.Millisecond, nil) }
+	element, err := t.Timeout(patience).Sleeper(often).ElementR(selector, "/"+pattern+"/is")
+	if err != nil {
+		t.tb.Fatalf("waiting for %s to match %s: %v\n%s", selector, pattern, err, t.MustElement("body").MustText())
+	}
+	return element.CancelTimeout()
+}
+
+// awaitScript returns once a frame has been drawn in which an expression holds.
+func (t *tab) awaitScript(expression string) {
+	t.tb.Helper()
+	t.Timeout(patience).MustEval(`async () => {
+		do await new Promise(requestAnimationFrame); while (!(` + expression + `));
+		await new Promise(setTimeout);
+	}`)
+}
+
+// clickAt clicks at a part of an element's width and height.
+func (t *tab) clickAt(selector string, x, y float64) {
+	box := t.MustElement(selector).MustShape().Box()
+	t.Mouse.MustMoveTo(box.X+x*box.Width, box.Y+y*box.Height).MustClick(proto.InputMouseButtonLeft)
+}
+
+func (t *tab) picture(name string) {
+	if *screenshots != "" {
+		t.Mouse.MustMoveTo(0, 0)
+		t.MustWaitDOMStable().MustScreenshot(filepath.Join(*screenshots, name+".png"))
+	}
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
