@@ -39,7 +39,7 @@ func (s shell) syncGroupStatus(gang *cluster.Gang) {
 	old := group.Status
 	var delay time.Duration
 	switch {
-	case status.Phase != old.Phase && gang.Admitted() && gang.Tally.Unbound()+gang.Tally.Placed() == 0:
+	case status.Phase != old.Phase && gang.Admitted() && gang.Tally.Unbound()+gang.Tally.Placed() == 0 && (gang.Job == nil || gang.Job.Run == nil):
 		delay = 0 // an operator may be waiting for this to create the pods
 	case status.Phase != old.Phase || !slices.Equal(status.Conditions, old.Conditions):
 		delay = phaseDelay
