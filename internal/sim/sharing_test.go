@@ -45,13 +45,14 @@ type sharing struct {
 	serial int
 	// evicted are the pods that any plan has named.
 	evicted cluster.Set[types.UID]
+	losses  map[string]int
 }
 
 func newSharing(t *testing.T, seed uint64) *sharing {
 	t.Helper()
 	settings := sim.Settings()
 	settings.Evict, settings.HoldAfter, settings.MinRunTime = seed%4 != 0, 2*time.Minute, time.Duration(seed%3)*time.Minute
-	s := &sharing{Sim: sim.New(settings), t: t, random: rand.New(rand.NewPCG(seed, 1))}
+	s := &sharing{Sim: sim.New(settings), t: t, losses: map[string]int{}, random: rand.New(rand.NewPCG(seed, 1))}
 	s.OnDecision = func(decision events.Event) {
 		if testing.Verbose() && describe(decision) != "" {
 			t.Log(s.Now().Format(time.TimeOnly), describe(decision))
@@ -217,17 +218,19 @@ func (s *sharing) checkVictims(plan *events.Placement, settings events.Settings)
 				s.t.Errorf("%s is evicted too young", uid)
 			}
 		}
+		s.losses[victim.Group.Name]++
 		left := 0
 		for _, pod := range gang.Pods {
-			if pod.Stage == cluster.Bound && !s.evicted.Has(pod.UID) {
+			if pod.Stage == cluster.Bound && !s.anyVictim(func(v events.Victim) bool { return slices.Contains(v.Pods, pod.UID) }) {
 				left++
 			}
 		}
+		whole := s.anyVictim(func(v events.Victim) bool { return v.Group == victim.Group && v.Whole })
 		sameQueue := gang.Group.Queue == taker.Group.Queue
 		switch {
 		case !settings.Evict:
 			s.t.Errorf("%s is evicted with eviction off", gang.Key)
-		case victim.Whole != (left == 0) || (left > 0 && left < gang.Group.MinMember):
+		case (left == 0 && !whole) || (left > 0 && victim.Whole) || (left > 0 && left < gang.Group.MinMember):
 			s.t.Errorf("%s is left with %d pods: %s", gang.Key, left, describe(plan))
 		case victim.Grounds == events.Preempted && (!sameQueue || s.State.Priority(gang) >= s.State.Priority(taker)):
 			s.t.Errorf("%s may not preempt %s", taker.Key, gang.Key)
@@ -235,6 +238,16 @@ func (s *sharing) checkVictims(plan *events.Placement, settings events.Settings)
 			s.t.Errorf("%s may not reclaim from %s", taker.Key, gang.Key)
 		}
 	}
+}
+
+// anyVictim reports whether any plan has such an entry.
+func (s *sharing) anyVictim(such func(events.Victim) bool) bool {
+	for _, gang := range s.State.Gangs {
+		if gang.Placement != nil && slices.ContainsFunc(gang.Placement.Victims, such) {
+			return true
+		}
+	}
+	return false
 }
 
 // calmDown lets evictions play out, and reports whether they stopped.
@@ -257,11 +270,14 @@ func (s *sharing) checkEvictionsStop() {
 	if !s.calmDown() {
 		s.t.Fatal("evictions go on, long after the last arrival")
 	}
-	// New cores try every gang, so they would find whatever a lost wake-up has left.
-	check := s.OnDecision
+	// New cores try every gang, so they would find whatever a lost wake-up has left. But they do not know who was evicted before.
+	check, excused := s.OnDecision, false
 	s.OnDecision = func(decision events.Event) {
+		check(decision)
 		if plan, is := decision.(*events.Placement); is && len(plan.Members)+len(plan.Victims) > 0 {
-			s.t.Errorf("only a restart brought this: %s", describe(decision))
+			if excused = excused || (len(plan.Victims) > 0 && s.losses[plan.Group.Name] > 1); !excused {
+				s.t.Errorf("only a restart brought this: %s", describe(decision))
+			}
 		}
 	}
 	s.Restart()

@@ -43,6 +43,7 @@ func (r *round) file(woken []*cluster.Gang) (first []*turn) {
 		}
 		t.place = r.waiting.join(gang)
 		t.place.Note.spare, t.place.Note.deadline = gang.Admitted() && gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...).Met(), deadlineOf(gang)
+		t.restoreReservation()
 		if r.wake(t.place); t.partial || gang.Reservation != nil {
 			holders = append(holders, t)
 		}

@@ -25,7 +25,7 @@ func (r *round) fairShares() *quota.Shares {
 func (r *round) couldEvict(p *place) bool {
 	h := r.reservations.of[p.Gang]
 	return p.Gang.Admitted() && (h == nil || !h.Preempting) && r.hasGrounds(p, p.Note.lack.least) &&
-		r.evictions.allows(r.waiting, &p.Note.evictions) && !r.state.NeverPreempts(p.Gang)
+		r.evictions.allows(r.waiting, &p.Note.evictions) && r.evictions.trusts(r.waiting, p.Gang) && !r.state.NeverPreempts(p.Gang)
 }
 
 func (r *round) hasGrounds(p *place, least events.Resources) bool {
@@ -107,6 +107,9 @@ func (t *turn) displace() bool {
 	if !t.settings.Evict || t.failed == nil || len(t.plan.Claims) > 0 {
 		return false
 	}
+	if own := t.reservations.of[t.gang]; len(t.reservations.seated) == maxSeated && (own == nil || own.Limit != "") {
+		return false // the review that follows the end of another reservation tries again
+	}
 	note := &t.place.Note
 	if !note.ripens.IsZero() && !t.state.Now.Before(note.ripens) {
 		note.ripens, note.evictions = time.Time{}, attempt{}
@@ -117,7 +120,14 @@ func (t *turn) displace() bool {
 	if len(t.plan.Victims) > 0 {
 		t.preempting, looks = t.clear(t.seated(), false)
 	}
-	if t.preempting == nil && t.hasGrounds(t.place, t.failed.Failure.Least) && !t.state.NeverPreempts(t.gang) &&
+	if note.preempting && t.preempting == nil {
+		if len(t.taken) == 0 && len(t.plan.Victims) > 0 {
+			t.evictions.setBack(t.gang, t.state.Now) // the room has gone to another
+		}
+		note.preempting = false
+		t.view(t.place)
+	}
+	if t.preempting == nil && t.hasGrounds(t.place, t.failed.Failure.Least) && !t.state.NeverPreempts(t.gang) && t.evictions.trusts(t.waiting, t.gang) &&
 		(len(t.plan.Victims) > 0 || t.evictions.allows(t.waiting, &note.evictions)) {
 		// The minimum is all or nothing. Of spare members, fewer may do.
 		for count := len(t.unplaced); t.preempting == nil && count > 0; count /= 2 {
@@ -142,7 +152,7 @@ func (t *turn) displace() bool {
 // seated returns the members that the gang's victims make room for, preferring the seats that they had.
 func (t *turn) seated() []member {
 	seats := map[types.UID]string{}
-	if old := t.reserved(); old != nil {
+	if old := t.reservations.of[t.gang]; old != nil {
 		for _, seat := range old.Seats {
 			seats[seat.Pod] = seat.Node
 		}

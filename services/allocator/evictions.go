@@ -27,6 +27,7 @@ type evictions struct {
 	wholes  map[types.NamespacedName]int
 	leaving cluster.Set[*cluster.Pod]
 	refused map[types.UID]time.Time
+	rings
 }
 
 type doom struct {
@@ -37,7 +38,7 @@ type doom struct {
 func newEvictions(state *cluster.State) evictions {
 	e := evictions{
 		state: state, listed: map[*cluster.Gang][]events.Victim{}, doomed: map[types.UID]doom{},
-		wholes: map[types.NamespacedName]int{}, refused: map[types.UID]time.Time{},
+		wholes: map[types.NamespacedName]int{}, refused: map[types.UID]time.Time{}, rings: rings{takers: map[*cluster.Gang]*taker{}},
 	}
 	for _, gang := range state.Gangs {
 		if gang.Placement != nil {
@@ -48,6 +49,7 @@ func newEvictions(state *cluster.State) evictions {
 }
 
 func (e *evictions) observe(changes *cluster.Changes) {
+	e.noteTurnover(changes)
 	for pod := range changes.Pods {
 		if pod.Stage == cluster.Leaving {
 			e.leaving.Add(pod)
@@ -134,7 +136,7 @@ func (t *turn) settleVictims() {
 	}
 	t.keepVictims(func(victim events.Victim) bool {
 		running, present := t.evictions.progress(victim)
-		begun := running < len(victim.Pods)
+		begun := running < len(victim.Pods) || (!victim.Whole && t.evictions.wholes[victim.Group.Key()] > 0)
 		return t.preempting != nil || (present > 0 && (begun || (victim.Grounds == events.Released && t.isBroken())))
 	})
 	for i := 0; t.preempting == nil && i < len(t.plan.Victims); i++ {
@@ -162,6 +164,7 @@ func (t *turn) addVictims(more []events.Victim) {
 		_, present := t.evictions.progress(victim)
 		return present > 0
 	})
+	t.evictions.noteEviction(t.state, t.gang, more)
 	t.plan.Group, t.plan.Victims = t.gang.Group.Object, slices.Concat(t.plan.Victims, more)
 	t.evictions.list(t.gang, t.plan.Victims)
 }

@@ -17,6 +17,7 @@ type failed struct {
 	placement.Result
 	problem  *placement.Problem
 	ceilings []quota.Ceiling
+	bound    mask
 }
 
 // solver is the fleet's PlaceMinimum or PlaceSpares.
@@ -29,7 +30,8 @@ func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.R
 	if closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		return closed
 	}
-	t.view(t.place)
+	bound := t.maskOf(t.place)
+	t.show(bound)
 	problem := t.problem(t.unplaced[:count], minimum, ceilings)
 	result := solve(problem)
 	if result.Nodes == nil && len(problem.Avoid) > 0 {
@@ -43,7 +45,7 @@ func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.R
 	if why := t.adopt(result.Nodes); why != nil || result.Failure == nil {
 		return why
 	}
-	t.failed = &failed{result, problem, ceilings}
+	t.failed = &failed{result, problem, ceilings, bound}
 	if old := t.gang.Wait; !retry.IsZero() && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
 		return old.Why // the answer of the last full search stands until the next
 	}

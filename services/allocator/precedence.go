@@ -15,7 +15,10 @@ func (r *round) binds(h *reservation, p *place) bool {
 	case p.Gang == h.Gang || p.Note.partial || slices.Contains(p.Note.entitled, h):
 		return false
 	case h.Preempting:
-		return p.Queue != h.Queue || p.Priority <= h.Priority
+		// A higher priority may take the room that it could have evicted for, but only to start.
+		return p.Queue != h.Queue || p.Priority <= h.Priority || p.Note.foreseeing
+	case p.Note.preempting:
+		return false
 	case !r.matured(h.Arrived) && (p.Priority >= h.Priority || r.compareQueues(p, h).full < 0):
 		return false
 	}

@@ -20,6 +20,8 @@ const (
 	fewSeats      = 128
 	replanPerSeat = time.Millisecond
 	recordPerSeat = 10 * time.Millisecond
+	// recheckQuotaAfter is how often, at most, a gang that keeps quota is seen to still be able to fit.
+	recheckQuotaAfter = 5 * time.Second
 )
 
 // reservation is the working copy of a Reservation. The log may lag behind a large one.
@@ -69,6 +71,9 @@ func (r *round) reserve(gang *cluster.Gang, next *reservation) {
 	}
 	rs.changed.Add(gang)
 	r.version++
+	if p := r.waiting.line.Of(gang); p != nil {
+		p.Note.preempting = next != nil && next.Preempting
+	}
 	if old != nil {
 		r.withdraw(old, next)
 	}
@@ -95,6 +100,7 @@ func (r *round) withdraw(old, next *reservation) {
 	rs.seated = slices.DeleteFunc(rs.seated, isOld)
 	if next == nil || next.Preempting != old.Preempting || next.Ticket != old.Ticket || next.Limit != old.Limit {
 		next, w.vacancy = &reservation{}, true
+		r.foresight.renew()
 	}
 	for _, queue := range old.queues {
 		if rs.byQueue[queue] = slices.DeleteFunc(rs.byQueue[queue], isOld); len(rs.byQueue[queue]) == 0 {
@@ -152,11 +158,11 @@ func (r *round) showOne(h *reservation, shown bool) {
 	})
 }
 
-// wakeHolders gives a turn to each gang whose seats may be gone, or could move to room that is free sooner.
+// wakeHolders gives a turn to each gang whose seats may be gone, no longer of use, or free sooner elsewhere.
 func (a *allocator) wakeHolders() {
 	w := a.waiting
 	for _, h := range a.reservations.seated {
-		woken := w.line.Of(h.Gang).Note.stirred()
+		woken := w.reviewing || w.line.Of(h.Gang).Note.stirred()
 		for node := range w.changedNodes {
 			woken = woken || h.rooms[node] != nil
 		}
@@ -167,6 +173,14 @@ func (a *allocator) wakeHolders() {
 		}
 	}
 	w.changedNodes = nil
+	if !w.reviewing {
+		return
+	}
+	for gang, h := range a.reservations.of {
+		if h.Limit != "" {
+			w.alarms.Set(gang, h.planned.Add(recheckQuotaAfter))
+		}
+	}
 }
 
 func (r *round) reservationDecisions() (decisions []events.Event) {

@@ -1,59 +1,85 @@
 package allocator
 
 import (
+	"slices"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // seatMembers returns a reservation of the nodes that a plan gives the members. The fleet must be as the gang sees it.
 func (t *turn) seatMembers(members []member, nodes []string) *reservation {
-	h := &reservation{Reservation: events.Reservation{Group: t.gang.Group.Object}, Ticket: t.place.Ticket, rooms: map[string]events.Resources{}}
-	free := 0
+	h, free := t.newReservation(""), 0
 	for i, m := range members {
-		node := nodes[i]
-		if node == "" {
+		if nodes[i] == "" {
 			continue
 		}
-		h.rooms[node], h.Amounts = h.rooms[node].Plus(m.Needs.Requests, 1), h.Amounts.Plus(m.Needs.Requests, 1)
-		seat := events.Seat{Role: m.Role, Node: node, Free: t.fleet.Has(node, h.rooms[node])}
+		seat := events.Seat{Role: m.Role, Node: nodes[i]}
 		if m.pod != nil {
 			seat.Pod, seat.Role = m.pod.UID, ""
 		}
-		if h.Seats = append(h.Seats, seat); seat.Free {
+		if seat.Free = t.fleet.Has(seat.Node, h.rooms[seat.Node].Plus(m.Needs.Requests, 1)); seat.Free {
 			free++
 		}
-		if h.ground == "" || !seat.Free {
-			h.ground = node
-		}
-		// A guest has no labels, so that no pod is drawn to a member that is not there.
-		if len(m.Needs.Peers.Ports)+len(m.Needs.Peers.AntiAffinity) > 0 {
-			h.guests = append(h.guests, placement.Occupant{Template: &events.Template{Needs: m.Needs}, Namespace: t.gang.Key.Namespace, Node: node})
-		}
-	}
-	for queue := range t.state.Lineage(t.place.Queue) {
-		if len(queue.Capability) > 0 {
-			h.queues = append(h.queues, queue.Name)
-		}
+		h.add(seat, &m.Needs)
 	}
 	t.noteGain(h, free)
 	return h
 }
 
+// keepQuota returns a reservation of some of one queue's quota.
+func (t *turn) keepQuota(queue string, amount events.Amount) *reservation {
+	h := t.newReservation(queue)
+	h.Amounts = events.Resources{amount}
+	t.noteGain(h, 0)
+	return h
+}
+
+// newReservation keeps quota in the queue that limit names, or else in every one above the gang.
+func (t *turn) newReservation(limit string) *reservation {
+	h := &reservation{Reservation: events.Reservation{Group: t.gang.Group.Object, Limit: limit}, Ticket: t.place.Ticket, rooms: map[string]events.Resources{}}
+	for queue := range t.state.Lineage(t.place.Queue) {
+		if len(queue.Capability) > 0 && (limit == "" || limit == queue.Name) {
+			h.queues = append(h.queues, queue.Name)
+		}
+	}
+	return h
+}
+
+func (h *reservation) add(seat events.Seat, needs *events.Needs) {
+	h.Seats, h.Amounts = append(h.Seats, seat), h.Amounts.Plus(needs.Requests, 1)
+	if h.rooms[seat.Node] = h.rooms[seat.Node].Plus(needs.Requests, 1); h.ground == "" || !seat.Free {
+		h.ground = seat.Node
+	}
+	// A guest has no labels, so that no pod is drawn to a member that is not there.
+	if len(needs.Peers.Ports)+len(needs.Peers.AntiAffinity) > 0 {
+		h.guests = append(h.guests, placement.Occupant{Template: &events.Template{Needs: *needs}, Namespace: h.Group.Namespace, Node: seat.Node})
+	}
+}
+
 // noteGain carries on from the gang's last reservation unless this one has more.
 func (t *turn) noteGain(h *reservation, free int) {
 	h.Gained, h.Most = t.state.Now, free
-	if old := t.reserved(); old != nil && old.Limit == h.Limit && old.Most >= free {
+	if old := t.reservations.of[t.gang]; old != nil && old.Limit == h.Limit && old.Most >= free {
 		h.Gained, h.Most = old.Gained, old.Most
 	}
 }
 
-// reserved returns the gang's reservation, or nil. A new core knows only the log's.
-func (t *turn) reserved() *events.Reservation {
-	if h := t.reservations.of[t.gang]; h != nil {
-		return &h.Reservation
+// restoreReservation takes over the log's, which is all that a new core knows.
+func (t *turn) restoreReservation() {
+	logged := t.gang.Reservation
+	if logged == nil || t.reservations.of[t.gang] != nil || (logged.Limit == "" && len(t.reservations.seated) == maxSeated) {
+		return
 	}
-	if t.reservations.changed.Has(t.gang) {
-		return nil
+	h, promises := t.newReservation(logged.Limit), t.gang.Promised()
+	for _, seat := range logged.Seats {
+		if pod := t.gang.Pods[seat.Pod]; pod != nil {
+			h.add(seat, &pod.Needs)
+		} else if at := slices.IndexFunc(promises, func(p cluster.Promise) bool { return seat.Pod == "" && p.Role == seat.Role }); at >= 0 {
+			h.add(seat, &promises[at].Needs)
+		}
 	}
-	return t.gang.Reservation
+	h.Reservation = *logged
+	t.reserve(t.gang, h)
 }

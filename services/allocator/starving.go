@@ -55,7 +55,7 @@ func (r *round) couldReserve(p *place) bool {
 
 // starve returns what a gang that lacks room or quota may reserve, or nil.
 func (t *turn) starve() *reservation {
-	p, old := t.place, t.reserved()
+	p, old := t.place, t.reservations.of[t.gang]
 	if !t.matured(p.Arrived) {
 		t.waiting.alarms.Set(t.gang, p.Arrived.Add(t.settings.HoldAfter))
 	}
@@ -89,6 +89,8 @@ func (t *turn) starve() *reservation {
 // foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended.
 func (t *turn) foresee() *reservation {
 	lack := t.place.Note.lack
+	t.place.Note.foreseeing = true
+	defer func() { t.place.Note.foreseeing = false }()
 	ceilings, closed := t.ledger.Ceilings(t.place.Queue)
 	var nodes []string
 	looks, possible := 1, closed == nil
@@ -117,7 +119,7 @@ func (t *turn) placeAtHorizon(quotaLeft events.Resources) (nodes []string, looks
 	t.view(t.place)
 	problem, failure := *t.failed.problem, t.failed.Failure
 	problem.Quota, problem.Budget, problem.Avoid = quotaLeft, quickSteps, nil
-	if failure == nil || failure.OverQuota != nil {
+	if failure == nil || failure.OverQuota != nil || t.maskOf(t.place) != t.failed.bound {
 		result := t.fleet.Try(&problem)
 		if failure = result.Failure; failure == nil {
 			return result.Nodes, len(problem.Members)
@@ -138,15 +140,6 @@ func (t *turn) placeAtHorizon(quotaLeft events.Resources) (nodes []string, looks
 		}
 	})
 	return nodes, looks + len(vacated)
-}
-
-func (t *turn) keepQuota(queue string, amount events.Amount) *reservation {
-	h := &reservation{
-		Reservation: events.Reservation{Group: t.gang.Group.Object, Limit: queue, Amounts: events.Resources{amount}},
-		Ticket:      t.place.Ticket, queues: []string{queue},
-	}
-	t.noteGain(h, 0)
-	return h
 }
 
 // awaitsQuota reports whether a gang that cannot be placed yet may still reserve quota:

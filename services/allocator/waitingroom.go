@@ -31,6 +31,8 @@ type waiter struct {
 	deadline time.Duration
 	// partial is set for a gang that takes room and lacks its minimum.
 	partial bool
+	// preempting is set while it has victims, and foreseeing while it plans a reservation without any.
+	preempting, foreseeing bool
 	// entitled lists, during a turn, the reservations that give way to its queue's share.
 	entitled []*reservation
 	// use orders the elastic gangs of one priority.
@@ -178,7 +180,7 @@ func (w *waitingRoom) observe(changes *cluster.Changes) {
 		w.shaken.AddAll(w.onCatalogue)
 	}
 	w.newPolicy = w.newPolicy || changes.QueuePolicy || changes.Priorities
-	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits) > 0 && len(w.byKey)+len(w.priorities) > 0 {
+	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Reserved) > 0 && len(w.priorities) > 0 {
 		w.newNodes = w.newNodes || changes.NodeFacts
 		w.reviewBy(w.state.Now.Add(reviewDelay))
 	}
