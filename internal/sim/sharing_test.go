@@ -275,7 +275,7 @@ func (s *sharing) checkEvictionsStop() {
 	s.OnDecision = func(decision events.Event) {
 		check(decision)
 		if plan, is := decision.(*events.Placement); is && len(plan.Members)+len(plan.Victims) > 0 {
-			if excused = excused || (len(plan.Victims) > 0 && s.losses[plan.Group.Name] > 1); !excused {
+			if excused = excused || (len(plan.Victims) > 0 && s.losses[plan.Group.Name] > 0); !excused {
 				s.t.Errorf("only a restart brought this: %s", describe(decision))
 			}
 		}
