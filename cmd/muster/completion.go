@@ -34,8 +34,8 @@ func complete(command *cobra.Command, flag string, completions cobra.CompletionF
 	}
 }
 
-func (t *tool) completeContexts(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	config, _ := t.kubeconfig().RawConfig() // a broken kubeconfig has no contexts
+func (f *clusterFlags) completeContexts(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	config, _ := f.kubeconfig().RawConfig() // a broken kubeconfig has no contexts
 	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 

@@ -6,15 +6,38 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
-// loadKubeconfig follows kubectl: KUBECONFIG, then ~/.kube/config, then the pod's service account.
+// clusterFlags pick a cluster as kubectl does: the flags, KUBECONFIG, ~/.kube/config, and then the pod's service account.
+type clusterFlags struct {
+	rules     *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+}
+
+func newClusterFlags(command *cobra.Command) *clusterFlags {
+	f := &clusterFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	command.Flags().StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "`path` of the kubeconfig")
+	command.Flags().StringVar(&f.overrides.CurrentContext, "context", "", "`name` of the kubeconfig's context to use")
+	complete(command, "context", f.completeContexts)
+	return f
+}
+
+func (f *clusterFlags) kubeconfig() clientcmd.ClientConfig {
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &f.overrides)
+}
+
+// loadKubeconfig is for a command that has no such flags.
 func loadKubeconfig() (*rest.Config, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	return (&clusterFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}).load()
+}
+
+func (f *clusterFlags) load() (*rest.Config, error) {
+	config, err := f.kubeconfig().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("no cluster is configured: KUBECONFIG is %q", os.Getenv("KUBECONFIG"))
 	}

@@ -19,9 +19,10 @@ import (
 // operate makes a command that acts on an installation of Muster through Kubernetes alone.
 func operate(command *cobra.Command, act func(clients *kube.Clients, namespace string) error) *cobra.Command {
 	given := command.Flags().StringP("namespace", "n", "", "Muster's namespace (default the one that has its leases)")
+	cluster := newClusterFlags(command)
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		config, err := loadKubeconfig()
+		config, err := cluster.load()
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/runkinds"
 	"github.com/muster-scheduler/muster/services/allocator"
 	"github.com/muster-scheduler/muster/services/gangadmission"
 	"github.com/muster-scheduler/muster/services/jobcontroller"
@@ -53,7 +54,7 @@ type process struct {
 	webhook                 webhook.Options
 	checkpointKiB, replicas int
 	settings                events.Settings
-	runKinds                kindsFlag
+	runKinds                runkinds.Flag
 }
 
 func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
@@ -65,7 +66,7 @@ func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 		flags.IntVar(&p.checkpointKiB, "checkpoint-kib", 32<<10, "KiB of log between checkpoints; the log keeps the last 16")
 	}
 	if p.runs("job-controller") {
-		flags.Var(&p.runKinds, "run-kinds", runKindsUsage)
+		flags.Var(&p.runKinds, "run-kinds", runkinds.Usage)
 	}
 	if p.hasWebhooks() {
 		p.webhook.AddFlags(flags)
@@ -111,7 +112,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if err != nil {
 		return err
 	}
-	if p.settings.RunKinds, err = p.runKinds.resolve(ctx, clients); err != nil {
+	if p.settings.RunKinds, err = p.runKinds.Resolve(ctx, clients); err != nil {
 		return err
 	}
 	r := &runner.Runner{

@@ -24,30 +24,22 @@ const whereTheLogIs = "\n\nThe log is the export in --log, or the one in --data-
 
 // tool is what the commands that read a log share: finding it, and kubectl's flags.
 type tool struct {
+	*clusterFlags
 	source        history.Source
-	rules         *clientcmd.ClientConfigLoadingRules
-	overrides     clientcmd.ConfigOverrides
 	allNamespaces bool
 	output        string
 	progress      *screen.Progress
 }
 
 func newTool(command *cobra.Command) *tool {
-	t := &tool{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	t := &tool{clusterFlags: newClusterFlags(command)}
 	command.Long += whereTheLogIs
 	flags := command.Flags()
 	flags.StringVar(&t.source.File, "log", "", "read an export, plain or compressed, from `FILE`; - is standard input")
 	flags.StringVar(&t.source.DataDir, "data-dir", "", "`directory` of the log, whether or not Muster is running on it")
 	flags.StringVar(&t.source.Namespace, "log-namespace", "", "`namespace` where Muster is installed (default any)")
-	flags.StringVar(&t.rules.ExplicitPath, "kubeconfig", "", "`path` of the kubeconfig")
-	flags.StringVar(&t.overrides.CurrentContext, "context", "", "`name` of the kubeconfig's context to use")
 	command.MarkFlagsMutuallyExclusive("log", "data-dir")
-	complete(command, "context", t.completeContexts)
 	return t
-}
-
-func (t *tool) kubeconfig() clientcmd.ClientConfig {
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(t.rules, &t.overrides)
 }
 
 // open finds the log. Flags go before the environment.

@@ -2,12 +2,15 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/runkinds"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -28,6 +31,10 @@ var operators = []operator{
 }
 
 func (e *exam) checkOperators(ctx context.Context) error {
+	builtIn, err := e.kindsThatMusterRuns(ctx)
+	if err != nil {
+		return err
+	}
 	runners := map[string][]string{} // the Deployments of operators, by kind
 	for _, deployment := range e.deployments {
 		for _, o := range operators {
@@ -45,7 +52,7 @@ func (e *exam) checkOperators(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			switch builtIn := e.musterRuns(kind); {
+			switch builtIn := slices.Contains(builtIn, events.JobKind(kind)); {
 			case builtIn && len(runners[kind]) > 0:
 				e.add(Problem, kind, "Both Muster and %s run it. Take it out of runKinds, or stop the operator.", some(runners[kind]))
 			case builtIn:
@@ -76,11 +83,19 @@ func (o operator) kindsOf(container *corev1.Container) []string {
 	return slices.DeleteFunc(slices.Clone(o.kinds), func(kind string) bool { return len(enabled) > 0 && !containsFold(enabled, kind) })
 }
 
-func (e *exam) musterRuns(kind string) bool {
-	return slices.ContainsFunc(e.deployments, func(deployment *appsv1.Deployment) bool {
-		container := containerOf(deployment, "muster")
-		return container != nil && containsFold(strings.Split(strings.Join(flagValues(container, "run-kinds"), ","), ","), kind)
-	})
+// kindsThatMusterRuns lists the Kubeflow kinds of an installed job-controller.
+func (e *exam) kindsThatMusterRuns(ctx context.Context) ([]events.JobKind, error) {
+	var flag runkinds.Flag
+	for _, deployment := range e.deployments {
+		if container := containerOf(deployment, "muster", "job-controller"); container != nil {
+			for _, value := range flagValues(container, "run-kinds") {
+				if err := flag.Set(value); err != nil {
+					return nil, fmt.Errorf("--run-kinds of the Deployment %s: %w", nameOf(deployment), err)
+				}
+			}
+		}
+	}
+	return flag.Resolve(ctx, e.kube)
 }
 
 func containsFold(words []string, word string) bool {

@@ -11,11 +11,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	resourcehelper "k8s.io/component-helpers/resource"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -45,6 +47,7 @@ func (e *exam) checkWorkloads(ctx context.Context) error {
 	found, queues := users{}, map[string]bool{scheduling.DefaultQueue: true}
 	err := errors.Join(
 		each(ctx, e.kube.CoreV1().Pods(metav1.NamespaceAll).List, found.checkPod),
+		e.checkJobs(ctx, found),
 		kube.IgnoreGone(each(ctx, e.kube.Volcano.Queues().List, func(queue *scheduling.Queue) {
 			queues[queue.Name] = true
 			found.checkQueue(queue)
@@ -65,6 +68,20 @@ func (e *exam) checkWorkloads(ctx context.Context) error {
 	}
 	if len(found) == 0 && err == nil {
 		e.add(OK, "pods, jobs, groups and queues", "None uses what Muster lacks.")
+	}
+	return err
+}
+
+// checkJobs puts the jobs that Muster is to run through the rules by which it will read them.
+func (e *exam) checkJobs(ctx context.Context, found users) error {
+	names, err := e.kindsThatMusterRuns(ctx)
+	for _, name := range append(names, events.KindVolcano) {
+		kind := jobkind.Named(name)
+		err = errors.Join(err, kube.IgnoreGone(each(ctx, e.kube.Dynamic.Resource(kind.Resource).List, func(job *unstructured.Unstructured) {
+			if _, fault := kind.Decode(job); fault != nil {
+				found.add(Problem, kind.Resource.GroupResource().String(), fmt.Sprintf("Muster would refuse to run them: %q", fault), job)
+			}
+		})))
 	}
 	return err
 }

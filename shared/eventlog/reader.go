@@ -39,7 +39,7 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 	context.AfterFunc(ctx, messages.Stop)
 	var seen atomic.Uint64
 	seen.Store(from - 1)
-	go func() { cancel(l.awaitLoss(ctx, &seen)) }()
+	go l.watchForLoss(ctx, &seen, cancel)
 	for {
 		message, err := messages.Next()
 		if ctx.Err() != nil {
@@ -65,24 +65,24 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 // maxSilence outlasts an election among NATS' servers.
 const maxSilence = 10 * time.Second
 
-// awaitLoss returns once the stream, or its end, is gone or out of reach. A consumer would just go
+var errOutOfReach = fmt.Errorf("the log has been out of reach for %s", maxSilence)
+
+// watchForLoss calls stop once the stream, or its end, is gone or out of reach. A consumer would just go
 // on waiting, and a leader that is cut off from NATS would keep its lease from a standby that is not.
-func (l *Log) awaitLoss(ctx context.Context, seen *atomic.Uint64) error {
-	for answered := time.Now(); ; {
+func (l *Log) watchForLoss(ctx context.Context, seen *atomic.Uint64, stop context.CancelCauseFunc) {
+	silence := time.AfterFunc(maxSilence, func() { stop(errOutOfReach) })
+	defer silence.Stop()
+	for {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return
 		case <-time.After(time.Second):
 		}
 		reached := seen.Load()
-		_, last, err := l.Span(ctx)
-		switch {
-		case errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached):
-			return ErrLost
-		case err == nil:
-			answered = time.Now()
-		case time.Since(answered) > maxSilence:
-			return err
+		if _, last, err := l.Span(ctx); errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached) {
+			stop(ErrLost)
+		} else if err == nil {
+			silence.Reset(maxSilence)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func FindLeases(ctx context.Context, client kubernetes.Interface, service events
 	return list.Items, nil
 }
 
-// leases are a session's Kubernetes Leases. They outlive its work, so that no successor starts beside it.
+// leases are a session's Kubernetes Leases. They outlive its writes to the cluster, so that no successor starts beside it.
 type leases struct {
 	end       context.CancelFunc
 	electors  sync.WaitGroup

@@ -21,7 +21,7 @@ type session struct {
 	log     *eventlog.Log
 	state   *cluster.State
 	actions *actions.Queue
-	// work ends, all of it, at the first error. Leases are held until it has.
+	// work ends, all of it, at the first error.
 	work   *errgroup.Group
 	leases *leases
 
@@ -64,7 +64,8 @@ func (s *session) run(ctx context.Context, from uint64) error {
 	defer s.Monitor.Attach(ctx, s.log, s.state)()
 	messages := make(chan events.Message, 16)
 	s.work.Go(func() error { return s.read(ctx, from, messages) })
-	s.work.Go(func() error { s.actions.Run(ctx); return nil })
+	// The leases go as soon as the writes to Kubernetes have ended. The rest is fenced, and may hang on a dead NATS.
+	s.work.Go(func() error { s.actions.Run(ctx); s.leases.release(); return nil })
 	s.work.Go(func() error { return s.stand(ctx, s.Services[0]) })
 	s.work.Go(func() error { return s.loop(ctx, messages) })
 	return s.work.Wait()

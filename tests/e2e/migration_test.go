@@ -73,6 +73,18 @@ func (c *cluster) consultDoctor() {
       selector: *mpi
       template: {metadata: {labels: {app: mpi}}, spec: {containers: [{name: training-operator, image: example.test/idle, args: [--gang-scheduler-name=volcano]}]}}
 - create:
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: muster-job-controller}
+    spec:
+      selector: *mpi
+      template: {metadata: {labels: {app: mpi}}, spec: {containers: [{name: main, image: example.test/muster, args: [job-controller, --run-kinds=tfjobs]}]}}
+- create:
+    apiVersion: batch.volcano.sh/v1alpha1
+    kind: Job
+    metadata: {name: too-few}
+    spec: {minAvailable: 2, tasks: [{name: a, replicas: 1, template: {spec: {containers: [{name: main, image: example.test/idle}]}}}]}
+- create:
     apiVersion: v1
     kind: Pod
     metadata: {name: odd, annotations: {volcano.sh/numa-topology-policy: restricted}}
@@ -96,9 +108,11 @@ func (c *cluster) consultDoctor() {
 		"Helm release volcano-system/volcano: It owns queues.scheduling.volcano.sh",
 		"/mpi: It lacks --gang-scheduling=volcano", "/training: It makes PodGroups",
 		"left-over: It is dead, and refuses writes to hypernodes.topology.volcano.sh",
-		"inline disk", "volcano.sh/vgpu-number", "numa-topology-policy", "Volcano outside a Deployment", "problems: 4")
+		"inline disk", "volcano.sh/vgpu-number", "numa-topology-policy", "Volcano outside a Deployment", "problems: 6",
+		"TFJob: Both Muster and", "Muster would refuse to run them: \"spec.minAvailable")
 	c.play(`
 - delete: pods/odd
+- delete: jobs.batch.volcano.sh/too-few
 - delete: validatingwebhookconfigurations.admissionregistration.k8s.io/left-over
 - create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: root}, spec: {weight: 1}}
 - create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}, spec: {weight: 1}}

@@ -1,4 +1,5 @@
-package main
+// Package runkinds reads --run-kinds.
+package runkinds
 
 import (
 	"context"
@@ -11,28 +12,30 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
-const runKindsUsage = "Kubeflow `kinds` to run in place of their operators: any of MPIJob, PaddleJob, PyTorchJob and TFJob, " +
+// Usage is the flag's help.
+const Usage = "Kubeflow `kinds` to run in place of their operators: any of MPIJob, PaddleJob, PyTorchJob and TFJob, " +
 	`"all", or "auto" for those whose CRDs Muster installed (default none)`
 
-// kindsFlag is the value of --run-kinds.
-type kindsFlag struct {
+// Flag is the value of --run-kinds.
+type Flag struct {
 	text  string
 	kinds []events.JobKind
 }
 
 const autoKinds = "auto"
 
-func (f *kindsFlag) String() string { return f.text }
-func (*kindsFlag) Type() string     { return "kinds" }
+func (f *Flag) String() string { return f.text }
+func (*Flag) Type() string     { return "kinds" }
 
-func (f *kindsFlag) Set(text string) (err error) {
+func (f *Flag) Set(text string) (err error) {
 	if f.text, f.kinds = text, nil; text != autoKinds {
 		f.kinds, err = jobkind.Parse(strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }))
 	}
 	return err
 }
 
-func (f *kindsFlag) resolve(ctx context.Context, clients *kube.Clients) ([]events.JobKind, error) {
+// Resolve returns the kinds that the flag means in a cluster.
+func (f *Flag) Resolve(ctx context.Context, clients *kube.Clients) ([]events.JobKind, error) {
 	if f.text != autoKinds {
 		return f.kinds, nil
 	}
