@@ -14,7 +14,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
 GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
 
-.PHONY: build demo test bench bench-cores bench-week lint crds
+.PHONY: build demo test bench bench-cores bench-week storm lint crds
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -49,6 +49,11 @@ bench-cores:
 # A simulated week on 1,000 GPUs: with holds, without them, and strictly in order.
 bench-week:
 	go test ./internal/sim -run '^$$' -bench Week -benchtime 1x -timeout 30m
+
+# All the cores under simulated faults. `make test` plays the first 300 seeds.
+STORM_SEEDS ?= 100000
+storm:
+	go test ./internal/storm -seeds $(STORM_SEEDS) -timeout 0
 
 lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)

@@ -123,6 +123,9 @@ func (b *bind) prepare(ctx context.Context) (err error) {
 }
 
 func (b *bind) run(ctx context.Context) error {
+	if refusal := b.refused.of(b.assignment); refusal != nil {
+		return b.Report(ctx, refusal)
+	}
 	err := b.write(ctx)
 	if b.assignment.Preparing && apierrors.IsConflict(err) {
 		return err // the members that share a claim write to it in turn
@@ -144,7 +147,11 @@ func (b *bind) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.Report(ctx, &events.Refusal{Group: b.placement.Group, Assignment: b.assignment, Error: reason.Clip(err.Error(), reason.MaxBytes/2)})
+	refusal := &events.Refusal{Group: b.placement.Group, Assignment: b.assignment, Error: reason.Clip(err.Error(), reason.MaxBytes/2)}
+	if !gone && live.DeletionTimestamp == nil {
+		b.refused.add(refusal)
+	}
+	return b.Report(ctx, refusal)
 }
 
 // isRefusal tells an answer about this bind from an API server that is busy or away, which is simply waited for.

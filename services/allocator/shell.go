@@ -19,18 +19,22 @@ import (
 // Service returns the allocator.
 func Service() runner.Service {
 	return runner.Service{
-		Name:     events.Allocator,
-		NewCore:  NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) { return shell{term, standIns{}}, nil },
+		Name:    events.Allocator,
+		NewCore: NewCore,
+		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
+			return shell{term, standIns{}, &refusals{}}, nil
+		},
 	}
 }
 
 type shell struct {
 	runner.Term
 	standIns standIns
+	refused  *refusals
 }
 
 func (s shell) Sync(changes *cluster.Changes) {
+	s.refused.forget(changes)
 	s.syncBinds(changes.Assigned)
 	for gang := range changes.Gangs {
 		s.syncRollback(gang)

@@ -1,0 +1,67 @@
+package storm
+
+import (
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/internal/sim"
+)
+
+// bound counts a workload's pods that have a node, and are to stay.
+func (w *world) bound(j *workload) (count int) {
+	for _, pod := range w.pods {
+		if pod.Labels["gang"] == j.name && pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (w *world) checkNothingIsOvercommitted() {
+	used := map[string]int{}
+	for _, pod := range w.pods {
+		if j := w.workloadOf(pod); pod.Spec.NodeName != "" {
+			used[pod.Spec.NodeName] += j.gpus
+			used[j.queue] += j.gpus
+		}
+		if used[pod.Spec.NodeName] > 4 || used["team"] > teamGPUs {
+			w.t.Fatalf("too many GPUs are in use: %v", used)
+		}
+	}
+}
+
+func (w *world) checkMayBeBound(pod *corev1.Pod) {
+	if w.workloadOf(pod).unsupported {
+		w.t.Fatalf("%s is bound, with a field that is not implemented", pod.Name)
+	}
+}
+
+func (w *world) checkMayBeDeleted(pod *corev1.Pod) {
+	if j := w.workloadOf(pod); !w.settings.Evict && w.bound(j) >= j.minimum {
+		w.t.Fatalf("%s is deleted from a whole gang, with eviction off", pod.Name)
+	}
+}
+
+func (w *world) checkMayBeReleased(job *mpi.MPIJob) {
+	for _, j := range w.workloads {
+		if j.name == job.Name && len(j.ready) < j.workers {
+			w.t.Fatalf("the launcher of %s is released, and only %d workers were ever Ready", j.name, len(j.ready))
+		}
+	}
+}
+
+// checkAtRest leaves it to the end of the test to see that all that can run does.
+func (w *world) checkAtRest() {
+	for _, j := range w.workloads {
+		gang, bound := w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: j.name}], w.bound(j)
+		switch {
+		case gang == nil:
+			w.t.Fatalf("%s has no gang", j.name)
+		case bound < j.minimum && w.latest.Why(gang) == nil:
+			w.t.Fatalf("%s waits and does not say why", j.name)
+		case bound > 0 && bound < j.minimum && !j.disturbed:
+			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package storm
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 300, "how many seeds to play")
+	firstSeed = flag.Uint64("first-seed", 0, "the first of them")
+)
+
+const (
+	steps    = 2000
+	nodes    = 3
+	teamGPUs = 8
+)
+
+// TestStorm names each subtest for its seed. To see one's log: go test ./internal/storm -v -seeds 1 -first-seed N.
+func TestStorm(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, seed)
+			for range steps {
+				w.step()
+				w.checkNothingIsOvercommitted()
+			}
+			w.calm()
+			for w.checkAtRest(); w.endOne(); w.checkAtRest() {
+				w.calm()
+			}
+			for _, job := range w.workloads {
+				t.Errorf("%s never ran", job.name)
+			}
+			w.verifyLog()
+		})
+	}
+}
+
+// world is the API server, the log, the services and the users.
+type world struct {
+	t        *testing.T
+	random   *rand.Rand
+	settings events.Settings
+	now      time.Time
+	// stormy is set while faults happen.
+	stormy bool
+
+	*api
+	journal
+	services  []*service
+	workloads []*workload
+	serial    int
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	t.Helper()
+	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 8)), settings: events.DefaultSettings(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stormy: true}
+	w.settings.Evict, w.settings.HoldAfter, w.api = seed%2 == 1, time.Minute, newAPI(&w.now)
+	w.put(sim.Queue(events.RootQueue), sim.Queue("default"), sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
+	for i := range nodes {
+		w.put(sim.Node(fmt.Sprint("node-", i), "gpu=4"))
+	}
+	w.loseLog()
+	return w
+}
+
+func (w *world) chance(inThousand int) bool { return w.stormy && w.random.IntN(1000) < inThousand }
+
+func pick[T any](w *world, from []T) T { return from[w.random.IntN(len(from))] }
+
+func (w *world) step() {
+	switch n := w.random.IntN(1000); {
+	case n < 8:
+		w.addWorkload()
+	case n < 12:
+		w.endOne()
+	case n < 18:
+		w.failPod()
+	case n < 24:
+		w.restart(pick(w, w.services))
+	case n < 26:
+		w.restartWatcher()
+	case n < 30:
+		w.checkpoint()
+	case n < 31:
+		w.loseLog()
+	case n < 50:
+		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
+	default:
+		pick(w, w.actors())()
+	}
+}
+
+// actors each do one small thing, and report whether there was any to do.
+func (w *world) actors() []func() bool {
+	actors := []func() bool{w.deliver, w.deliver, w.runControllers}
+	for _, s := range w.services {
+		actors = append(actors, s.read, s.read, s.record, s.act)
+	}
+	return actors
+}
+
+// calm ends the faults, and runs until nothing has been left to do for longer than any back-off.
+func (w *world) calm() {
+	w.stormy = false
+	actors := w.actors()
+	for quiet, rounds := 0, 0; quiet < 12; rounds++ {
+		writes, busy := w.writes, false
+		for _, act := range actors {
+			for act() {
+				busy = true
+			}
+		}
+		if w.checkNothingIsOvercommitted(); w.writes != writes {
+			quiet = 0
+		}
+		if !busy {
+			quiet, w.now = quiet+1, w.now.Add(time.Minute)
+		}
+		if rounds == 10_000 {
+			w.t.Fatal("the services do not come to rest")
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package storm
+
+import (
+	"fmt"
+	"slices"
+
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
+)
+
+// unbindable labels a pod whose binds are refused for as long as the storm lasts.
+const unbindable = "unbindable"
+
+// workload is a plain gang, a gated MPIJob under its stock operator, or a Volcano Job. Each fits an empty cluster.
+type workload struct {
+	name, queue            string
+	workers, minimum, gpus int
+	priority               int32
+	// owner is nil for a plain gang.
+	owner *metav1.OwnerReference
+	// unsupported is set if its pods use a field that Muster does not implement.
+	unsupported bool
+	// disturbed is set once it has lost a pod, or the log. Muster then cannot tell it from a gang that
+	// has trained for days, so it may stay below its minimum until there is room.
+	disturbed bool
+	// ready are the workers that have ever been Ready.
+	ready cluster.Set[string]
+}
+
+func (j *workload) isMPI() bool { return j.owner != nil && j.owner.Kind == mpi.Kind }
+
+func (w *world) addWorkload() {
+	w.serial++
+	j := &workload{name: fmt.Sprint("job", w.serial), queue: pick(w, []string{"default", "team"}), gpus: 1 + w.random.IntN(2), priority: w.random.Int32N(2)}
+	j.workers = 1 + w.random.IntN(3)
+	j.minimum = j.workers
+	own := func(object metav1.Object, kind schema.GroupVersionKind) {
+		object.SetNamespace(sim.Namespace)
+		object.SetName(j.name)
+		object.SetGeneration(1)
+		w.put(object)
+		j.owner = metav1.NewControllerRef(object, kind)
+	}
+	template := corev1.PodTemplateSpec{Spec: j.pod("", "").Spec}
+	switch w.random.IntN(3) {
+	case 0:
+		j.minimum, j.unsupported = 1+w.random.IntN(j.workers), w.random.IntN(10) == 0
+	case 1:
+		j.minimum++
+		own(&mpi.MPIJob{Spec: mpi.MPIJobSpec{
+			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
+			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
+				mpi.MPIReplicaTypeWorker: {Replicas: new(int32(j.workers)), Template: template}, mpi.MPIReplicaTypeLauncher: {Template: template},
+			},
+		}}, mpi.SchemeGroupVersionKind)
+	default:
+		kind := batch.SchemeGroupVersion.WithKind("Job")
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&batch.Job{Spec: batch.JobSpec{
+			Queue: j.queue, Tasks: []batch.TaskSpec{{Name: "worker", Replicas: int32(j.workers), Template: template}},
+		}})
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		job := &unstructured.Unstructured{Object: fields}
+		job.SetGroupVersionKind(kind)
+		own(job, kind)
+	}
+	w.workloads = append(w.workloads, j)
+}
+
+func (j *workload) pod(name, role string) *corev1.Pod {
+	pod := sim.Pod(name, j.name, role, fmt.Sprint("gpu=", j.gpus))
+	pod.Spec.Priority, pod.Labels[mpi.JobRoleLabel] = &j.priority, role
+	if j.unsupported {
+		pod.Spec.Volumes = []corev1.Volume{{Name: "disk", VolumeSource: corev1.VolumeSource{AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{}}}}
+	}
+	if j.owner != nil && role != events.LauncherRole {
+		pod.OwnerReferences = []metav1.OwnerReference{*j.owner}
+	}
+	return pod
+}
+
+func (w *world) ensureGroup(j *workload) bool {
+	if get[*scheduling.PodGroup](w.api, j.name) != nil {
+		return false
+	}
+	group := sim.PodGroup(j.name, j.minimum)
+	group.Spec.Queue, group.Spec.MinResources = j.queue, new(sim.Resources(fmt.Sprint("gpu=", j.minimum*j.gpus)))
+	if j.owner != nil {
+		group.OwnerReferences = []metav1.OwnerReference{*j.owner}
+	}
+	w.put(group)
+	return true
+}
+
+func (w *world) ensurePod(j *workload, name, role string) bool {
+	if get[*corev1.Pod](w.api, name) != nil {
+		return false
+	}
+	pod := j.pod(name, role)
+	if w.chance(60) {
+		pod.Labels[unbindable] = "true"
+	}
+	w.put(pod)
+	return true
+}
+
+// runControllers makes one write of the kubelets, or of a controller that is not Muster's.
+func (w *world) runControllers() bool {
+	for _, i := range w.random.Perm(len(w.workloads) + 1) {
+		if (i == len(w.workloads) && w.runKubelets()) || (i < len(w.workloads) && w.reconcile(w.workloads[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *world) runKubelets() bool {
+	for _, i := range w.random.Perm(len(w.pods)) {
+		switch pod := w.pods[i]; {
+		case pod.DeletionTimestamp != nil:
+			w.remove(pod)
+		case pod.Spec.NodeName != "" && !kube.IsReady(pod):
+			pod = pod.DeepCopy()
+			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+			if w.put(pod); pod.Labels["role"] == "worker" {
+				w.workloadOf(pod).ready.Add(pod.Name)
+			}
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+func (w *world) reconcile(j *workload) bool {
+	if j.owner != nil && !j.isMPI() {
+		return false
+	}
+	if w.ensureGroup(j) {
+		return true
+	}
+	for i := range j.workers {
+		if w.ensurePod(j, fmt.Sprint(j.name, "-worker-", i), "worker") {
+			return true
+		}
+	}
+	switch launcher := get[*batchv1.Job](w.api, j.name+"-launcher"); {
+	case !j.isMPI():
+		return false
+	case launcher != nil:
+		return !*launcher.Spec.Suspend && w.ensurePod(j, j.name+"-launcher", events.LauncherRole)
+	}
+	w.put(&batchv1.Job{Spec: batchv1.JobSpec{Suspend: new(true)}, ObjectMeta: metav1.ObjectMeta{
+		Namespace: sim.Namespace, Name: j.name + "-launcher", OwnerReferences: []metav1.OwnerReference{*j.owner}, Annotations: map[string]string{events.SyncedAnnotation: "1"},
+	}})
+	return true
+}
+
+func (w *world) workloadOf(pod *corev1.Pod) *workload {
+	return w.workloads[slices.IndexFunc(w.workloads, func(j *workload) bool { return j.name == pod.Labels["gang"] })]
+}
+
+func (w *world) failPod() {
+	if len(w.pods) > 0 {
+		pod := pick(w, w.pods)
+		w.workloadOf(pod).disturbed = true
+		w.terminate(pod)
+	}
+}
+
+// endOne deletes a workload that runs, or can never run, with all its objects. It reports whether there was one.
+func (w *world) endOne() bool {
+	at := slices.IndexFunc(w.workloads, func(j *workload) bool { return j.unsupported || w.bound(j) >= j.minimum })
+	if at < 0 {
+		return false
+	}
+	j := w.workloads[at]
+	w.workloads = slices.Delete(w.workloads, at, at+1)
+	for _, object := range w.objectsOf(j) {
+		w.remove(object)
+	}
+	return true
+}
+
+func (w *world) objectsOf(j *workload) (objects []metav1.Object) {
+	for _, pod := range w.pods {
+		if pod.Labels["gang"] == j.name {
+			objects = append(objects, pod)
+		}
+	}
+	for _, key := range []string{
+		kindOf(&scheduling.PodGroup{}) + j.name, kindOf(&mpi.MPIJob{}) + j.name, kindOf(&unstructured.Unstructured{}) + j.name, kindOf(&batchv1.Job{}) + j.name + "-launcher",
+	} {
+		if object := w.objects[key]; object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
