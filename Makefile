@@ -14,7 +14,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
 GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
 
-.PHONY: build demo test bench bench-cores bench-week storm lint crds
+.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -54,6 +54,12 @@ bench-week:
 STORM_SEEDS ?= 100000
 storm:
 	go test ./internal/storm -seeds $(STORM_SEEDS) -timeout 0
+
+# Each fuzz test in turn. `make test` plays only their seeds.
+FUZZ_TIME ?= 30s
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) || exit; done
 
 lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)

@@ -4,8 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unique"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/goccy/go-json"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -115,8 +117,21 @@ func (r Resources) MarshalJSON() ([]byte, error) {
 	return json.Marshal(values)
 }
 
+// decoded holds lists that were read lately, by the hash of their text. Most pods repeat another's, and so share it.
+var decoded [1024]atomic.Pointer[decodedResources]
+
+type decodedResources struct {
+	text string
+	Resources
+}
+
 // UnmarshalJSON implements json.Unmarshaler.
 func (r *Resources) UnmarshalJSON(data []byte) error {
+	slot := &decoded[xxhash.Sum64(data)%uint64(len(decoded))]
+	if known := slot.Load(); known != nil && known.text == string(data) {
+		*r = known.Resources
+		return nil
+	}
 	var values map[corev1.ResourceName]int64
 	if err := json.Unmarshal(data, &values); err != nil {
 		return err
@@ -126,5 +141,6 @@ func (r *Resources) UnmarshalJSON(data []byte) error {
 		// A few names recur in every pod, so they are stored once.
 		*r = append(*r, Amount{unique.Make(name).Value(), values[name]})
 	}
+	slot.Store(&decodedResources{string(data), *r})
 	return nil
 }

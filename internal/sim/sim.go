@@ -4,6 +4,7 @@ package sim
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -44,6 +45,7 @@ type Sim struct {
 
 	settings events.Settings
 	now      time.Time
+	sequence uint64
 	objects  map[objectKey]metav1.Object
 	uids     int
 	drivers  map[events.Service]*core.Driver
@@ -169,22 +171,25 @@ func (s *Sim) Advance(by time.Duration) {
 	}
 }
 
+// Records yields the log.
+func (s *Sim) Records() iter.Seq2[events.Record, error] {
+	return func(yield func(events.Record, error) bool) {
+		for i := 0; i < len(s.Log) && yield(s.Log[i], nil); {
+			i++
+		}
+	}
+}
+
 // Verify replays the log.
 func (s *Sim) Verify() error {
-	_, err := replay.Verify(func(yield func(events.Record, error) bool) {
-		for _, record := range s.Log {
-			if !yield(record, nil) {
-				return
-			}
-		}
-	}, cores)
+	_, err := replay.Verify(s.Records(), cores)
 	return err
 }
 
 func (s *Sim) append(saw uint64, all ...events.Event) {
 	for subject, payload := range events.Batches("sim", saw, all) {
-		s.now = s.now.Add(time.Microsecond)
-		record := events.Record{Subject: subject, Sequence: uint64(len(s.Log) + 1), Time: s.now, Payload: payload}
+		s.now, s.sequence = s.now.Add(time.Microsecond), s.sequence+1
+		record := events.Record{Subject: subject, Sequence: s.sequence, Time: s.now, Payload: payload}
 		s.Log, s.unread = append(s.Log, record), append(s.unread, record)
 	}
 }
