@@ -71,6 +71,11 @@ func (r *replayer) run(command *cobra.Command, args []string) (err error) {
 	}
 	out := r.newLines(command.OutOrStdout())
 	err = r.read(command, func(log *history.Log) error {
+		if r.part.Follow && log.Live() {
+			if err := log.Keep(command.Context()); err != nil {
+				return err
+			}
+		}
 		if r.settings.given() {
 			return r.compare(command, log, out)
 		}

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"slices"
+
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
@@ -45,7 +48,7 @@ func (g *Gang) Inherited() bool {
 // Milestone says where the gang stands now.
 func (g *Gang) Milestone() Milestone {
 	switch {
-	case g.Group == nil && g.Tally.Unbound() == 0, g.Phase != nil && g.Phase.Phase == scheduling.PodGroupCompleted:
+	case g.Group == nil && g.Tally.Unbound() == 0, g.Phase != nil && g.Phase.Phase == scheduling.PodGroupCompleted, g.jobIsOver():
 		return GangFinished
 	case !g.Admitted():
 		return GangWaiting
@@ -57,6 +60,14 @@ func (g *Gang) Milestone() Milestone {
 		return GangBound
 	}
 	return GangReady
+}
+
+// jobIsOver keeps a gang whose pods are being cleaned up from seeming to wait for nodes again.
+func (g *Gang) jobIsOver() bool {
+	if g.Job == nil || g.Job.Run == nil {
+		return false
+	}
+	return g.Job.Run.Finished() || slices.Contains([]batch.JobPhase{batch.Completing, batch.Terminating, batch.Aborting, batch.Aborted}, g.Job.Run.Phase())
 }
 
 // gatedMilestone goes by the workers alone, since the launcher's pod is unbound for a moment after its release.

@@ -23,10 +23,7 @@ import (
 	"github.com/muster-scheduler/muster/tests/sandbox/child"
 )
 
-var (
-	screenshots = flag.String("screenshots", "", "`directory` for pictures of the page")
-	seed        = flag.Uint64("seed", 0, "of the workload")
-)
+var screenshots = flag.String("screenshots", "", "`directory` for pictures of the page")
 
 // patience bounds every wait. It is no claim about speed.
 const patience = time.Minute
@@ -36,7 +33,10 @@ var browser *rod.Browser
 func TestMain(m *testing.M) {
 	path, found := launcher.LookPath()
 	if !found {
-		fmt.Println("The tests of the page need Chromium or Chrome, and are skipped.")
+		fmt.Println("The tests of the page cannot run: they need Chromium or Chrome.")
+		if os.Getenv("CI") != "" {
+			os.Exit(1)
+		}
 		return
 	}
 	chromium := launcher.New().Bin(path).Leakless(false).NoSandbox(true).Set("disable-gpu").Env(append(os.Environ(), "TZ=UTC")...)

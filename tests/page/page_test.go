@@ -81,7 +81,7 @@ func TestPageFollowsALiveLog(t *testing.T) {
 	publish()
 	page.await("#lanes button", "large.*Bound")
 	page.await("#explanation", "is running")
-	page.await("#node-count", "2 nodes .* 0 free")
+	page.await("#node-count", "2 nodes .* 0 idle")
 	for subject, payload := range events.Batches("test", 0, []events.Event{&events.Standstill{Why: "Muster is paused."}}) {
 		s.Log = append(s.Log, events.Record{Subject: subject, Payload: payload})
 	}

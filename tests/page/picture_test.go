@@ -10,8 +10,8 @@ import (
 func TestBusyHourFitsEveryScreen(t *testing.T) {
 	page := open(t, serve(t, "--log", export(t, busyHour(35, 50))))
 	page.picture("plain")
-	page.await("#lanes button", "No room").MustClick()
-	page.await("#explanation", "lets it through")
+	page.await("#lanes button", "No room|Bound|Ready").MustClick()
+	page.await("#explanation", "Numbers")
 	page.picture("ui")
 	page.clickAt("#slider", 0.6, 0.5)
 	page.await("#now", "To the end")

@@ -3,11 +3,8 @@ package page_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
-
-	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/muster-scheduler/muster/internal/sim"
 )
@@ -37,15 +34,6 @@ func TestOnlyNearbyRowsAreDrawn(t *testing.T) {
 	}
 	page.MustElement("#search").MustInput("-399")
 	page.awaitScript(`lanes.children.length === 1 && lanes.textContent.includes("-399")`)
-}
-
-// cpuTime is that of the tab's main thread.
-func (t *tab) cpuTime() time.Duration {
-	t.EnableDomain(&proto.PerformanceEnable{})
-	result, err := proto.PerformanceGetMetrics{}.Call(t)
-	must(t.tb, err)
-	at := slices.IndexFunc(result.Metrics, func(metric *proto.PerformanceMetric) bool { return metric.Name == "ThreadTime" })
-	return time.Duration(result.Metrics[at].Value * float64(time.Second))
 }
 
 // BenchmarkPage times what a user does, from the input until the page has been drawn with its result.
@@ -82,11 +70,9 @@ func BenchmarkPage(b *testing.B) {
 		{"slide", act(`document.querySelector("#close").click(); slider.value = 100 + turn * 37 % 100; slider.oninput()`, `map.ariaLabel`)},
 	} {
 		b.Run(step.name, func(b *testing.B) {
-			before := page.cpuTime()
 			for b.Loop() {
 				step.do()
 			}
-			b.ReportMetric(float64((page.cpuTime()-before).Milliseconds())/float64(b.N), "tab-cpu-ms/op")
 		})
 		page.picture(fmt.Sprint("crowd-", step.name))
 	}

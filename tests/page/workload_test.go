@@ -1,7 +1,6 @@
 package page_test
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -55,6 +54,7 @@ func (j *job) submit(s *sim.Sim) {
 		j.pods = append(j.pods, own(sim.Pod(fmt.Sprint(j.name, "-worker-", i), j.name, "worker", needs...)))
 	}
 	if j.kind == "MPIJob" {
+		group.Spec.MinMember++
 		j.launcher = own(&batchv1.Job{
 			ObjectMeta: metav1.ObjectMeta{Name: j.name + "-launcher", Annotations: map[string]string{events.SyncedAnnotation: "1"}},
 			Spec:       batchv1.JobSpec{Suspend: new(true)},
@@ -125,7 +125,7 @@ func newCluster(nodes int) *sim.Sim {
 	return s
 }
 
-// limit is in GPUs for each node of the cluster.
+// teams each have a queue, whose limit is in GPUs for each node of the cluster.
 var teams = []struct {
 	queue         string
 	weight        int32
@@ -151,7 +151,7 @@ func randomJob(random *rand.Rand, serial int) *job {
 // busyHour submits so many jobs at even intervals, and lets them run.
 func busyHour(nodes, jobs int) *sim.Sim {
 	const steps = 240
-	s, random := newCluster(nodes), rand.New(rand.NewPCG(cmp.Or[uint64](*seed, 1), 0))
+	s, random := newCluster(nodes), rand.New(rand.NewPCG(1, 0))
 	var active []*job
 	began := s.State.Now
 	for step, serial := 0, 0; step < steps; step++ {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -141,6 +142,40 @@ func TestACheckpointGivesTheSamePresent(t *testing.T) {
 		if got, want := pictureAt(c, c.End), pictureOfState(s.State); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d:\n got %v\nwant %v", seed, got, want)
 		}
+	}
+}
+
+func TestJobThatIsCleanedUpDoesNotWaitAgain(t *testing.T) {
+	s := sim.New(events.DefaultSettings())
+	job := &events.Job{Object: events.Object{UID: "job", Namespace: sim.Namespace, Name: "g"}, Kind: events.KindVolcano}
+	objects := gang("g", "default", 2, 1)
+	objects[0].SetOwnerReferences([]metav1.OwnerReference{{APIVersion: batch.SchemeGroupVersion.String(), Kind: "Job", Name: "g", UID: job.UID, Controller: new(true)}})
+	s.Apply(append(objects, sim.Node("n", "gpu=8"))...)
+	c := chronicleOf(t, s, plenty)
+	c.Fold(events.Message{Time: s.State.Now.Add(time.Second), Events: []events.Event{
+		job, &events.Run{Job: job.Object, History: []events.Milestone{{Phase: batch.Completing}}}, &events.Gone{UID: objects[1].GetUID()},
+	}})
+	if overview := c.Overview(chronicle.Viewpoint{At: c.End}, c.End); overview.Waiting+overview.Running > 0 {
+		t.Errorf("%d gangs wait and %d run, want none", overview.Waiting, overview.Running)
+	}
+}
+
+func TestReservedRoomIsOnTheMap(t *testing.T) {
+	s := sim.New(events.DefaultSettings())
+	s.Apply(sim.Node("a", "gpu=8"), sim.Node("b", "gpu=8"))
+	s.Apply(gang("small", "default", 1, 1)...)
+	s.Apply(gang("large", "default", 2, 8)...)
+	s.Advance(events.DefaultSettings().HoldAfter + time.Minute)
+	c := chronicleOf(t, s, plenty)
+	chart := c.NodeMap(chronicle.Viewpoint{At: c.End, Resource: sim.GPU})
+	var got []string
+	for _, node := range chart.Nodes {
+		for _, tenant := range node.Tenants {
+			got = append(got, fmt.Sprint(chart.Gangs[tenant.Gang].Name, " ", tenant.Amount, " ", tenant.Held))
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"large 8 true", "small 1 false"}) {
+		t.Errorf("the tenants are %q, want the small gang, and the free node held for the large one", got)
 	}
 }
 

@@ -37,7 +37,7 @@ let highlighted = "";
 export function showNodes(answer) {
   map = { nodes: [], gangs: [], ...answer };
   const idle = map.nodes.filter((node) => !node.tenants && !node.cordoned).length;
-  canvas.ariaLabel = `${count(map.nodes.length, "node")} with ${map.resource}, ${number(idle)} free`;
+  canvas.ariaLabel = `${count(map.nodes.length, "node")} with ${map.resource}, ${number(idle)} idle`;
   fill(byId("node-count"), canvas.ariaLabel);
   draw();
 }
