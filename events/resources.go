@@ -1,8 +1,8 @@
 package events
 
 import (
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"unique"
@@ -110,26 +110,29 @@ func (r Resources) Plus(other Resources, times int) Resources {
 
 // MarshalJSON implements json.Marshaler.
 func (r Resources) MarshalJSON() ([]byte, error) {
-	values := make(map[corev1.ResourceName]int64, len(r))
-	for _, amount := range r {
-		values[amount.Name] = amount.Value
+	text := append(make([]byte, 0, 128), '{')
+	for i, amount := range r {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendInt(append(append(text, JSON(amount.Name)...), ':'), amount.Value, 10)
 	}
-	return json.Marshal(values)
+	return append(text, '}'), nil
 }
 
-// decoded holds lists that were read lately, by the hash of their text. Most pods repeat another's, and so share it.
-var decoded [1024]atomic.Pointer[decodedResources]
+// recent holds lists that were decoded lately, by the hash of their text. Most pods ask for what others did, and so share theirs.
+var recent [1 << 13]atomic.Pointer[decodedResources]
 
 type decodedResources struct {
-	text string
-	Resources
+	text      string
+	resources Resources
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (r *Resources) UnmarshalJSON(data []byte) error {
-	slot := &decoded[xxhash.Sum64(data)%uint64(len(decoded))]
+	slot := &recent[xxhash.Sum64(data)%uint64(len(recent))]
 	if known := slot.Load(); known != nil && known.text == string(data) {
-		*r = known.Resources
+		*r = known.resources
 		return nil
 	}
 	var values map[corev1.ResourceName]int64
@@ -137,10 +140,11 @@ func (r *Resources) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*r = make(Resources, 0, len(values))
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for name, value := range values {
 		// A few names recur in every pod, so they are stored once.
-		*r = append(*r, Amount{unique.Make(name).Value(), values[name]})
+		*r = append(*r, Amount{unique.Make(name).Value(), value})
 	}
+	slices.SortFunc(*r, byName)
 	slot.Store(&decodedResources{string(data), *r})
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ import (
 // whereTheLogIs closes the help of every tool.
 const whereTheLogIs = "\n\nThe log is the export in --log, or the one in --data-dir, or at " + natsURLVariable + ",\n" +
 	`or else that of the kubeconfig's cluster, whether "muster run" keeps it here or Muster is installed there.`
+
+// toolGCPercent suits a program that builds one large state and soon ends: the default spends a third of the time marking it.
+const toolGCPercent = 500
 
 // tool is what the commands that read a log share: finding it, and kubectl's flags.
 type tool struct {
@@ -71,6 +75,7 @@ func (t *tool) read(command *cobra.Command, use func(*history.Log) error) error 
 		return err
 	}
 	defer log.Close()
+	debug.SetGCPercent(toolGCPercent)
 	t.progress = screen.NewProgress(command.ErrOrStderr(), "Reading the log")
 	defer t.progress.Stop()
 	log.Progress = t.progress.Set

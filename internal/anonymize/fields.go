@@ -33,7 +33,7 @@ func (see visitor) visit(value reflect.Value, keep bool) {
 			see.visit(value.Elem(), keep)
 		}
 	case reflect.Slice:
-		for i := range value.Len() {
+		for i := 0; i < value.Len() && value.Type() != reflect.TypeFor[events.Resources](); i++ { // those are shared, and stay
 			see.visit(value.Index(i), keep)
 		}
 	case reflect.Map:

@@ -246,7 +246,8 @@ func someOf(pods []*cluster.Pod) string {
 }
 
 func (s *search) await(blockers []Blocker) remedy {
-	return listed(blockers, func(ending []Blocker) Change {
+	const mostWorthWaitingFor = 32
+	return listed(blockers[:min(len(blockers), mostWorthWaitingFor)], func(ending []Blocker) Change {
 		return Change{Text: "wait for the end of " + screen.SomeOf(ending, func(b Blocker) string { return b.nameFrom(s.key.Namespace) }), Await: ending, apply: func() {
 			for _, b := range ending {
 				if gang := s.Gangs[b.gang]; gang != nil {

@@ -37,7 +37,7 @@ type survey struct {
 
 // newSurvey returns nil if the reason is about no member that the gang still has.
 func newSurvey(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) *survey {
-	s := &survey{Cluster: c, gang: gang, why: why, stuck: stuckMember(gang, why), empty: placement.NewFleet(c.State, nil)}
+	s := &survey{Cluster: c, gang: gang, why: why, stuck: stuckMember(gang, why), empty: placement.NewFleet(cluster.New(), nil)}
 	if s.stuck == nil {
 		return nil
 	}

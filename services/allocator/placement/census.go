@@ -51,7 +51,7 @@ type ward struct {
 
 func newCensus(state *cluster.State) *Census {
 	return &Census{
-		state: state, occupants: map[types.UID]*Occupant{}, byLabel: map[label]*bearers{},
+		state: state, occupants: make(map[types.UID]*Occupant, len(state.Pods)), byLabel: map[label]*bearers{},
 		byPort: cluster.Index[int32, *Occupant]{}, wards: map[string]*ward{}, wardsByLabel: cluster.Index[label, *ward]{},
 	}
 }
