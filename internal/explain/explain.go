@@ -49,10 +49,12 @@ type Explanation struct {
 // Members counts a gang's pods.
 type Members struct {
 	Minimum int `json:"minimum"`
-	Exist   int `json:"exist"`
-	Waiting int `json:"waiting"`
-	Bound   int `json:"bound"`
-	Running int `json:"running"`
+	// Promised members count towards the minimum and have no pods yet, such as a gated launcher.
+	Promised int `json:"promised,omitempty"`
+	Exist    int `json:"exist"`
+	Waiting  int `json:"waiting"`
+	Bound    int `json:"bound"`
+	Running  int `json:"running"`
 	// Asks is the sum of what the waiting ones request or, if there are none yet, the PodGroup's minResources.
 	Asks events.Resources `json:"asks,omitempty"`
 	// Nodes are those of its members, and Reserved those on which room is kept for it.
@@ -152,6 +154,11 @@ func membersOf(gang *cluster.Gang) *Members {
 	if gang.Group != nil {
 		if m.Minimum = gang.Group.MinMember; len(gang.Pods) == 0 {
 			m.Asks = gang.Group.MinResources
+		}
+	}
+	for _, promise := range gang.Promised() {
+		if m.Promised += promise.Count; promise.Extra {
+			m.Minimum += promise.Count
 		}
 	}
 	var nodes, reserved cluster.Set[string]

@@ -97,6 +97,8 @@ type search struct {
 
 	trials, workBefore int
 	found              []Suggestion
+	// victims are the gang's in the last trial that let it through.
+	victims []ref.Ref
 }
 
 func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggestion {
@@ -139,11 +141,23 @@ func (s *search) try(steps []step, look func(through bool)) (through bool) {
 			}
 		}
 		s.Ask(s.key)
-		if through = s.through(s.gang()); look != nil {
+		if through = s.through(s.gang()); through {
+			s.noteVictims()
+		}
+		if look != nil {
 			look(through)
 		}
 	})
 	return through
+}
+
+func (s *search) noteVictims() {
+	s.victims = nil
+	for _, eviction := range s.Evicted {
+		if eviction.For == s.key {
+			s.victims = append(s.victims, s.NameOf(eviction.Group.Key()))
+		}
+	}
 }
 
 // branch tries each remedy. After the first step it takes only the first that works, so that suggestions differ from the start.
@@ -205,23 +219,14 @@ func (s *search) shrink(steps []step) []step {
 }
 
 func (s *search) record(steps []step) {
-	suggestion := Suggestion{Caveat: s.caveat}
+	suggestion := Suggestion{Evicts: s.victims, Caveat: s.caveat}
 	var texts []string
 	for _, st := range steps {
 		change := st.sized(st.size)
 		suggestion.Changes, texts = append(suggestion.Changes, change), append(texts, change.Text)
 	}
 	suggestion.Text = strings.Join(texts, ", and ")
-	if len(steps) == 0 || slices.ContainsFunc(s.found, func(other Suggestion) bool { return other.Text == suggestion.Text }) {
-		return
+	if len(steps) > 0 && !slices.ContainsFunc(s.found, func(other Suggestion) bool { return other.Text == suggestion.Text }) {
+		s.found = append(s.found, suggestion)
 	}
-	evictedBefore := len(s.Evicted)
-	s.try(steps, func(bool) {
-		for _, eviction := range s.Evicted[evictedBefore:] {
-			if eviction.For == s.key {
-				suggestion.Evicts = append(suggestion.Evicts, s.NameOf(eviction.Group.Key()))
-			}
-		}
-	})
-	s.found = append(s.found, suggestion)
 }

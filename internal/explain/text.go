@@ -75,7 +75,11 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 	}
 	add("Pod", e.Pod)
 	if m := e.Members; m != nil {
-		add("Pods", fmt.Sprintf("%d exist, %d bound, %d running; the minimum is %d", m.Exist, m.Bound, m.Running, m.Minimum))
+		pods := fmt.Sprintf("%d exist, %d bound, %d running; the minimum is %d", m.Exist, m.Bound, m.Running, m.Minimum)
+		if m.Promised > 0 {
+			pods += fmt.Sprintf(", counting %d to be made later", m.Promised)
+		}
+		add("Pods", pods)
 		if asks := screen.Amounts(m.Asks); asks != screen.Amounts(nil) {
 			add("Asks", asks)
 		}
@@ -94,7 +98,7 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 	}
 	for _, l := range e.Quota {
 		add("Quota", fmt.Sprintf("%s uses %s of its %s", l.Queue,
-			events.Amount{Name: l.Resource, Value: l.Used}.Quantity(), reason.Amounts(events.Resources{{Name: l.Resource, Value: l.Capability}})))
+			reason.Number(events.Amount{Name: l.Resource, Value: l.Used}), reason.Amounts(events.Resources{{Name: l.Resource, Value: l.Capability}})))
 	}
 	if r := e.Room; r != nil {
 		add("Nodes", fmt.Sprintf("%d of %d could take such a pod if they were empty", r.Suitable, r.Nodes))

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -34,7 +35,11 @@ func (c jsonCleaner) Write(text []byte) (int, error) {
 
 // YAML writes a value as a document. Its encoder escapes control characters.
 func YAML[T any](out io.Writer, value T) error {
-	text, err := yaml.Marshal(value)
+	var clean bytes.Buffer
+	if err := JSON(&clean, value, ""); err != nil {
+		return err
+	}
+	text, err := yaml.JSONToYAML(clean.Bytes())
 	if err == nil {
 		_, err = out.Write(text)
 	}

@@ -53,7 +53,7 @@ func (n Nodes) sentence() string {
 		text += fmt.Sprintf(", %d of them cordoned", n.Cordoned)
 	}
 	for _, all := range telling(n.Allocatable) {
-		text += fmt.Sprintf("; %s of %s in use", events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}.Quantity(), amounts(events.Resources{all}))
+		text += fmt.Sprintf("; %s of %s in use", reason.Number(events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}), amounts(events.Resources{all}))
 	}
 	return text + "."
 }
