@@ -56,10 +56,20 @@ func TestTranscripts(t *testing.T) {
 				output += fmt.Sprintf("(exit status %d)\n", status)
 			}
 			// A blank line would end the answer.
-			return strings.ReplaceAll(output, "\n\n", "\n.\n")
+			return strings.ReplaceAll(steady(output), "\n\n", "\n.\n")
 		})
 		expectAnonymous(t, exportOf(t, s.Log))
 	})
+}
+
+var (
+	positions = regexp.MustCompile(`\nAs of .*\n|\.\d{3} +\d+( )|\.\d+(Z)`)
+	counts    = regexp.MustCompile(`(sequence"?:? |verified: |decisions in )\d+`)
+)
+
+// steady leaves out what would change all through a transcript with each message that the cores write more or less.
+func steady(output string) string {
+	return counts.ReplaceAllString(positions.ReplaceAllString(output, "$1$2"), "${1}N")
 }
 
 // muster runs the command line, and returns all that it prints.

@@ -93,7 +93,7 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 		return recorded
 	}
 	tried := Gang(trial.New(moment), gang.Key)
-	if tried.Stage != Placed {
+	if tried.Stage.Waits() || tried.Why != nil {
 		return tried
 	}
 	recorded.Stage, recorded.Why = Undone, nil

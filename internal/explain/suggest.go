@@ -16,9 +16,9 @@ import (
 const (
 	maxSuggestions = 4
 	maxSteps       = 5
-	// The search ends after so many trials or folded events. What it has found by then holds, but may not be the least.
+	// The search ends after so many trials, or events and turns. What it has found by then holds, but may not be the least.
 	maxTrials = 150
-	maxWork   = 100_000
+	maxWork   = 200_000
 	// maxPruned is the longest list whose entries are each checked for being needed.
 	maxPruned = 12
 )
@@ -95,8 +95,9 @@ type search struct {
 	through func(*cluster.Gang) bool
 	caveat  string
 
-	trials, workBefore int
-	found              []Suggestion
+	// rivals counts the gangs that wait, each of which a trial may give a turn.
+	trials, workBefore, rivals int
+	found                      []Suggestion
 	// victims are the gang's in the last trial that let it through.
 	victims []ref.Ref
 }
@@ -109,6 +110,11 @@ func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggesti
 		caveat = "That admits it; it has no pods yet to check against the nodes."
 	}
 	s := &search{Cluster: c, key: gang.Key, through: goalOf(gang, standing), caveat: caveat, workBefore: c.Work}
+	for _, other := range c.Gangs {
+		if c.Why(other) != nil {
+			s.rivals++
+		}
+	}
 	s.branch(nil, standing.Why, s.remedies(standing.Why))
 	return s.found
 }
@@ -131,21 +137,26 @@ func (s *search) gang() *cluster.Gang { return s.Gangs[s.key] }
 
 func (s *search) spent() bool { return s.trials >= maxTrials || s.Work-s.workBefore >= maxWork }
 
-// try reports whether the gang gets through with some steps. look, if set, sees the cluster as they leave it.
-func (s *search) try(steps []step, look func(through bool)) (through bool) {
+// try reports whether the gang gets through with some steps. If it does not, look sees the cluster as they leave it.
+func (s *search) try(steps []step, look func()) (through bool) {
 	s.trials++
+	s.Work += s.rivals
 	s.Try(func() {
-		for _, st := range steps {
+		for i, st := range steps {
+			if i > 0 {
+				s.Pause() // rivals act between the steps that a person takes
+			}
 			if st.size > 0 {
 				st.sized(st.size).apply()
 			}
 		}
-		s.Ask(s.key)
+		s.Await(s.key)
 		if through = s.through(s.gang()); through {
 			s.noteVictims()
 		}
-		if look != nil {
-			look(through)
+		if !through && look != nil {
+			s.Ask(s.key)
+			look()
 		}
 	})
 	return through
@@ -175,8 +186,11 @@ func (s *search) extend(steps []step) (found bool) {
 		var why *events.Reason
 		var next []remedy
 		tooSmall := -1
-		through := s.try(steps, func(through bool) {
-			if why = StandingOf(s.State, s.gang()).Why; through || why == nil {
+		through := s.try(steps, func() {
+			if slices.ContainsFunc(s.Evicted, func(e trial.Eviction) bool { return e.Group.Key() == s.key }) {
+				return
+			}
+			if why = StandingOf(s.State, s.gang()).Why; why == nil {
 				return
 			}
 			if tooSmall = slices.IndexFunc(steps, func(st step) bool { return st.obstacle == obstacleOf(why) }); tooSmall < 0 {
@@ -187,9 +201,12 @@ func (s *search) extend(steps []step) (found bool) {
 		case through:
 			s.record(s.shrink(steps))
 			return true
+		case why == nil: // it started only to be evicted, or only with a turn out of order
+			tooSmall = len(steps) - 1
 		case tooSmall < 0:
-			return why != nil && s.branch(steps, why, next)
-		case steps[tooSmall].size == steps[tooSmall].most:
+			return s.branch(steps, why, next)
+		}
+		if steps[tooSmall].size == steps[tooSmall].most {
 			return false
 		}
 		steps[tooSmall].size = min(2*steps[tooSmall].size, steps[tooSmall].most)
@@ -225,7 +242,7 @@ func (s *search) record(steps []step) {
 		change := st.sized(st.size)
 		suggestion.Changes, texts = append(suggestion.Changes, change), append(texts, change.Text)
 	}
-	suggestion.Text = strings.Join(texts, ", and ")
+	suggestion.Text = strings.Join(texts, ", and then ")
 	if len(steps) > 0 && !slices.ContainsFunc(s.found, func(other Suggestion) bool { return other.Text == suggestion.Text }) {
 		s.found = append(s.found, suggestion)
 	}

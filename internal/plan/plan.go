@@ -118,11 +118,14 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 	if len(request.Objects) > 0 && s.ignored == len(request.Objects) {
 		return errors.New(strings.Join(append([]string{"the manifests have nothing to plan"}, s.notes...), "\n"))
 	}
+	for _, key := range slices.Concat(s.gangs, displaced) {
+		c.Await(key)
+	}
 	c.Settle()
 	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
 	for _, gang := range cluster.Sorted(waiting) {
 		if c.Gangs[gang.Key] == gang && explain.HasRoom(gang) && !slices.Contains(s.gangs, gang.Key) {
-			p.Freed = append(p.Freed, outcomeOf(gang))
+			p.Freed = append(p.Freed, outcomeOf(gang, p.Time))
 		}
 	}
 	for _, e := range c.Evicted {
@@ -140,10 +143,7 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 		if c.Gangs[key] == nil {
 			continue // a manifest has replaced it
 		}
-		if !explain.HasRoom(c.Gangs[key]) {
-			c.Ask(key)
-		}
-		outcome := outcomeOf(c.Gangs[key])
+		outcome := outcomeOf(c.Gangs[key], p.Time)
 		if why := c.Why(c.Gangs[key]); why != nil {
 			outcome.Message = reason.Message(why)
 		}
@@ -157,14 +157,15 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 	return outcomes
 }
 
-func outcomeOf(gang *cluster.Gang) Outcome {
+// outcomeOf lists the seats that are new since a time.
+func outcomeOf(gang *cluster.Gang, since time.Time) Outcome {
 	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: explain.HasRoom(gang)}
 	if !outcome.Starts {
 		return outcome
 	}
 	for _, pod := range gang.Pods {
-		if pod.Stage == cluster.Assigned {
-			outcome.Seats = append(outcome.Seats, Seat{pod.Name, pod.Role, pod.Assignment.Node})
+		if pod.Stage == cluster.Assigned || (pod.Stage == cluster.Bound && !pod.Since.Before(since)) {
+			outcome.Seats = append(outcome.Seats, Seat{pod.Name, pod.Role, pod.Location()})
 		}
 	}
 	for _, hold := range gang.Holds() {

@@ -33,7 +33,7 @@ func (c jsonCleaner) Write(text []byte) (int, error) {
 	return len(text), err
 }
 
-// YAML writes a value as a document. Its encoder escapes control characters.
+// YAML writes a value as a document. Its encoder escapes control characters, but not those that turn text round.
 func YAML[T any](out io.Writer, value T) error {
 	var clean bytes.Buffer
 	if err := JSON(&clean, value, ""); err != nil {
@@ -41,7 +41,7 @@ func YAML[T any](out io.Writer, value T) error {
 	}
 	text, err := yaml.JSONToYAML(clean.Bytes())
 	if err == nil {
-		_, err = out.Write(text)
+		_, err = io.WriteString(out, CleanLines(string(text)))
 	}
 	return err
 }

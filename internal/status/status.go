@@ -15,6 +15,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -41,13 +42,16 @@ type Nodes struct {
 
 // Queue comes after its parent. Its counts and its use include its descendants'.
 type Queue struct {
-	Name       string           `json:"name"`
-	Parent     string           `json:"parent,omitempty"`
-	State      string           `json:"state"`
-	Waiting    int              `json:"waiting"`
-	Running    int              `json:"running"`
-	Used       events.Resources `json:"used"`
+	Name    string           `json:"name"`
+	Parent  string           `json:"parent,omitempty"`
+	State   string           `json:"state"`
+	Waiting int              `json:"waiting"`
+	Running int              `json:"running"`
+	Used    events.Resources `json:"used"`
+	// Share is what it is entitled to. It may use more, until that is reclaimed.
+	Share      events.Resources `json:"share,omitempty"`
 	Capability events.Resources `json:"capability,omitempty"`
+	Fault      string           `json:"fault,omitempty"`
 
 	depth int
 }
@@ -81,9 +85,10 @@ func Of(moment *history.Moment, namespace string, services []events.Service) *St
 	s := &Status{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment.State), Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{}}
 	s.countNodes(moment.State)
 	s.listGangs(moment.State)
+	shares := quota.NewShares(moment.State)
 	for _, name := range slices.Sorted(maps.Keys(moment.Queues)) {
 		if queue := moment.Queues[name]; queue.Up == nil {
-			s.listQueues(moment.State, queue, 0)
+			s.listQueues(moment.State, shares, queue, 0)
 		}
 	}
 	owed := trial.New(moment).Owed
@@ -129,10 +134,11 @@ func (s *Status) listGangs(state *cluster.State) {
 }
 
 // listQueues adds a queue and its descendants, and returns its row.
-func (s *Status) listQueues(state *cluster.State, queue *cluster.Queue, depth int) Queue {
+func (s *Status) listQueues(state *cluster.State, shares *quota.Shares, queue *cluster.Queue, depth int) Queue {
 	row := Queue{Name: queue.Name, State: "Missing", Used: queue.Total.Used, depth: depth}
 	if queue.Queue != nil {
 		row.Parent, row.State, row.Capability = queue.Parent, string(cmp.Or(queue.Status.State, scheduling.QueueStateOpen)), queue.Capability
+		row.Share, row.Fault = shares.Of(queue), quota.Fault(state, queue)
 	}
 	for gang := range queue.Gangs {
 		if stage := explain.StandingOf(state, gang).Stage; stage.Waits() && stage != explain.Gate {
@@ -144,7 +150,7 @@ func (s *Status) listQueues(state *cluster.State, queue *cluster.Queue, depth in
 	at := len(s.Queues)
 	s.Queues = append(s.Queues, row)
 	for _, child := range queue.Children {
-		below := s.listQueues(state, child, depth+1)
+		below := s.listQueues(state, shares, child, depth+1)
 		s.Queues[at].Waiting += below.Waiting
 		s.Queues[at].Running += below.Running
 	}

@@ -59,10 +59,10 @@ func (n Nodes) sentence() string {
 }
 
 func (s *Status) queueRows() [][]screen.Cell {
-	rows := [][]screen.Cell{screen.Row("QUEUE", "STATE", "WAITING", "RUNNING", "USED", "CAPABILITY")}
+	rows := [][]screen.Cell{screen.Row("QUEUE", "STATE", "WAITING", "RUNNING", "USED", "SHARE", "CAPABILITY")}
 	for _, q := range s.Queues {
 		rows = append(rows, screen.Row(strings.Repeat("  ", q.depth)+q.Name, q.State, fmt.Sprint(q.Waiting), fmt.Sprint(q.Running),
-			amounts(telling(q.Used)), amounts(q.Capability)))
+			amounts(telling(q.Used)), amounts(telling(q.Share)), amounts(q.Capability), q.Fault))
 	}
 	return rows
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// describe says in words what a decision is about, what it says, and which nodes it names.
+// describe says in words what a decision is about, what it says, and which nodes it names. One that only ends another says nothing.
 func describe(decision events.Event) (about events.Object, text string, nodes []string) {
 	switch d := decision.(type) {
 	case *events.Phase:
@@ -23,13 +23,13 @@ func describe(decision events.Event) (about events.Object, text string, nodes []
 		return d.Group, text, nodes
 	case *events.Reservation:
 		if len(d.Amounts) == 0 {
-			return d.Group, "no room is reserved any more", nil
+			return d.Group, "", nil
 		}
 		text, nodes = describeReservation(d)
 		return d.Group, fmt.Sprint(Reserved, " ", text), nodes
 	case *events.Wait:
 		if d.Why == nil {
-			return d.Group, "waits no more", nil
+			return d.Group, "", nil
 		}
 		return d.Group, fmt.Sprintf("%s: %s", Waiting, reason.Message(d.Why)), nil
 	case *events.Run:
@@ -65,7 +65,7 @@ func describePlacement(plan *events.Placement) (string, []string) {
 	if len(plan.Victims) > 0 {
 		parts = append(parts, fmt.Sprint(Evicting, " ", describeVictims(plan.Victims)))
 	}
-	return cmp.Or(strings.Join(parts, "; "), "nothing is under way"), distinct(all)
+	return strings.Join(parts, "; "), distinct(all)
 }
 
 func describeMembers(members []events.Assignment) (detail string, nodes []string) {

@@ -57,14 +57,14 @@ func (t *twin) Decide() []events.Event {
 	was, would := wordsOf(recorded), wordsOf(other)
 	var entries []Entry
 	for _, decision := range recorded {
-		if w, nodes := wordOf(decision); !would.Has(w) {
+		if w, nodes := wordOf(decision); w.text != "" && !would.Has(w) {
 			entries = append(entries, t.entry(Recorded, w, nodes))
 		} else {
 			delete(t.told, w.topic)
 		}
 	}
 	for _, decision := range other {
-		if w, nodes := wordOf(decision); !was.Has(w) && t.told[w.topic] != w.text {
+		if w, nodes := wordOf(decision); w.text != "" && !was.Has(w) && t.told[w.topic] != w.text {
 			entries, t.told[w.topic] = append(entries, t.entry(Otherwise, w, nodes)), w.text
 		}
 	}

@@ -24,7 +24,7 @@ const (
 	maxRounds = 100
 )
 
-// Cluster is a state with cores of its own. A pod that they assign stays assigned, which is as good as bound.
+// Cluster is a state with cores of its own.
 // A gang's entry may be replaced during a trial, so gangs are remembered by key.
 type Cluster struct {
 	*cluster.State
@@ -36,8 +36,10 @@ type Cluster struct {
 	// Work counts the events that have been folded, as a measure of time that is the same in every run.
 	Work int
 
-	allocator core.Core
-	cores     []core.Core
+	admission, allocator, gate core.Core
+	// ahead is set if the allocator has made plans in a trial in progress, and stale if in one that was taken back.
+	// It keeps working copies of reservations and victims, which no event undoes.
+	ahead, stale bool
 	// undo holds, for each event of the trials in progress, those that restore what it replaced.
 	undo  []events.Event
 	depth int
@@ -52,14 +54,13 @@ type Eviction struct {
 // New takes over a moment, and makes the decisions that its leaders had yet to record.
 func New(moment *history.Moment) *Cluster {
 	c := &Cluster{State: moment.State, Settings: moment.Settings(events.Allocator), Owed: map[events.Service]int{}}
+	c.admission = gangadmission.NewCore(c.State, moment.Settings(events.Admission))
 	c.allocator = allocator.NewCore(c.State, c.Settings)
-	c.cores = []core.Core{
-		gangadmission.NewCore(c.State, moment.Settings(events.Admission)), c.allocator, launchergate.NewCore(c.State, moment.Settings(events.Gate)),
-	}
+	c.gate = launchergate.NewCore(c.State, moment.Settings(events.Gate))
 	c.observe(c.Everything())
 	var due []events.Event
 	for i, service := range []events.Service{events.Admission, events.Allocator, events.Gate} {
-		decisions := c.cores[i].Decide()
+		decisions := c.cores()[i].Decide()
 		due = append(due, decisions...)
 		c.Owed[service] = len(slices.DeleteFunc(decisions, onlyTells))
 	}
@@ -67,6 +68,8 @@ func New(moment *history.Moment) *Cluster {
 	c.Settle()
 	return c
 }
+
+func (c *Cluster) cores() []core.Core { return []core.Core{c.admission, c.allocator, c.gate} }
 
 // onlyTells reports whether a decision may be put off, as the counts in a reason are.
 func onlyTells(decision events.Event) bool {
@@ -79,14 +82,24 @@ func onlyTells(decision events.Event) bool {
 
 // Try runs a function, and then takes back all that it has applied and that the cores have decided. Trials may nest.
 func (c *Cluster) Try(trial func()) {
-	undone, evicted, now := len(c.undo), len(c.Evicted), c.Now
-	c.depth++
+	undone, evicted, now, ahead := len(c.undo), len(c.Evicted), c.Now, c.ahead
+	c.depth, c.ahead = c.depth+1, false
+	c.renew()
+	allocator.EndPauses(c.allocator)
 	trial()
-	c.depth--
+	c.depth, c.ahead, c.stale = c.depth-1, ahead, c.stale || c.ahead || c.Settings.Evict
 	restore := slices.Clone(c.undo[undone:])
 	slices.Reverse(restore)
 	c.undo, c.Evicted = c.undo[:undone], c.Evicted[:evicted]
 	c.fold(now, restore)
+}
+
+// renew lets a new allocator come to rest before any change, because gangs that wake together are served in another order.
+func (c *Cluster) renew() {
+	if c.stale {
+		c.allocator, c.stale = allocator.Renew(c.allocator), false
+		c.Settle()
+	}
 }
 
 // Apply folds events. The cores see them, and decide at the next Settle.
@@ -103,70 +116,77 @@ func (c *Cluster) fold(now time.Time, all []events.Event) {
 }
 
 func (c *Cluster) observe(changes *cluster.Changes) {
-	for _, each := range c.cores {
+	for _, each := range c.cores() {
 		each.Observe(changes)
 	}
 }
 
-// Settle lets the cores decide until none has more to say. In a trial, the pods that they evict go at once.
+// Settle lets the cores decide until none has more to say.
 func (c *Cluster) Settle() {
 	for round, busy := 0, true; busy && round < maxRounds; round++ {
 		busy = false
-		for _, each := range c.cores {
+		for _, each := range c.cores() {
 			if decisions := each.Decide(); len(decisions) > 0 {
 				busy = true
-				victims := c.noteVictims(decisions)
-				c.Apply(decisions...)
-				c.Apply(victims...)
+				c.record(decisions)
 			}
 		}
 	}
 }
 
-// noteVictims returns the departures of the pods that decisions newly evict.
-func (c *Cluster) noteVictims(decisions []events.Event) (gone []events.Event) {
+func (c *Cluster) record(decisions []events.Event) {
+	c.Apply(decisions...)
 	for _, decision := range decisions {
-		plan, isPlan := decision.(*events.Placement)
-		if !isPlan || c.depth == 0 {
-			continue
-		}
-		for _, victim := range plan.Victims {
-			victim.Pods = slices.DeleteFunc(slices.Clone(victim.Pods), func(uid types.UID) bool { return c.Pods[uid] == nil })
-			for _, uid := range victim.Pods {
-				gone = append(gone, &events.Gone{UID: uid})
-			}
-			if len(victim.Pods) > 0 {
-				c.Evicted = append(c.Evicted, Eviction{victim, plan.Group.Key()})
-			}
+		_, reserves := decision.(*events.Reservation)
+		c.ahead = c.ahead || reserves
+		if facts := c.act(decision); len(facts) > 0 {
+			c.Apply(facts...)
 		}
 	}
-	return gone
 }
 
-// Ask is Settle for a caller who wants the allocator's present word on one gang. The allocator
-// renews the counts in a reason only now and then, and some reasons it gives only after a pause.
-func (c *Cluster) Ask(key types.NamespacedName) {
-	if gang := c.Gangs[key]; gang != nil && gang.Wait != nil {
-		stale := *gang.Wait
-		stale.At = time.Time{}
-		c.Apply(&stale, gang.Phase) // any new phase earns the gang a turn
-	}
+// Pause settles, and lets a moment pass in which the cores do what they have put off.
+func (c *Cluster) Pause() {
+	c.pauseWhile(func() bool { return true })
+	allocator.EndPauses(c.allocator)
+}
+
+// Await settles, and lets a moment pass if the cores may have put off their word on a gang.
+func (c *Cluster) Await(key types.NamespacedName) {
+	c.pauseWhile(func() bool {
+		switch gang := c.Gangs[key]; {
+		case gang == nil || gang.Phase == nil:
+			return false
+		case c.Settings.Evict: // a gang that has its room may yet lose it
+			return true
+		case gang.Lacking(cluster.Tally.PlacedOrAssigned).Met():
+			return false
+		default:
+			return c.Why(gang) == nil || c.Why(gang).Cause == events.SearchRanOut || c.Why(gang).Cause == events.Backlog
+		}
+	})
+}
+
+func (c *Cluster) pauseWhile(unsure func() bool) {
 	c.Settle()
-	for end := c.Now.Add(horizon); c.undecided(c.Gangs[key]); c.Settle() {
-		next := c.allocator.Deadline()
-		if !next.After(c.Now) || next.After(end) {
+	for end := c.Now.Add(horizon); unsure(); c.Settle() {
+		next := core.Earlier(c.admission.Deadline(), c.allocator.Deadline())
+		if next.IsZero() || next.After(end) || !c.Now.Before(end) {
 			return
 		}
-		c.fold(next, nil)
+		c.fold(slices.MaxFunc([]time.Time{next, c.Now.Add(time.Millisecond)}, time.Time.Compare), nil)
 	}
 }
 
-func (c *Cluster) undecided(gang *cluster.Gang) bool {
-	if gang == nil || !gang.Admitted() {
-		return false
+// Ask gets the cores' present reason for a gang. On their own, they renew one only now and then.
+func (c *Cluster) Ask(key types.NamespacedName) {
+	c.renew()
+	if gang := c.Gangs[key]; gang != nil && gang.Phase != nil {
+		if c.Apply(gang.Phase); gang.Wait != nil { // any new phase earns the gang a turn
+			outdated := *gang.Wait
+			outdated.At = time.Time{}
+			c.Apply(&outdated)
+		}
 	}
-	if gang.Wait == nil {
-		return !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met()
-	}
-	return gang.Wait.At.IsZero() || gang.Wait.Why.Cause == events.SearchRanOut
+	c.Await(key)
 }

@@ -46,7 +46,11 @@ type round struct {
 
 // NewCore returns the allocator's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
-	w := newWorld(state, settings)
+	return newAllocator(newWorld(state, settings), settings)
+}
+
+func newAllocator(w *world, settings events.Settings) *allocator {
+	state := w.state
 	return &allocator{
 		world: w, settings: settings, waiting: newWaitingRoom(state, w.fleet), searches: searches{state: state, pauses: map[*cluster.Gang]pause{}},
 		news: map[*cluster.Gang]news{}, incomplete: map[*cluster.Gang]shortage{},
@@ -70,7 +74,7 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 			break
 		}
 	}
-	if changes.LastingFreed || changes.NodeFacts || len(changes.Edits) > 0 {
+	if changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
 		a.foresight.renew()
 	}
 	a.observe(changes)

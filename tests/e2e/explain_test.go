@@ -64,7 +64,7 @@ var waits = []struct {
       tasks: [{name: worker, replicas: 2, template: {metadata: {labels: {gang: g}}, spec: {containers: [{name: c, image: i, resources: {limits: {nvidia.com/gpu: 8}}}]}}}]
 `,
 		wantStage: explain.Quota, wantInTheWay: "podgroup/rival", thenExpect: gangRuns,
-		wantSuggestion: "raise the capability of queue team to 24 nvidia.com/gpu, and add 1 node like gpu-0",
+		wantSuggestion: "raise the capability of queue team to 24 nvidia.com/gpu, and then add 1 node like gpu-0",
 	},
 	{
 		name: "a closed queue", target: "pg/g", steps: twoNodes + `
