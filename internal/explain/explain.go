@@ -178,6 +178,9 @@ func whereIs(pod *cluster.Pod) string {
 	if pod == nil {
 		return ""
 	}
+	if pod.StandInFor != "" {
+		return pod.Name + " only shows autoscalers a member that has no pod yet"
+	}
 	return pod.Name + " " + map[cluster.Stage]string{
 		cluster.Waiting:   "waits with its gang",
 		cluster.Blocked:   "is kept back by " + cmp.Or(pod.Needs.Unsupported, "a scheduling gate"),

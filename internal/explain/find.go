@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -62,7 +63,8 @@ func named(state *cluster.State, target ref.Ref) []subject {
 	if len(found) == 0 {
 		for uid, pod := range state.Pods {
 			if own := (ref.Ref{Kind: ref.Pod, Name: pod.Name}); target.Covers(own) {
-				found[uid] = subject{ref: own, namespace: pod.Namespace, gang: pod.Gang, pod: pod}
+				gang := cmp.Or(pod.Gang, state.Gangs[types.NamespacedName{Namespace: pod.Namespace, Name: pod.StandInFor}])
+				found[uid] = subject{ref: own, namespace: pod.Namespace, gang: gang, pod: pod}
 			}
 		}
 	}
