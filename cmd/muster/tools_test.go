@@ -64,7 +64,7 @@ func TestTranscripts(t *testing.T) {
 
 var (
 	positions = regexp.MustCompile(`\nAs of .*\n|\.\d{3} +\d+( )|\.\d+(Z)`)
-	counts    = regexp.MustCompile(`(sequence"?:? |verified: |decisions in )\d+`)
+	counts    = regexp.MustCompile(`(sequence"?:? ?|verified: |decisions in )\d+`)
 )
 
 // steady leaves out what would change all through a transcript with each message that the cores write more or less.
