@@ -65,7 +65,7 @@ lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
 
-include deploy/ship.mk
+include deploy/ship.mk compose/compose.mk
 
 CRD_TYPES := \
 	volcano.sh/apis/pkg/apis/scheduling/v1beta1 \
