@@ -23,16 +23,42 @@ var loads = []load{
 	{"crowded", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 5000, Gangs: 15, Size: 8, Backlog: 250}},
 	{"giant", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 1000, Gangs: 3, Size: 1024}},
 	{"drain", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 500, Size: 8}},
+	{"mpijobs", gangcheck.Load{Mode: gangcheck.Launch, Nodes: 250, Gangs: 200, Size: 8}},
 }
 
-// peer is the scheduler that the others' figures are divided by.
-const peer = "kube-scheduler"
+// The others' figures are divided by those of the peer that takes the same load.
+const (
+	peer     = "kube-scheduler"
+	jobsPeer = "mpi-operator"
+)
+
+const (
+	musterRun = `exec "$BIN/muster" run --data-dir "$DATA_DIR"`
+	// mpiOperator has no limit on its requests, nor on its work queue, which by default takes 10 events a second.
+	mpiOperator = `"$BIN/muster-sandbox" mpi-operator --controller-queue-rate-limit=1000000 --controller-queue-burst=1000000`
+)
 
 // A command finds the project's binaries in $BIN, and may create $DATA_DIR for its files.
 var schedulers = []scheduler{
 	{"floor", gangcheck.Scheduler{}},
 	{peer, gangcheck.Scheduler{Command: `exec "$BIN/muster-sandbox" kube-scheduler`, Native: true}},
-	{"muster", gangcheck.Scheduler{Command: `exec "$BIN/muster" run --data-dir "$DATA_DIR"`}},
+	{"muster", gangcheck.Scheduler{Command: musterRun}},
+}
+
+// jobRunners take the loads of MPIJobs. Muster schedules for each, so that only the controllers differ.
+var jobRunners = []scheduler{
+	{jobsPeer, gangcheck.Scheduler{Command: mpiOperator + " & " + musterRun}},
+	{jobsPeer + "-16", gangcheck.Scheduler{Command: mpiOperator + " --threadiness=16 & " + musterRun}},
+	{"muster", gangcheck.Scheduler{Command: musterRun + " --run-kinds MPIJob"}},
+}
+
+// contestants returns those of the wanted, and then of the added, that can take a load.
+func contestants(l load, wanted []string, added []scheduler) []scheduler {
+	able := schedulers
+	if l.value.Mode == gangcheck.Launch {
+		able, added = jobRunners, nil
+	}
+	return append(slices.DeleteFunc(slices.Clone(able), func(s scheduler) bool { return !slices.Contains(wanted, s.name) }), added...)
 }
 
 func names[T any](all []named[T]) []string {

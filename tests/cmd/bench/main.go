@@ -18,6 +18,7 @@ import (
 
 func main() {
 	var loadNames, schedulerNames, others, nativeOthers []string
+	builtIn := slices.Concat(schedulers, jobRunners)
 	command := &cobra.Command{
 		Use:          "bench",
 		Short:        "Time schedulers side by side, each load on a fresh bare sandbox",
@@ -25,18 +26,18 @@ func main() {
 		SilenceUsage: true,
 		RunE: func(command *cobra.Command, _ []string) error {
 			chosenLoads, loadsErr := choose(loads, loadNames)
-			chosenSchedulers, schedulersErr := choose(schedulers, schedulerNames)
+			_, schedulersErr := choose(builtIn, schedulerNames)
 			added, addedErr := parseSchedulers(others, false)
 			addedNative, addedNativeErr := parseSchedulers(nativeOthers, true)
 			if err := errors.Join(loadsErr, schedulersErr, addedErr, addedNativeErr); err != nil {
 				return err
 			}
-			return compare(command.Context(), chosenLoads, slices.Concat(chosenSchedulers, added, addedNative))
+			return compare(command.Context(), chosenLoads, schedulerNames, slices.Concat(added, addedNative))
 		},
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&loadNames, "loads", names(loads), "loads to run")
-	flags.StringSliceVar(&schedulerNames, "schedulers", names(schedulers), "built-in schedulers to time")
+	flags.StringSliceVar(&schedulerNames, "schedulers", slices.Compact(slices.Sorted(slices.Values(names(builtIn)))), "built-in schedulers and operators to time")
 	flags.StringArrayVar(&others, "add", nil, "also time `NAME=COMMAND`, a scheduler of Volcano's PodGroups; may be repeated")
 	flags.StringArrayVar(&nativeOthers, "add-native", nil, "also time `NAME=COMMAND`, a scheduler of native PodGroups; may be repeated")
 
@@ -49,11 +50,11 @@ func main() {
 }
 
 // compare carries on past a run that fails, so that the table still shows the others.
-func compare(ctx context.Context, loads []load, schedulers []scheduler) error {
+func compare(ctx context.Context, loads []load, wanted []string, added []scheduler) error {
 	var rows []row
 	var failures []error
 	for _, l := range loads {
-		for _, s := range schedulers {
+		for _, s := range contestants(l, wanted, added) {
 			if ctx.Err() != nil {
 				break
 			}

@@ -27,6 +27,7 @@ var columns = []column{
 	{"median wait, ms", 1, func(r gangcheck.Result) float64 { return r.MedianWait }},
 	{"worst wait, ms", 1, func(r gangcheck.Result) float64 { return r.WorstWait }},
 	{"pods/s", 0, func(r gangcheck.Result) float64 { return r.Rate }},
+	{"last launcher, s", 1, func(r gangcheck.Result) float64 { return r.LastRelease }},
 	{"writes/pod", 2, func(r gangcheck.Result) float64 { return r.WritesPerPod }},
 	{"CPU, s", 2, func(r gangcheck.Result) float64 { return r.CPU }},
 	{"peak MiB", 0, func(r gangcheck.Result) float64 { return r.PeakMemory }},
@@ -40,7 +41,7 @@ func printTable(out io.Writer, rows []row) error {
 	for _, r := range rows {
 		lines = append(lines, strings.Join(r.cells(peerResult(rows, r)), "\t"))
 	}
-	lines = append(lines, "", "In brackets: the figure divided by "+peer+"'s on the same load.")
+	lines = append(lines, "", "In brackets: the figure divided by "+peer+"'s, or "+jobsPeer+"'s, on the same load.")
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	if _, err := fmt.Fprintln(table, strings.Join(lines, "\n")); err != nil {
 		return err
@@ -48,12 +49,14 @@ func printTable(out io.Writer, rows []row) error {
 	return table.Flush()
 }
 
+func (r row) isPeer() bool { return r.scheduler == peer || r.scheduler == jobsPeer }
+
 // peerResult returns what a row is compared with, or zeros if there is nothing.
 func peerResult(rows []row, r row) gangcheck.Result {
 	i := slices.IndexFunc(rows, func(other row) bool {
-		return other.load == r.load && other.scheduler == peer && !other.failed
+		return other.load == r.load && other.isPeer() && !other.failed
 	})
-	if i < 0 || r.scheduler == peer {
+	if i < 0 || r.isPeer() {
 		return gangcheck.Result{}
 	}
 	return rows[i].result

@@ -78,7 +78,8 @@ func loadCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar((*string)(&load.Mode), "mode", string(gangcheck.Latency),
 		"latency: one gang at a time, last create to last bind\n"+
-			"drain: every gang waits before the scheduler starts, first bind to last bind")
+			"drain: every gang waits before the scheduler starts, first bind to last bind\n"+
+			"launch: MPIJobs all at once, first submission to last launcher released; --start must run their controller too")
 	flags.IntVar(&load.Nodes, "nodes", 200, "nodes")
 	flags.IntVar(&load.Gangs, "gangs", 20, "timed gangs")
 	flags.IntVar(&load.Size, "size", 8, "pods in a gang")

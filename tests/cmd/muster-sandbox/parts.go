@@ -24,7 +24,7 @@ func partCommands() []*cobra.Command {
 		kubeletCommand(),
 		controllerCommand("controllers", upstream.RunControllers),
 		controllerCommand("claim-controllers", upstream.RunClaimControllers),
-		controllerCommand("mpi-operator", upstream.RunMPIOperator),
+		mpiOperatorCommand(),
 		controllerCommand("training-operator", upstream.RunTrainingOperator),
 	}
 	for _, command := range commands {
@@ -60,6 +60,13 @@ func kubeletCommand() *cobra.Command {
 		return kubelet.Run(ctx, config, nodes, ready)
 	})
 	command.Flags().IntVar(&nodes, "nodes", 0, "simulated nodes")
+	return command
+}
+
+func mpiOperatorCommand() *cobra.Command {
+	operator := upstream.NewMPIOperator()
+	command := controllerCommand("mpi-operator", operator.Run)
+	command.Flags().AddGoFlagSet(operator.Flags)
 	return command
 }
 

@@ -17,15 +17,28 @@ import (
 	volcanoclientset "volcano.sh/apis/pkg/client/clientset/versioned"
 )
 
-// RunMPIOperator runs mpi-operator's controller as --gang-scheduling=volcano would. The operator's own
+// MPIOperator is mpi-operator's controller, as --gang-scheduling=volcano would run it. The operator's own
 // entry point is no use here, because it always listens on port 8080 of every interface.
-func RunMPIOperator(ctx context.Context, config *rest.Config, ready func()) error {
-	// Start from the defaults of the operator's flags.
-	settings := options.NewServerOption()
-	settings.AddFlags(flag.NewFlagSet("mpi-operator", flag.ContinueOnError))
-	settings.GangSchedulingName = options.GangSchedulerVolcano
-	settings.Namespace = metav1.NamespaceAll
+type MPIOperator struct {
+	// Flags are those of the operator's own that set its pace.
+	Flags    *flag.FlagSet
+	settings *options.ServerOption
+}
 
+// NewMPIOperator has the operator's defaults.
+func NewMPIOperator() MPIOperator {
+	o := MPIOperator{flag.NewFlagSet("mpi-operator", flag.ContinueOnError), options.NewServerOption()}
+	all := flag.NewFlagSet("", flag.ContinueOnError)
+	o.settings.AddFlags(all)
+	for _, name := range []string{"threadiness", "controller-queue-rate-limit", "controller-queue-burst"} {
+		o.Flags.Var(all.Lookup(name).Value, name, all.Lookup(name).Usage)
+	}
+	o.settings.GangSchedulingName, o.settings.Namespace = options.GangSchedulerVolcano, metav1.NamespaceAll
+	return o
+}
+
+// Run works until the context ends.
+func (o MPIOperator) Run(ctx context.Context, config *rest.Config, ready func()) error {
 	kubeClient, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
@@ -47,7 +60,7 @@ func RunMPIOperator(ctx context.Context, config *rest.Config, ready func()) erro
 	core := kube.Core().V1()
 	operator, err := controller.NewMPIJobController(ctx, kubeClient, mpiClient, volcanoClient, nil,
 		core.ConfigMaps(), core.Secrets(), core.Services(), kube.Batch().V1().Jobs(), core.Pods(),
-		kube.Scheduling().V1().PriorityClasses(), mpi.Kubeflow().V2beta1().MPIJobs(), settings)
+		kube.Scheduling().V1().PriorityClasses(), mpi.Kubeflow().V2beta1().MPIJobs(), o.settings)
 	if err != nil {
 		return err
 	}
@@ -57,5 +70,5 @@ func RunMPIOperator(ctx context.Context, config *rest.Config, ready func()) erro
 	kube.WaitForCacheSync(ctx.Done())
 	mpi.WaitForCacheSync(ctx.Done())
 	ready()
-	return operator.Run(settings.Threadiness, ctx.Done())
+	return operator.Run(o.settings.Threadiness, ctx.Done())
 }
