@@ -13,17 +13,25 @@ groups:
   - alert: MusterHasNoLeader
     # A service whose pods are all gone has no series left to be 0.
     expr: |
-      max by (component) (muster_leader) == 0
+      (max by (component) (muster_leader) == 0
       or absent(muster_leader{component="watcher"})
       or absent(muster_leader{component="admission"})
       or absent(muster_leader{component="allocator"})
       or absent(muster_leader{component="gate"})
-      or absent(muster_leader{component="jobs"})
+      or absent(muster_leader{component="jobs"}))
+      unless on () max(muster_standstill) == 1
     for: 2m
     labels: {severity: critical}
     annotations:
       summary: "Muster's {{ $labels.component }} has no leader, so new jobs wait. Running jobs are not affected."
       description: "`muster status` and the logs of that service's pods say why."
+  - alert: MusterStandsStill
+    expr: max(muster_standstill) == 1
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: Muster is paused, or Volcano is running, so Muster schedules nothing.
+      description: "`muster doctor` says which."
   - alert: MusterDiskIsFull
     # A server that has turned its store off reports 0 for both.
     expr: muster_nats_free_bytes <= 0.15 * (muster_nats_free_bytes + muster_nats_used_bytes)
