@@ -27,7 +27,7 @@ func (c *clearing) spareNeedless() bool {
 	s.weigh()
 	units := slices.Clone(c.picker.Taken())
 	slices.Reverse(units)
-	slices.SortStableFunc(units, func(a, b *victims.Unit) int { return b.Cost.Compare(a.Cost) })
+	slices.SortStableFunc(units, func(a, b *victims.Unit) int { return b.Compare(a.Cost) })
 
 	// 1. Those that rules about other pods concern, and that are on none of its nodes, mostly go back all at once.
 	var near, far []*victims.Unit

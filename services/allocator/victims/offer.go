@@ -70,8 +70,8 @@ func (p *Picker) Cover(pods []*cluster.Pod, lack events.Resources, must func(*cl
 	if p.scratch = options; blocked || len(options) == 0 {
 		return Offer{}, false
 	}
-	c.lack, p.offers = append(p.shortfall[:0], lack...), p.offers+1
-	p.shortfall = c.lack
+	p.shortfall = append(p.shortfall[:0], lack...)
+	c.lack, p.offers = p.shortfall, p.offers+1
 	// Mostly the cheapest option is enough, which spares the sort.
 	if must == nil {
 		if c.add(slices.MinFunc(options, compareOptions)); c.covered() {
