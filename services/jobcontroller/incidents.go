@@ -21,6 +21,8 @@ const (
 	firstSignalCode = 128
 )
 
+var phaseEvents = map[corev1.PodPhase]bus.Event{corev1.PodFailed: bus.PodFailedEvent, corev1.PodPending: bus.PodPendingEvent}
+
 // incident is one of Volcano's events. Most are read from the pods as they are now, so none is lost
 // while Muster is down, and none is answered twice: each action removes its cause.
 type incident struct {
@@ -118,10 +120,8 @@ func (c *crew) incidents(version int) (all []incident) {
 		if pod == nil || pod.Member.Version < version {
 			continue
 		}
-		if pod.Phase == corev1.PodFailed {
-			all = append(all, incident{bus.PodFailedEvent, pod.Member.Slot, pod.Member})
-		} else if pod.Phase == corev1.PodPending {
-			all = append(all, incident{bus.PodPendingEvent, pod.Member.Slot, pod.Member})
+		if event, is := phaseEvents[pod.Phase]; is {
+			all = append(all, incident{event, pod.Member.Slot, pod.Member})
 		}
 		if worst == nil || pod.Member.Restarts > worst.Restarts {
 			worst = pod.Member

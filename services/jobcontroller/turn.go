@@ -80,8 +80,8 @@ func (t *turn) enter(phase batch.JobPhase) {
 	if len(t.run.History) > 0 && t.run.Phase() == phase {
 		return
 	}
-	earlier := slices.DeleteFunc(slices.Clone(t.run.History), func(m events.Milestone) bool { return m.Phase == phase })
-	t.run.History = append(earlier, events.Milestone{Phase: phase, At: t.now})
+	t.run.History = slices.DeleteFunc(slices.Clone(t.run.History), func(m events.Milestone) bool { return m.Phase == phase })
+	t.run.History = append(t.run.History, events.Milestone{Phase: phase, At: t.now})
 }
 
 // reached reports whether a time has come, and otherwise asks for a turn then.

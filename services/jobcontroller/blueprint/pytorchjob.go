@@ -56,8 +56,8 @@ func (j pytorchJob) elasticEnv(policy *training.ElasticPolicy) []corev1.EnvVar {
 	if policy.MaxRestarts != nil {
 		env = append(env, number("PET_MAX_RESTARTS", *policy.MaxRestarts))
 	}
-	if processes := policy.NProcPerNode; processes != nil { //nolint:staticcheck // deprecated, and still in manifests
-		env = append(env, number("PET_NPROC_PER_NODE", *processes))
+	if policy.NProcPerNode != nil {
+		env = append(env, number("PET_NPROC_PER_NODE", *policy.NProcPerNode))
 	}
 	if policy.RDZVID != nil {
 		env = append(env, text("PET_RDZV_ID", *policy.RDZVID))

@@ -11,8 +11,15 @@ steps:
         Worker: &two {replicas: 2, template: *pod}
 - create: {apiVersion: kubeflow.org/v2beta1, kind: MPIJob, metadata: {name: gated}, spec: {launcherCreationPolicy: WaitForWorkersReady, mpiReplicaSpecs: *roles}}
 - create: {apiVersion: kubeflow.org/v2beta1, kind: MPIJob, metadata: {name: elsewhere}, spec: {runPolicy: {managedBy: kueue.x-k8s.io/multikueue}, mpiReplicaSpecs: *roles}}
-- create: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: torch}, spec: {pytorchReplicaSpecs: {Worker: *two}}}
+- create:
+    apiVersion: kubeflow.org/v1
+    kind: PyTorchJob
+    metadata: {name: torch}
+    spec:
+      elasticPolicy: {minReplicas: 1, maxReplicas: 4, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 80}}}]}
+      pytorchReplicaSpecs: {Worker: *two}
 - expect:
+  - {object: &autoscalers horizontalpodautoscalers.autoscaling, path: '.items[*].spec.maxReplicas', matches: "4"}
   - {pods: &pods training.kubeflow.org/job-name, running: 8, within: [a]}
   - {object: mpijobs.kubeflow.org/gated, path: .status.replicaStatuses.*.active, matches: 1 2|2 1}
   - {object: configmaps/gated-config, path: '.data.discover_hosts\.sh', matches: '(?s).*worker-0.*worker-1.*'}
@@ -25,6 +32,7 @@ steps:
   - {object: $each, path: '.status.conditions[?(@.status=="True")].type', matches: Created Suspended}
   - {object: podgroups.scheduling.volcano.sh, path: '.items[*].metadata.name', matches: ""}
   - {object: services, path: '.items[*].metadata.name', matches: eager gated}
+  - {object: *autoscalers, path: '.items[*].metadata.name', matches: ""}
 - each: [eager, gated]
   patch:
     object: mpijobs.kubeflow.org/$each
