@@ -17,6 +17,8 @@ type Phase struct {
 	Since time.Time `json:"since"`
 	// Arrived is when the group was first seen. It orders groups created in the same second.
 	Arrived time.Time `json:"arrived"`
+	// Ran is set once the group has had members on nodes.
+	Ran bool `json:"ran,omitempty"`
 	// Why is set for a Pending group.
 	Why *Reason `json:"why,omitempty"`
 }

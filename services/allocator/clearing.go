@@ -28,7 +28,9 @@ type clearing struct {
 	wants    []placement.Want
 	// markets keep the offers for each shape between tries.
 	markets map[*events.Template]*market
-	looks   int
+	// given are the victims that bring the gang's own queue within its share. They cannot be spared.
+	given []*victims.Unit
+	looks int
 }
 
 // plan returns the members' nodes, or nil. With no picker, it counts only on the pods that are going anyway.
@@ -41,21 +43,64 @@ func (c *clearing) plan(picker *victims.Picker) []string {
 	if result.Failure == nil || picker == nil {
 		return result.Nodes
 	}
+	if c.picker = picker; c.choose(result.Failure, nil) {
+		return c.nodes
+	}
+	// A queue that would be over its share may still reclaim, if it gives up enough of its own lower priorities.
+	queue := c.state.Queues[c.place.Queue]
+	if picker.SparesOnly || c.lowestIn(queue) >= c.place.Priority {
+		return nil
+	}
+	for b := range quota.Branches(queue, c.state.Queues[events.RootQueue]) {
+		if excess := c.fairShares().Excess(c.ledger, b, picker.Amounts); len(excess) > 0 && c.choose(result.Failure, excess) {
+			return c.nodes
+		}
+	}
+	return nil
+}
+
+// choose reports whether the picker has found victims that let the gang in. They include so much of its own queue's use.
+func (c *clearing) choose(failure *placement.Failure, own events.Resources) bool {
+	picker := c.picker
 	// Spare members can use up what a share or a budget allows, where a whole gang alone would have done.
-	for c.picker = picker; ; picker.WholeOnly = true {
-		c.markets = map[*events.Template]*market{}
-		found := c.gather(result.Failure) && c.spareNeedless()
+	for picker.WholeOnly = false; ; picker.WholeOnly = true {
+		c.markets, c.given = map[*events.Template]*market{}, nil
+		if own != nil {
+			if !c.giveUp(own) {
+				return false
+			}
+			failure = c.try().Failure
+		}
+		found := c.gather(failure) && c.spareNeedless()
 		taken := slices.Clone(picker.Taken())
 		for _, unit := range slices.Backward(taken) {
 			if c.lift(unit.Pods, -1); !found {
 				picker.Return(unit)
 			}
 		}
-		if found {
-			return c.nodes
+		if found || picker.WholeOnly || picker.SparesOnly || !slices.ContainsFunc(taken, func(unit *victims.Unit) bool { return !unit.Whole }) {
+			return found
 		}
-		if picker.WholeOnly || picker.SparesOnly || !slices.ContainsFunc(taken, func(unit *victims.Unit) bool { return !unit.Whole }) {
+	}
+}
+
+// giveUp takes victims of the gang's own queue that use so much.
+func (c *clearing) giveUp(amounts events.Resources) bool {
+	pods := slices.DeleteFunc(membersUnder(c.state.Queues[c.place.Queue]), func(pod *cluster.Pod) bool { return pod.Gang.Group.Queue != c.place.Queue })
+	c.given = c.cover(pods, amounts)
+	c.picker.ForgetRivals()
+	return len(c.given) > 0
+}
+
+// cover takes the cheapest victims among the pods that use so much, or none.
+func (c *clearing) cover(pods []*cluster.Pod, lack events.Resources) []*victims.Unit {
+	for {
+		offer, possible := c.picker.Cover(pods, lack, nil)
+		if !possible || len(offer.Options) == 0 {
 			return nil
+		}
+		if units := c.take(offer); units != nil {
+			return units
 		}
 	}
 }
@@ -153,12 +198,7 @@ func (c *clearing) freeQuota(need events.Amount) {
 	ceiling := quota.Tightest(ceilings, need.Name)
 	kept, _ := c.quotaKeptFrom(c.place, ceiling.Limit)
 	queue := c.state.Queues[ceiling.Queue]
-	pods := membersUnder(queue)
 	// Left stops at 0 in a queue that is over its capability.
 	lack := events.Resources{{Name: need.Name, Value: max(1, need.Value+kept+c.ledger.Amount(quota.Branch{Queue: queue}, need.Name)-ceiling.Capability)}}
-	for {
-		if offer, possible := c.picker.Cover(pods, lack, nil); !possible || c.take(offer) != nil || len(offer.Options) == 0 {
-			return
-		}
-	}
+	c.cover(membersUnder(queue), lack)
 }

@@ -77,6 +77,14 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	if changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
 		a.foresight.renew()
 	}
+	for gang := range changes.Gangs {
+		if p := a.waiting.line.Of(gang); p != nil {
+			p.Note.foresight.epoch = 0 // it may ask for less now
+		}
+		if a.settings.Evict && gang.Tally[cluster.Bound] > 0 {
+			a.waiting.reviewSoon() // it may have lost its priority or its protection
+		}
+	}
 	a.observe(changes)
 	a.waiting.observe(changes)
 	a.evictions.observe(changes)

@@ -37,11 +37,14 @@ func (r *round) hasGrounds(p *place, least events.Resources) bool {
 		r.contended = new(quota.Contended(r.state, r.state.Queues[events.RootQueue]))
 	}
 	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
+	asked := make(events.Resources, 0, len(*r.contended))
+	for _, a := range least {
+		if r.contended.Get(a.Name) > 0 {
+			asked = append(asked, a)
+		}
+	}
 	for b := range quota.Branches(queue, nil) {
-		return !slices.ContainsFunc(*r.contended, func(a events.Amount) bool {
-			asked := least.Get(a.Name)
-			return asked > 0 && r.ledger.Amount(b, a.Name)+asked > r.fairShares().Amount(b, a.Name)
-		})
+		return len(r.fairShares().Excess(r.ledger, b, asked)) == 0
 	}
 	return false
 }
@@ -117,7 +120,7 @@ func (t *turn) displace() bool {
 	t.wakeAt(note.ripens)
 	t.view(t.place)
 	looks := 0
-	if len(t.plan.Victims) > 0 {
+	if t.victimsAwaited() > 0 {
 		t.preempting, looks = t.clear(t.seated(), false)
 	}
 	if note.preempting && t.preempting == nil {
@@ -142,11 +145,30 @@ func (t *turn) displace() bool {
 	if t.preempting == nil {
 		return false
 	}
-	t.why = &events.Reason{Cause: events.Preempting}
-	for _, victim := range t.plan.Victims {
-		t.why.Need += len(victim.Pods)
-	}
+	t.why = &events.Reason{Cause: events.Preempting, Need: t.victimsAwaited()}
 	return true
+}
+
+// victimsAwaited counts the gang's victims. If it has none, it counts those of lower
+// priorities in its queue, which would start in the room only to be evicted in their turn.
+func (t *turn) victimsAwaited() (pods int) {
+	count := func(all []events.Victim) {
+		for _, victim := range all {
+			pods += len(victim.Pods)
+		}
+	}
+	if count(t.plan.Victims); pods > 0 || t.whole {
+		return pods
+	}
+	for taker, all := range t.evictions.listed {
+		if taker.Group != nil && taker.Group.Queue == t.place.Queue && t.state.Priority(taker) < t.place.Priority {
+			count(all)
+		}
+	}
+	if pods > 0 && t.state.NeverPreempts(t.gang) {
+		return 0
+	}
+	return pods
 }
 
 // seated returns the members that the gang's victims make room for, preferring the seats that they had.
@@ -201,7 +223,7 @@ func (t *turn) clear(members []member, evict bool) (h *reservation, looks int) {
 			t.addVictims(more)
 		}
 	}
-	if nodes == nil || len(t.plan.Victims) == 0 { // with none of its own, it waits like any other gang
+	if nodes == nil || t.victimsAwaited() == 0 { // with none, it waits like any other gang
 		return nil, c.looks
 	}
 	h = t.seatMembers(members, nodes)

@@ -57,7 +57,7 @@ func (e *evictions) observe(changes *cluster.Changes) {
 			delete(e.refused, pod.UID)
 		}
 	}
-	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Pods)+len(changes.Reserved) > 0 {
+	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Pods)+len(changes.Gangs)+len(changes.Reserved) > 0 {
 		e.renew()
 	}
 }

@@ -25,7 +25,7 @@ type sparing struct {
 func (c *clearing) spareNeedless() bool {
 	s := &sparing{clearing: c, limit: c.looks + sparingLooks}
 	s.weigh()
-	units := slices.Clone(c.picker.Taken())
+	units := slices.Clone(c.picker.Taken()[len(c.given):])
 	slices.Reverse(units)
 	slices.SortStableFunc(units, func(a, b *victims.Unit) int { return b.Compare(a.Cost) })
 

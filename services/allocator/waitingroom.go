@@ -62,6 +62,11 @@ type lack struct {
 	limit quota.Limit
 }
 
+// nowOver reports whether a gang that lacked nodes has since come to lack quota, so that more nodes would not help it.
+func (l *lack) nowOver(ceilings []quota.Ceiling) bool {
+	return l != nil && l.limit.Queue == "" && slices.ContainsFunc(ceilings, func(c quota.Ceiling) bool { return l.least.Get(c.Resource) > c.Left })
+}
+
 // waitingRoom knows what each gang waits for, so that a change wakes only the gangs that it could help.
 type waitingRoom struct {
 	state  *cluster.State
@@ -182,6 +187,12 @@ func (w *waitingRoom) observe(changes *cluster.Changes) {
 	w.newPolicy = w.newPolicy || changes.QueuePolicy || changes.Priorities
 	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Reserved) > 0 && len(w.priorities) > 0 {
 		w.newNodes = w.newNodes || changes.NodeFacts
+		w.reviewSoon()
+	}
+}
+
+func (w *waitingRoom) reviewSoon() {
+	if len(w.priorities) > 0 {
 		w.reviewBy(w.state.Now.Add(reviewDelay))
 	}
 }
@@ -237,15 +248,19 @@ func (w *waitingRoom) woken() cluster.Set[*cluster.Gang] {
 
 // recount sets a turn for each gang whose reason may be out of date: at once if nodes were edited, and else when its counts are due.
 func (w *waitingRoom) recount() {
-	for p := range w.line.All() {
-		if p.Gang.Wait == nil || !slices.ContainsFunc(p.Note.wants, func(x want) bool { return x.probe != nil && (x.outdated || w.newNodes) }) {
-			continue
+	ledger := quota.NewLedger(w.state)
+	for queue := range w.line.Queues() {
+		ceilings, _ := ledger.Ceilings(queue)
+		for _, p := range w.line.In(queue) {
+			outdated := slices.ContainsFunc(p.Note.wants, func(x want) bool { return x.probe != nil && (x.outdated || w.newNodes) })
+			switch {
+			case p.Gang.Wait == nil:
+			case outdated && w.newNodes:
+				w.alarms.Set(p.Gang, w.state.Now)
+			case outdated || p.Note.lack.nowOver(ceilings):
+				w.alarms.Set(p.Gang, recountDue(p.Gang.Wait.Since, p.Note.lastTurn))
+			}
 		}
-		due := recountDue(p.Gang.Wait.Since, p.Note.lastTurn)
-		if w.newNodes {
-			due = w.state.Now
-		}
-		w.alarms.Set(p.Gang, due)
 	}
 	for _, pool := range w.byKey {
 		pool.outdated = false

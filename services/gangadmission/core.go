@@ -28,6 +28,7 @@ type admission struct {
 	charges map[*cluster.Gang]charge
 	pending *pending
 	backlog *backlog
+	elastic elastic
 }
 
 // charge is the minResources of an admitted group whose pods have yet to appear.
@@ -41,6 +42,7 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &admission{
 		state: state, settings: settings, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
 		pending: newPending(state), backlog: newBacklog(state),
+		elastic: elastic{cluster.Index[string, *cluster.Gang]{}, map[*cluster.Gang]string{}},
 	}
 }
 
@@ -60,6 +62,11 @@ func (a *admission) Observe(changes *cluster.Changes) {
 func (a *admission) Deadline() time.Time { return core.Earlier(a.expiry.Next(), a.pending.review) }
 
 func (a *admission) Decide() []events.Event {
+	for gang := range a.dirty {
+		if queue := a.elastic.follow(gang); queue != "" {
+			a.pending.contested.Add(queue)
+		}
+	}
 	a.dirty.AddAll(a.expiry.Ring(a.state.Now))
 	a.dirty.AddAll(a.pending.woken())
 	r := &round{admission: a, desks: map[string]*desk{}}
@@ -89,7 +96,7 @@ func (a *admission) Decide() []events.Event {
 
 // record adds a decision unless it stands already.
 func (r *round) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
-	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: r.since(gang, phase), Arrived: r.state.Now}
+	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: r.since(gang, phase), Arrived: r.state.Now, Ran: hasRun(gang)}
 	if old := gang.Phase; old != nil {
 		if old.Phase == phase && old.Why.Equal(why) {
 			return
@@ -132,8 +139,13 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 	}
 }
 
-// awaitsPods holds until the allocator has had the gang's pods, and has placed
-// them or said why not. Any sooner, and a rival would be admitted into the gap.
+// awaitsPods holds until the allocator has had the gang's pods, and has placed them or said why
+// not. Any sooner, and a rival would be admitted into the gap. Pods that ran and went may never be back.
 func awaitsPods(gang *cluster.Gang) bool {
-	return gang.Tally[cluster.Assigned]+gang.Tally[cluster.Bound] == 0 && (gang.Wait == nil || gang.Wait.Why.Cause == events.TooFewPods)
+	return gang.Tally[cluster.Assigned]+gang.Tally[cluster.Bound] == 0 && (gang.Wait == nil || gang.Wait.Why.Cause == events.TooFewPods) &&
+		(gang.Tally.Unbound() > 0 || !hasRun(gang))
+}
+
+func hasRun(gang *cluster.Gang) bool {
+	return gang.Tally[cluster.Bound] > 0 || (gang.Phase != nil && gang.Phase.Ran)
 }

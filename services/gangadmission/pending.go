@@ -22,7 +22,7 @@ type waiter struct {
 	need int64
 	// behind is set while a queue that goes strictly in order keeps it back.
 	behind bool
-	// reviewed is set if more than freed quota could let it in: what it may evict, or a shorter backlog.
+	// reviewed is set if more than freed quota could let it in: what it may evict or come before, or a shorter backlog.
 	reviewed bool
 }
 
@@ -40,8 +40,9 @@ type pending struct {
 	line  *line.Line[waiter]
 	stops map[quota.Limit]*stop
 
-	freed     cluster.Set[string]
-	newPolicy bool
+	// freed are the queues whose use has fallen, and contested those that spare members have begun to wait for.
+	freed, contested cluster.Set[string]
+	newPolicy        bool
 	// reviewed counts the places that a review concerns.
 	reviewed int
 	review   time.Time
@@ -56,7 +57,7 @@ func (w *pending) observe(changes *cluster.Changes) {
 	for queue := range changes.FreedQueues {
 		w.freed.Add(queue.Name)
 	}
-	if w.reviewed > 0 && w.review.IsZero() && len(changes.Queues)+len(changes.Nodes)+len(changes.Reserved) > 0 {
+	if w.reviewed > 0 && w.review.IsZero() && len(changes.Queues)+len(changes.Nodes)+len(changes.Gangs)+len(changes.Reserved) > 0 {
 		w.review = w.state.Now.Add(reviewDelay)
 	}
 }
@@ -64,15 +65,15 @@ func (w *pending) observe(changes *cluster.Changes) {
 // woken returns the groups that have to be looked at anew.
 func (w *pending) woken() (woken cluster.Set[*cluster.Gang]) {
 	reviewing := !w.review.IsZero() && !w.state.Now.Before(w.review)
-	if !w.newPolicy && !reviewing {
+	if !w.newPolicy && !reviewing && len(w.contested) == 0 {
 		return nil
 	}
 	for p := range w.line.All() {
-		if w.newPolicy || p.Note.reviewed {
+		if w.newPolicy || p.Note.reviewed || (p.Note.stop != nil && w.contested.Has(p.Note.stop.Queue)) {
 			woken.Add(p.Gang)
 		}
 	}
-	w.newPolicy, w.review = false, time.Time{}
+	w.newPolicy, w.contested, w.review = false, nil, time.Time{}
 	return woken
 }
 

@@ -74,7 +74,7 @@ type desk struct {
 	ahead         []*place
 	fifo, blocked bool
 	awake         int
-	// below caches what the queue's gangs use, by priority.
+	// below caches what the queue's gangs use or are charged, by priority.
 	below map[int32]events.Resources
 }
 
@@ -126,10 +126,10 @@ func (d *desk) whyNot(p *place) *events.Reason {
 	}
 	for _, ceiling := range ceilings {
 		asked := p.Gang.Group.MinResources.Get(ceiling.Resource)
-		if asked <= ceiling.Left || (d.settings.Evict && d.couldDisplace(p, ceiling, asked)) {
+		if asked <= ceiling.Left || d.comesBeforeSpares(p, ceiling, asked) || (d.settings.Evict && d.couldDisplace(p, ceiling, asked)) {
 			continue
 		}
-		if d.pending.awaitQuota(p, ceiling.Limit, asked); d.settings.Evict && asked <= ceiling.Capability {
+		if d.pending.awaitQuota(p, ceiling.Limit, asked); asked <= ceiling.Capability && (d.settings.Evict || len(d.elastic.waitingFor[ceiling.Queue]) > 0) {
 			d.pending.awaitReview(p)
 		}
 		return ceiling.Exceeded(asked)
@@ -151,9 +151,9 @@ func (d *desk) couldDisplace(p *place, ceiling quota.Ceiling, asked int64) bool 
 	if d.below == nil {
 		d.below = map[int32]events.Resources{}
 		for gang := range queue.Gangs {
-			if len(gang.Used) > 0 && !gang.Group.Protected {
+			if owed := d.charges[gang].amounts; len(gang.Used)+len(owed) > 0 && !gang.Group.Protected {
 				priority := d.state.Priority(gang)
-				d.below[priority] = d.below[priority].Plus(gang.Used, 1)
+				d.below[priority] = d.below[priority].Plus(gang.Used, 1).Plus(owed, 1)
 			}
 		}
 	}

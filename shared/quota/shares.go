@@ -160,14 +160,3 @@ func total(parties []*party, each func(*party) float64) (sum float64) {
 	}
 	return sum
 }
-
-// Admits reports whether a queue's branch stays within its shares, at every level below
-// the fork, if it uses so much more. Only the resources that the amounts list count.
-func (s *Shares) Admits(ledger *Ledger, queue, fork *cluster.Queue, amounts events.Resources) bool {
-	for b := range Branches(queue, fork) {
-		if slices.ContainsFunc(amounts, func(a events.Amount) bool { return ledger.Amount(b, a.Name)+a.Value > s.Amount(b, a.Name) }) {
-			return false
-		}
-	}
-	return true
-}

@@ -1,9 +1,8 @@
 package victims
 
 import (
+	"maps"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -45,30 +44,16 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 		r.branches = nil
 	}
 	for b := range quota.Branches(mine, fork) {
-		r.guaranteed = p.withinGuarantee(b)
+		r.guaranteed = p.Shares.Within(p.Ledger, b, p.Amounts, quota.UnderGuarantee)
 	}
 	p.rivals[queue] = r
 	return r
 }
 
-// guarantee is 0 where it cannot be met.
-func (p *Picker) guarantee(b quota.Branch, name corev1.ResourceName) int64 {
-	if floor := b.Queue.Guarantee.Get(name); floor > 0 && !b.Own && floor <= p.Shares.Amount(b, name) {
-		return floor
-	}
-	return 0
-}
-
-// withinGuarantee reports whether the claim keeps a branch within a guarantee that lists any of its resources.
-func (p *Picker) withinGuarantee(b quota.Branch) (within bool) {
-	for _, amount := range p.Amounts {
-		if floor := p.guarantee(b, amount.Name); floor > 0 {
-			if within = p.Ledger.Amount(b, amount.Name)+amount.Value <= floor; !within {
-				return false
-			}
-		}
-	}
-	return within
+// ForgetRivals has the claimant's grounds against other queues weighed anew, after its own use has changed.
+func (p *Picker) ForgetRivals() {
+	clear(p.rivals)
+	maps.DeleteFunc(p.gangs, func(_ *cluster.Gang, v *victim) bool { return v == nil || v.rival != nil })
 }
 
 // exposureOf is overShare for the claimant's own queue.
@@ -104,7 +89,7 @@ func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure)
 }
 
 // shareAllows lets a gang go that takes its queue below its share, since gangs cannot be split.
-// Below its guarantee is allowed only for another guarantee.
+// Below its guarantee is allowed only for another guarantee. A queue within its figures is safe, whatever else its pods use.
 func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	if r == nil {
 		return true
@@ -113,9 +98,19 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	for _, pod := range pods {
 		freed = freed.Plus(pod.Needs.Requests, 1)
 	}
-	return p.exposureIn(r, freed) != safe && (r.guaranteed || !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
-		return slices.ContainsFunc(p.Amounts, func(a events.Amount) bool {
-			return freed.Get(a.Name) > 0 && p.Ledger.Amount(b, a.Name)-freed.Get(a.Name) < p.guarantee(b, a.Name)
+	// at lists the contested resources that the pods use, with no amounts.
+	var at events.Resources
+	for _, a := range p.Amounts {
+		if freed.Get(a.Name) > 0 {
+			at = append(at, events.Amount{Name: a.Name})
+		}
+	}
+	return p.exposureIn(r, freed) != safe && !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
+		if r.guaranteed {
+			return p.Shares.Within(p.Ledger, b, at, quota.UnderGuarantee)
+		}
+		return p.Shares.Within(p.Ledger, b, at, quota.UnderDeserved) || slices.ContainsFunc(at, func(a events.Amount) bool {
+			return p.Ledger.Amount(b, a.Name)-freed.Get(a.Name) < p.Shares.Floor(b, a.Name, quota.UnderGuarantee)
 		})
-	}))
+	})
 }
