@@ -72,8 +72,13 @@ func nodesIn(state *cluster.State, _ string) []string { return slices.Collect(ma
 
 func jobsIn(state *cluster.State, namespace string) (names []string) {
 	for key, gang := range state.Gangs {
-		if namespace == "" || key.Namespace == namespace {
+		if (namespace == "" || key.Namespace == namespace) && (gang.Group != nil || gang.Tally.Unbound() > 0) {
 			names = append(names, ref.Of(gang).String())
+		}
+	}
+	for _, job := range state.Jobs {
+		if job.Job != nil && (namespace == "" || job.Namespace == namespace) {
+			names = append(names, ref.OfJob(job.Job).String())
 		}
 	}
 	return names

@@ -237,6 +237,9 @@ func (s *search) shrink(steps []step) []step {
 
 func (s *search) record(steps []step) {
 	suggestion := Suggestion{Evicts: s.victims, Caveat: s.caveat}
+	if s.spent() {
+		suggestion.Caveat = strings.TrimSpace(s.caveat + " The search was cut short, so less may do.")
+	}
 	var texts []string
 	for _, st := range steps {
 		change := st.sized(st.size)
