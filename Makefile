@@ -14,7 +14,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
 GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
 
-.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds
+.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds chaos chaos-short
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -36,6 +36,13 @@ demo: build
 # -count=1 because Go's test cache does not know that the tests run the binaries in bin/.
 test: build
 	go test -count=1 $(TEST_FLAGS) $(PACKAGES)
+
+# Real faults, in Docker. For example: make chaos CHAOS_FLAGS='--faults 20 --jobs 100'
+chaos: build
+	go run ./tests/cmd/chaos $(CHAOS_FLAGS)
+
+chaos-short: CHAOS_FLAGS := --seed 1 --jobs 15 --faults 5 --only kill-leader,stop-leader,freeze-leader,kill-nats-node,expire-watches
+chaos-short: chaos
 
 # For example: make bench BENCH_FLAGS='--loads quiet,drain --schedulers kube-scheduler,muster'
 bench: build

@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,9 +41,9 @@ type Summary struct {
 }
 
 func (s Summary) String() string {
-	text := fmt.Sprintf("Summary: %d same", s.Same)
+	var counts []string
 	for _, kind := range []Kind{OtherNodes, WouldWait, WouldBind, WouldAdmit} {
-		text += fmt.Sprintf(", %d %s", s.Differences[kind], kind)
+		counts = append(counts, fmt.Sprintf("%d %s", s.Differences[kind], kind))
 	}
-	return text + fmt.Sprintf(", %d seen too late to compare.", s.Missed)
+	return fmt.Sprintf("Summary: %d same, %s, %d seen too late to compare.", s.Same, strings.Join(counts, ", "), s.Missed)
 }

@@ -31,12 +31,12 @@ type stage struct {
 	lines []string
 }
 
-func newStage(t *testing.T, settings events.Settings) *stage {
+func newStage(t *testing.T) *stage {
 	t.Helper()
 	t.Parallel()
 	s := &stage{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	cores := map[events.Service]core.New{events.Admission: gangadmission.NewCore, events.Allocator: allocator.NewCore}
-	s.Shadow = shadow.New(cores, settings, patience, func(d shadow.Difference) { s.lines = append(s.lines, d.String()) })
+	s.Shadow = shadow.New(cores, events.Settings{}, patience, func(d shadow.Difference) { s.lines = append(s.lines, d.String()) })
 	s.Observe(s.now, append(facts(sim.Queue("root"), sim.Queue("default"), sim.Node("big", "gpu=8"), sim.Node("small", "gpu=4")), &events.Synced{}))
 	return s
 }
@@ -84,7 +84,7 @@ func (s *stage) expect(patterns ...string) {
 }
 
 func TestAgreementIsOnlyCounted(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.submit("a", 4, 3)
 	s.wait(patience / 2)
 	s.see(pods("a", 4, "small")...)
@@ -97,14 +97,14 @@ func TestAgreementIsOnlyCounted(t *testing.T) {
 }
 
 func TestOtherNodes(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.submit("a", 2, 2)
 	s.see(pods("a", 2, "big", "small")...)
 	s.expect(`other-nodes default/a: Volcano has started it on big, small\. Muster would have used small\.`)
 }
 
 func TestGangThatVolcanoLeavesWaitingIsReportedOnce(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	group := sim.PodGroup("a", 3)
 	group.Status.Conditions = []scheduling.PodGroupCondition{{Type: scheduling.PodGroupUnschedulableType, Status: corev1.ConditionTrue, Message: "no\nroom"}}
 	s.see(append(pods("a", 4, "", "", ""), group)...)
@@ -115,7 +115,7 @@ func TestGangThatVolcanoLeavesWaitingIsReportedOnce(t *testing.T) {
 }
 
 func TestGangThatMusterWouldKeepWaiting(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.see(sim.Queue("default", "gpu=4"))
 	s.submit("a", 4, 2)
 	s.see(pods("a", 4, "big")...)
@@ -124,7 +124,7 @@ func TestGangThatMusterWouldKeepWaiting(t *testing.T) {
 }
 
 func TestPlacementIsNotReportedOnceItsRoomHasGone(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.submit("first", 8, 1)
 	s.submit("second", 8, 1)
 	s.see(pods("second", 8, "big")...)
@@ -134,7 +134,7 @@ func TestPlacementIsNotReportedOnceItsRoomHasGone(t *testing.T) {
 }
 
 func TestRoomFreedInTheSameBreathIsNoDifference(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.see(append(pods("old", 8, "big"), sim.PodGroup("old", 1))...)
 	s.submit("new", 8, 1)
 	s.Observe(s.now, append(facts(pods("new", 8, "big")...), &events.Gone{UID: "old-0"}))
@@ -145,7 +145,7 @@ func TestRoomFreedInTheSameBreathIsNoDifference(t *testing.T) {
 }
 
 func TestGangSeenTooLateIsNotCompared(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	s.see(append(pods("a", 4, ""), sim.PodGroup("a", 2))...)
 	s.see(pods("a", 4, "big", "big")...)
 	s.expect()
@@ -155,7 +155,7 @@ func TestGangSeenTooLateIsNotCompared(t *testing.T) {
 }
 
 func TestGroupThatVolcanoDoesNotAdmit(t *testing.T) {
-	s := newStage(t, events.Settings{})
+	s := newStage(t)
 	admitted := sim.PodGroup("admitted", 2)
 	s.see(sim.PodGroup("pending", 2), admitted)
 	admitted.Status.Phase = scheduling.PodGroupInqueue

@@ -1,0 +1,161 @@
+// Package chaos runs Muster in containers, breaks it again and again while jobs run, and judges the
+// outcome through the Kubernetes API alone. The checker shares no code with Muster.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/child"
+)
+
+const (
+	// nodes is few enough that jobs have to wait for each other.
+	nodes = 8
+	// patience bounds every wait. It is no claim about speed.
+	patience = 2 * time.Minute
+)
+
+// Options say what a run does.
+type Options struct {
+	Faults, Jobs int
+	// Only names the faults to choose from. Empty means all.
+	Only []string
+	// Seed fixes the faults, their targets and the jobs. It cannot fix their timing.
+	Seed uint64
+	// Dir gets the logs.
+	Dir string
+	// Out gets a line for each fault, and a table at the end.
+	Out io.Writer
+}
+
+// run is one cluster under test.
+type run struct {
+	Options
+	cluster  *sandbox.Sandbox
+	stack    *stack
+	checker  *checker
+	workload *workload
+	dice     *rand.Rand
+	// recoveries has, by fault, the times until a new job ran.
+	recoveries map[string][]time.Duration
+}
+
+// Run returns an error if a promise was broken, or if Muster did not recover.
+func Run(ctx context.Context, options Options) (err error) {
+	r := &run{Options: options, dice: rand.New(rand.NewPCG(options.Seed, 0)), recoveries: map[string][]time.Duration{}}
+	plan, err := planFaults(r.dice, options.Only, options.Faults)
+	if err != nil {
+		return err
+	}
+	if r.cluster, err = sandbox.Start(ctx, sandbox.Options{Dir: options.Dir, Bare: true, Nodes: nodes}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.cluster.Stop()) }()
+	operator, err := r.startOperator(ctx)
+	if err != nil {
+		return err
+	}
+	defer operator.Stop(0)
+
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	r.stack = newStack(r.cluster)
+	defer func() { err = errors.Join(err, r.stack.down(context.WithoutCancel(ctx))) }()
+	if err := r.stack.up(ctx); err != nil {
+		return err
+	}
+	client := kubernetes.NewForConfigOrDie(r.cluster.Config)
+	if r.checker, err = newChecker(ctx, client); err != nil {
+		return err
+	}
+	r.workload = newWorkload(r.cluster.Config, r.checker)
+
+	go func() { end(r.checker.watch(ctx, client)) }()
+	if err := r.play(ctx, plan); err != nil {
+		end(err)
+	}
+	return errors.Join(context.Cause(ctx), r.printSummary())
+}
+
+// startOperator runs the stock mpi-operator, whose launchers go through the gate.
+func (r *run) startOperator(ctx context.Context) (*child.Process, error) {
+	log, err := os.Create(r.cluster.LogFile("mpi-operator"))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := r.cluster.Command(ctx, "muster-sandbox", "mpi-operator")
+	cmd.Stdout, cmd.Stderr = log, log
+	return child.Start(cmd)
+}
+
+// play submits a share of the jobs just before each fault, so that it strikes amid work.
+func (r *run) play(ctx context.Context, plan []fault) error {
+	playing, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	jobs, playing := errgroup.WithContext(playing)
+	jobs.Go(func() error {
+		submitted := 0
+		for i, f := range plan {
+			for ; submitted < r.Jobs*(i+1)/len(plan); submitted++ {
+				j := randomJob(r.dice, submitted)
+				jobs.Go(func() error { return r.workload.live(playing, j) })
+			}
+			time.Sleep(time.Duration(r.dice.IntN(200)) * time.Millisecond)
+			if err := r.suffer(playing, i+1, f); err != nil {
+				return fmt.Errorf("fault %d, %s: %w", i+1, f.name, err)
+			}
+		}
+		time.AfterFunc(2*patience, giveUp) // a job that has not ended by then is lost
+		return nil
+	})
+	if err := jobs.Wait(); err != nil {
+		return err
+	}
+	return r.stack.verifyReplay(ctx, r.Out)
+}
+
+// suffer returns once a fault has come and gone, a new job has run, and every container is ready again.
+func (r *run) suffer(ctx context.Context, number int, f fault) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	target, err := f.target(ctx, r)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	heal, err := f.inject(ctx, r, target)
+	if err != nil {
+		return err
+	}
+	if f.lasts > 0 {
+		time.Sleep(f.lasts)
+		if err := heal(); err != nil {
+			return err
+		}
+		began = time.Now()
+	}
+	removeProbe, err := r.workload.probe(ctx, probeFor(target, number))
+	if err != nil {
+		return fmt.Errorf("striking %s: %w", target, err)
+	}
+	took := time.Since(began)
+	r.recoveries[f.name] = append(r.recoveries[f.name], took)
+	fmt.Fprintf(r.Out, "%s %4d  %-21s %-20s %5.1fs\n", began.Format(time.TimeOnly), number, f.name, target, took.Seconds())
+	if f.lasts == 0 {
+		if err := heal(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(removeProbe(), r.stack.awaitReady(ctx))
+}

@@ -1,0 +1,73 @@
+package chaos
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"text/template"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+//go:embed jobs
+var manifestFiles embed.FS
+
+var manifests = template.Must(template.New("").Funcs(template.FuncMap{"dec": func(n int) int { return n - 1 }}).ParseFS(manifestFiles, "jobs/*"))
+
+// kind is a way in which users submit work.
+type kind struct {
+	manifest string
+	// done is a JSONPath into the manifest's first object, which finds something once the job has succeeded.
+	done string
+	// gated jobs have a launcher. They are created suspended and then resumed, as Kueue does.
+	gated bool
+}
+
+const kubeflowDone = `{.status.conditions[?(@.type=="Succeeded")].type}`
+
+var (
+	volcanoJob = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`}
+	mpiJob     = kind{manifest: "mpi.yaml", done: kubeflowDone, gated: true}
+	kinds      = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, {manifest: "pods.yaml", done: `{.status.succeeded}`}}
+)
+
+// job is one of the workload's. Its exported fields go into the manifest.
+type job struct {
+	kind
+	Name          string
+	Workers, GPUs int
+	// ReadyAfter is how long a pod takes to turn Ready, and trains how long the whole gang then runs.
+	ReadyAfter, trains time.Duration
+}
+
+func randomJob(dice *rand.Rand, number int) job {
+	milliseconds := func(most int) time.Duration { return time.Duration(dice.IntN(most)) * time.Millisecond }
+	j := job{kind: pick(dice, kinds), Name: fmt.Sprint("job-", number), ReadyAfter: milliseconds(1000), trains: milliseconds(4000)}
+	j.Workers, j.GPUs = 2+dice.IntN(4), pick(dice, []int{1, 2, 3, 4, 8})
+	if dice.IntN(20) == 0 { // wide enough to be struck while it is being bound
+		j.Workers, j.GPUs = 32, 1
+	}
+	return j
+}
+
+// probeFor returns a job that needs no room, and cannot run without the service that was struck.
+func probeFor(t target, number int) job {
+	probe := job{kind: volcanoJob, Name: fmt.Sprint("probe-", number), Workers: 2}
+	if strings.HasPrefix(t.String(), "launcher-gate") {
+		probe.kind = mpiJob
+	}
+	return probe
+}
+
+func (j job) objects() (objects []*unstructured.Unstructured, err error) {
+	var text bytes.Buffer
+	if err := manifests.ExecuteTemplate(&text, j.manifest, j); err != nil {
+		return nil, err
+	}
+	err = yaml.Unmarshal(text.Bytes(), &objects)
+	return objects, err
+}

@@ -1,0 +1,57 @@
+// Command chaos breaks Muster again and again while jobs run, and checks that it keeps its promises. It needs Docker.
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-scheduler/muster/tests/chaos"
+)
+
+func main() {
+	options := chaos.Options{Out: os.Stdout}
+	command := &cobra.Command{
+		Use: "chaos", Short: "Break Muster again and again while jobs run, and check its promises", Args: cobra.NoArgs, SilenceUsage: true,
+		RunE: func(command *cobra.Command, _ []string) error { return run(command.Context(), options) },
+	}
+	flags := command.Flags()
+	flags.IntVar(&options.Faults, "faults", 200, "how many faults to inject")
+	flags.IntVar(&options.Jobs, "jobs", 1000, "how many jobs to run meanwhile")
+	flags.StringSliceVar(&options.Only, "only", nil, "`faults` to choose from, among "+strings.Join(chaos.FaultNames(), ", "))
+	flags.Uint64Var(&options.Seed, "seed", rand.Uint64N(1e6), "fixes the faults, their targets and the jobs")
+	flags.StringVar(&options.Dir, "dir", "", "`directory` for the logs (default a temporary one, kept on failure)")
+	command.AddCommand(&cobra.Command{
+		Use: "pod VERB", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return chaos.InPod(command.Context(), args[0])
+		},
+	})
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := command.ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, options chaos.Options) (err error) {
+	temporary := options.Dir == ""
+	if temporary {
+		if options.Dir, err = os.MkdirTemp("", "muster-chaos-"); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(options.Out, "The seed is %d, and the logs go to %s.\n", options.Seed, options.Dir)
+	if err := chaos.Run(ctx, options); err != nil || !temporary {
+		return err
+	}
+	return os.RemoveAll(options.Dir)
+}
