@@ -81,9 +81,12 @@ func (l *Log) At(ctx context.Context, point Point) (*Moment, error) {
 		}
 		if !point.Before(message.Sequence, message.Time) {
 			m.Fold(message)
-		} else if m.Now.IsZero() {
+			continue
+		}
+		if m.Now.IsZero() {
 			return nil, checkStart(events.Record{Sequence: message.Sequence, Time: message.Time}, point)
-		} else if m.readOnForSettings(message) {
+		}
+		if m.readOnForSettings(message) {
 			break
 		}
 	}

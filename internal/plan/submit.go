@@ -62,10 +62,13 @@ func (s *submission) submit(given *unstructured.Unstructured) error {
 	if isJob(given) {
 		return s.submitJob(given)
 	}
-	like, unknown := knownTypes().New(given.GroupVersionKind())
-	if unknown != nil {
+	if !knownTypes().Recognizes(given.GroupVersionKind()) {
 		s.ignore(given)
 		return nil
+	}
+	like, err := knownTypes().New(given.GroupVersionKind())
+	if err != nil {
+		return err
 	}
 	object, err := typed(given, like)
 	if err != nil {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/muster-scheduler/muster/internal/screen"
@@ -44,11 +45,11 @@ func (p *Plan) Text(style screen.Style) string {
 	if len(p.Submitted)+len(p.Displaced)+len(p.Freed)+len(p.Evicted) == 0 {
 		parts = append(parts, "No gang would start, move or stop.\n")
 	}
-	last := ""
+	var last []string
 	for _, note := range p.Notes {
-		last += screen.Clean(note) + "\n"
+		last = append(last, screen.Clean(note))
 	}
-	return strings.Join(append(parts, last+screen.AsOf(style, p.Sequence, p.Time)), "\n")
+	return strings.Join(slices.Concat(parts, last, []string{screen.AsOf(style, p.Sequence, p.Time)}), "\n")
 }
 
 func (o Outcome) text(style screen.Style, starts, waits string) string {

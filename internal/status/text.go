@@ -48,14 +48,15 @@ func amounts(resources events.Resources) string {
 }
 
 func (n Nodes) sentence() string {
-	text := reason.Count(n.Count, "node")
+	clauses := []string{reason.Count(n.Count, "node")}
 	if n.Cordoned > 0 {
-		text += fmt.Sprintf(", %d of them cordoned", n.Cordoned)
+		clauses[0] += fmt.Sprintf(", %d of them cordoned", n.Cordoned)
 	}
 	for _, all := range telling(n.Allocatable) {
-		text += fmt.Sprintf("; %s of %s in use", reason.Number(events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}), amounts(events.Resources{all}))
+		used := events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}
+		clauses = append(clauses, fmt.Sprintf("%s of %s in use", reason.Number(used), amounts(events.Resources{all})))
 	}
-	return text + "."
+	return strings.Join(clauses, "; ") + "."
 }
 
 func (s *Status) queueRows() [][]screen.Cell {
