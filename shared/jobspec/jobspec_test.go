@@ -28,7 +28,9 @@ func TestRules(t *testing.T) {
 		"plugins":    plugins,
 	}
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		t.Helper()
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
+			t.Helper()
 			name, spec := "job", d.Input
 			d.MaybeScanArgs(t, "name", &name)
 			for _, container := range []string{"main", "pytorch", "tensorflow", "paddle"} {

@@ -47,7 +47,7 @@ func ValidatePyTorchJob(job *training.PyTorchJob) field.ErrorList {
 	}
 	if elastic := job.Spec.ElasticPolicy; elastic != nil {
 		errs = append(errs, pytorchKind.validateElastic(replicas, elastic.MinReplicas, elastic.MaxReplicas)...)
-		if elastic.NProcPerNode != nil && job.Spec.NprocPerNode != nil { //nolint:staticcheck // deprecated, and still in manifests
+		if elastic.NProcPerNode != nil && job.Spec.NprocPerNode != nil {
 			errs = append(errs, field.Forbidden(elasticPath.Child("nProcPerNode"), "may not be set beside spec.nprocPerNode"))
 		}
 	}

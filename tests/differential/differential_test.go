@@ -37,6 +37,7 @@ func TestSameAsStock(t *testing.T) {
 			t.Helper()
 			theirs, ours := stock.newSide(t, name), muster.newSide(t, name)
 			datadriven.RunTest(t, file, func(t *testing.T, step *datadriven.TestData) string {
+				t.Helper()
 				theirs.act(t, step)
 				ours.act(t, step)
 				return settled(step, theirs.summary, func() string { return meant.report(theirs.fields(), ours.fields()) })

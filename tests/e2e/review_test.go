@@ -36,6 +36,7 @@ func TestJobsAreReviewed(t *testing.T) {
 	const kinds = "--run-kinds=MPIJob,PyTorchJob"
 	var muster *process
 	datadriven.RunTest(t, "testdata/review", func(t *testing.T, step *datadriven.TestData) string {
+		t.Helper()
 		switch step.Cmd {
 		case "start":
 			muster = c.run(kinds)
