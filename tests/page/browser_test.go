@@ -72,7 +72,7 @@ func serve(tb testing.TB, flags ...string) string {
 	tb.Cleanup(func() { process.Stop(patience); must(tb, process.Err()); must(tb, output.Close()) })
 	line, err := bufio.NewReader(output).ReadString('\n')
 	must(tb, err)
-	return strings.TrimSpace(line[strings.Index(line, "http://"):])
+	return strings.TrimSpace(strings.TrimPrefix(line, "The page is at"))
 }
 
 // tab is the page in a browser. An exception in it, or a breach of its content policy, fails the test.
