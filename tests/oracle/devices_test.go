@@ -16,10 +16,9 @@ const (
 	linkDriver = "link.example.com"
 )
 
-const (
-	bandwidth   resourceapi.QualifiedName = "bandwidth"
-	faultyTaint                           = "example.com/faulty"
-)
+const bandwidth resourceapi.QualifiedName = "bandwidth"
+
+const faultyTaint = "example.com/faulty"
 
 // inventory draws devices and claims into a scenario.
 type inventory struct {

@@ -130,7 +130,7 @@ func (s *storage) addVolume(name, class string) *corev1.PersistentVolume {
 		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: nodesWith(corev1.LabelHostname, pick(s.dice, s.nodes...).Name)}
 	case s.oneIn(3):
 		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: nodesWith(corev1.LabelTopologyZone, inZones...)}
-	case s.oneIn(3):
+	case s.oneIn(3): //nolint:gocritic // each call throws the dice again
 		pv.Labels[pick(s.dice, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone)] = strings.Join(inZones, "__")
 	}
 	if pv.Spec.CSI != nil && s.oneIn(4) {
