@@ -37,10 +37,11 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 		return fmt.Errorf("reading the log: %w", err)
 	}
 	context.AfterFunc(ctx, messages.Stop)
-	var seen atomic.Uint64
+	var seen, awaited atomic.Uint64
 	seen.Store(from - 1)
-	go l.watchForLoss(ctx, &seen, cancel)
+	go l.watchForLoss(ctx, &seen, &awaited, cancel)
 	for {
+		awaited.Store(seen.Load() + 1)
 		message, err := messages.Next()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -69,10 +70,11 @@ var errOutOfReach = fmt.Errorf("the log has been out of reach for %s", maxSilenc
 
 // watchForLoss calls stop once the stream, or its end, is gone or out of reach. A consumer would just go
 // on waiting, and a leader that is cut off from NATS would keep its lease from a standby that is not.
-func (l *Log) watchForLoss(ctx context.Context, seen *atomic.Uint64, stop context.CancelCauseFunc) {
+// The reader waits while awaited is past seen; if the log has that message and it does not come, that is silence too.
+func (l *Log) watchForLoss(ctx context.Context, seen, awaited *atomic.Uint64, stop context.CancelCauseFunc) {
 	silence := time.AfterFunc(maxSilence, func() { stop(errOutOfReach) })
 	defer silence.Stop()
-	for {
+	for before := seen.Load(); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -81,8 +83,9 @@ func (l *Log) watchForLoss(ctx context.Context, seen *atomic.Uint64, stop contex
 		reached := seen.Load()
 		if _, last, err := l.Span(ctx); errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached) {
 			stop(ErrLost)
-		} else if err == nil {
+		} else if err == nil && (last == reached || awaited.Load() != reached+1 || reached != before) {
 			silence.Reset(maxSilence)
 		}
+		before = reached
 	}
 }
