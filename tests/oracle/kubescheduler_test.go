@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -89,7 +90,8 @@ func filter(ctx context.Context, profile framework.Framework, q question) verdic
 	if status.IsSuccess() {
 		return fits
 	}
-	if !status.IsRejected() {
+	// A request for all devices that breaks its own constraint is an error there, and the pod is not bound.
+	if !status.IsRejected() && !strings.Contains(status.Message(), "constraint would not be satisfied") {
 		must(status.AsError())
 	}
 	return verdict(fmt.Sprintf("%s: %s.", status.Plugin(), status.Message()))

@@ -130,7 +130,7 @@ func (s *storage) addVolume(name, class string) *corev1.PersistentVolume {
 		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: nodesWith(corev1.LabelHostname, pick(s.dice, s.nodes...).Name)}
 	case s.oneIn(3):
 		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: nodesWith(corev1.LabelTopologyZone, inZones...)}
-	case s.oneIn(3): //nolint:gocritic // each call throws the dice again
+	case strings.HasPrefix(name, "volume-of-claim") && s.oneIn(3): // kube-scheduler overlooks these labels on free and ephemeral volumes
 		pv.Labels[pick(s.dice, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone)] = strings.Join(inZones, "__")
 	}
 	if pv.Spec.CSI != nil && s.oneIn(4) {

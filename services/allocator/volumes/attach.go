@@ -39,7 +39,7 @@ func (s *Store) diskOf(key types.NamespacedName) disk {
 
 func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 	drivers := ptr.Deref(cluster.Get[*events.CSINode](s.state, "", node), events.CSINode{}).Drivers
-	var attached cluster.Index[string, string]
+	var attached, lingering cluster.Index[string, string]
 	for _, ref := range c.refs {
 		d := s.diskOf(types.NamespacedName{Namespace: c.namespace, Name: ref.Name})
 		limit, installed := drivers[d.driver]
@@ -50,9 +50,9 @@ func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 			continue
 		}
 		if attached == nil {
-			attached = s.attachedTo(node)
+			attached, lingering = s.attachedTo(node)
 		}
-		if !attached[d.driver].Has(d.handle) && len(attached[d.driver]) >= int(*limit) {
+		if !attached[d.driver].Has(d.handle) && len(attached[d.driver])+len(lingering[d.driver]) >= int(*limit) {
 			return &events.Obstacle{Constraint: events.AttachLimit, Name: d.driver}
 		}
 		attached.Add(d.driver, d.handle)
@@ -60,9 +60,10 @@ func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 	return nil
 }
 
-// attachedTo returns a node's volume handles by driver.
-func (s *Store) attachedTo(node string) cluster.Index[string, string] {
-	attached := cluster.Index[string, string]{}
+// attachedTo returns, by driver, the handles of the volumes that a node's pods use, and of those that are
+// attached for no pod. As in Kubernetes, one of the latter counts again for a pod that comes to use it.
+func (s *Store) attachedTo(node string) (attached, lingering cluster.Index[string, string]) {
+	attached, lingering = cluster.Index[string, string]{}, cluster.Index[string, string]{}
 	for pod := range s.byNode[node] {
 		for _, claim := range s.uses[pod].claims {
 			d := s.diskOf(claim)
@@ -70,8 +71,9 @@ func (s *Store) attachedTo(node string) cluster.Index[string, string] {
 		}
 	}
 	for attachment := range s.attachments[node] {
-		d, _ := s.diskOfVolume(attachment.Volume)
-		attached.Add(d.driver, d.handle)
+		if d, _ := s.diskOfVolume(attachment.Volume); !attached[d.driver].Has(d.handle) {
+			lingering.Add(d.driver, d.handle)
+		}
 	}
-	return attached
+	return attached, lingering
 }

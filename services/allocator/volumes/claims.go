@@ -148,7 +148,15 @@ func (c *Claims) Take(node *events.Node) *events.Obstacle {
 
 // serve finds how an unbound claim can be served on a node, keeping to what has been chosen for it already.
 func (s *Store) serve(claim unboundClaim, node *events.Node) (choice, *events.Obstacle) {
-	how := ptr.Deref(s.choices[claim.UID], choice{node: claim.SelectedNode})
+	if claim.SelectedNode != "" && s.choices[claim.UID] == nil { // it is being provisioned, for that node alone
+		if claim.SelectedNode != node.Name {
+			return choice{}, elsewhere
+		} else if !claim.offer.provisionsOn(node) {
+			return choice{}, noVolume
+		}
+		return choice{node: node.Name}, nil
+	}
+	how := ptr.Deref(s.choices[claim.UID], choice{})
 	if reserved, is := claim.offer.reservedFor(claim.Object); is {
 		how = choice{volume: reserved.Name}
 	}

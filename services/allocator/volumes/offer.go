@@ -73,8 +73,12 @@ func (s *Store) offerFor(claim *events.VolumeClaim, class *events.StorageClass) 
 // consider lets Kubernetes' own matching judge a volume in all but its place and its owner.
 func (o *offer) consider(claim *events.VolumeClaim, fact *events.Volume) {
 	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Labels: fact.Labels}, Spec: fact.Spec}
-	pv.Spec.NodeAffinity, pv.Spec.ClaimRef, pv.Status.Phase = nil, nil, corev1.VolumeAvailable
-	match, _ := volume.FindMatchingVolume(&corev1.PersistentVolumeClaim{Spec: claim.Spec}, []*corev1.PersistentVolume{pv}, &corev1.Node{}, nil, true, true)
+	pv.Spec.NodeAffinity, pv.Status.Phase = nil, corev1.VolumeAvailable
+	asker := &corev1.PersistentVolumeClaim{Spec: claim.Spec}
+	if owner := fact.Spec.ClaimRef; owner != nil { // a claim's selector and access modes do not apply to a volume that names it
+		asker.Namespace, asker.Name, asker.UID = owner.Namespace, owner.Name, owner.UID
+	}
+	match, _ := volume.FindMatchingVolume(asker, []*corev1.PersistentVolume{pv}, &corev1.Node{}, nil, true, true)
 	if match == nil {
 		return
 	}
