@@ -68,26 +68,29 @@ func coreTime(s *sim.Sim) (spent time.Duration) {
 // That includes starting whichever gang then fits.
 func BenchmarkBacklog(b *testing.B) {
 	for _, v := range []struct {
-		name   string
-		waited time.Duration
-		evict  bool
-		root   []string
+		name  string
+		holds bool
+		evict bool
+		root  []string
 	}{
 		{name: "for-nodes"},
-		{name: "with-holds", waited: time.Hour},
-		{name: "with-holds-and-eviction", waited: time.Hour, evict: true},
+		{name: "with-holds", holds: true},
+		{name: "with-holds-and-eviction", holds: true, evict: true},
 		{name: "for-quota", root: []string{fmt.Sprint("gpu=", fullNodes*8)}},
 	} {
 		b.Run(v.name, func(b *testing.B) {
 			settings := sim.Settings()
 			settings.Evict, settings.MinRunTime = v.evict, 24*time.Hour
+			if v.holds {
+				settings.HoldAfter = time.Second
+			}
 			s, random := fullCluster(settings, v.root...), rand.New(rand.NewPCG(3, 4))
 			var objects []metav1.Object
 			for i := range 10_000 {
 				objects = append(objects, waitingGang(fmt.Sprint("waiting-", i), fmt.Sprint("queue-", i%manyQueues), 1+random.IntN(8), 1<<random.IntN(4), 0)...)
 			}
 			s.Apply(objects...)
-			s.Advance(v.waited + time.Minute)
+			s.Advance(time.Minute)
 			runtime.GC()
 			before, order := coreTime(s), random.Perm(fullNodes*8)
 			for i := 0; b.Loop(); i++ {

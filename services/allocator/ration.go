@@ -7,6 +7,8 @@ const (
 	// gapPerLook keeps plans to about a tenth of the allocator's time, beyond a burst.
 	gapPerLook = time.Microsecond
 	burst      = 100 * time.Millisecond
+	// A gang's first plan may go further, so that the retries of hopeless gangs cannot keep it waiting.
+	firstBurst = 10 * burst
 	// A gang whose plan failed pauses for far longer, so that hopeless gangs leave time for the rest.
 	pausePerLook = 2 * time.Millisecond
 	maxPlanPause = 2 * time.Minute
@@ -34,6 +36,9 @@ func (r *ration) allows(w *waitingRoom, last *attempt) bool {
 		return false
 	}
 	now, at := w.state.Now, r.busy.Add(-burst)
+	if last.epoch == 0 {
+		at = r.busy.Add(-firstBurst)
+	}
 	if last.until.After(at) {
 		at = last.until
 	}

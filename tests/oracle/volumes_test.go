@@ -152,6 +152,9 @@ func (s *storage) addFreeVolume(name string) {
 		pv.Spec.VolumeMode = new(corev1.PersistentVolumeBlock)
 	case 2:
 		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: sim.Namespace, Name: strings.Replace(name, "free", "claim", 1)}
+		if pv.Spec.Local == nil { // out of its reach, kube-scheduler would have another provisioned, and Muster would not
+			pv.Spec.NodeAffinity = nil
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ steps:
 - gang: {name: newcomer, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {nvidia.com/gpu: 1}}]}
 - expect: [{pods: gang=newcomer, says: 'Unschedulable: .*'}]
 - pods: {match: gang=g, count: 1, become: Gone}
+- expect: [{group: g, phase: Unknown}] # or the nodes, which are watched apart, could overtake the pod
 - delete: nodes/gpu-0
 - nodes: [{name: new, has: {nvidia.com/gpu: 1}}]
 - hold: [{pods: gang=newcomer, bound: 0}]
