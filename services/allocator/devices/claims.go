@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
@@ -21,6 +22,8 @@ type Claims struct {
 	store  *Store
 	pod    types.UID
 	claims []*events.DeviceClaim
+	// specs is equal for claims that ask for the same. It is set when first needed.
+	specs unique.Handle[string]
 }
 
 // Resolve looks up a pod's claims. It returns a reason instead if one of them can be used on no node yet.
@@ -101,6 +104,29 @@ func (c *Claims) unreserved() []*events.DeviceClaim {
 	return slices.DeleteFunc(slices.Clone(c.claims), func(claim *events.DeviceClaim) bool { return slices.Contains(claim.ReservedFor, c.pod) })
 }
 
+// allocate remembers where there are no devices, since a refusal asks each node several times, for like claims.
+func (c *Claims) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*events.DeviceClaim]*resourceapi.AllocationResult, *events.Obstacle) {
+	s := c.store
+	if len(claims) < len(c.claims) {
+		return s.allocate(node, claims)
+	}
+	if c.specs == (unique.Handle[string]{}) {
+		var text []byte
+		for _, claim := range claims {
+			text = append(text, events.JSON(claim.Spec)...)
+		}
+		c.specs = unique.Make(string(text))
+	}
+	if s.lacking.Has(lack{node.Name, c.specs}) {
+		return nil, &events.Obstacle{Constraint: events.NoDevices}
+	}
+	allocations, obstacle := s.allocate(node, claims)
+	if obstacle != nil && obstacle.Constraint == events.NoDevices {
+		s.lacking.Add(lack{node.Name, c.specs})
+	}
+	return allocations, obstacle
+}
+
 // Take implements placement.Claims.
 func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, Labels: fact.Labels}}
@@ -121,7 +147,7 @@ func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 			return &events.Obstacle{Constraint: events.DeviceError, Name: describe(claim.Name) + " has as many consumers as it can"}
 		}
 	}
-	allocations, obstacle := c.store.allocate(node, unallocated)
+	allocations, obstacle := c.allocate(node, unallocated)
 	for i := 0; obstacle == nil && i < len(unreserved); i++ {
 		c.store.promise(unreserved[i].UID, allocations[unreserved[i]])
 	}

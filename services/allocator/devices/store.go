@@ -5,6 +5,7 @@ package devices
 import (
 	"slices"
 	"sync"
+	"unique"
 
 	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -39,6 +40,14 @@ type Store struct {
 	promises map[types.UID]*promise
 	// wantedBy lists the pods of this round that use each claim.
 	wantedBy cluster.Index[types.UID, types.UID]
+	// lacking holds until a device is set aside or given back.
+	lacking cluster.Set[lack]
+}
+
+// lack says that a node has no devices for some claims.
+type lack struct {
+	node  string
+	specs unique.Handle[string]
 }
 
 // promise is what has been set aside for a claim, and is not in its status yet.
@@ -79,6 +88,7 @@ func each(allocation *resourceapi.AllocationResult, do func(structured.DeviceID,
 
 // Begin starts a round from what recorded placements have set aside.
 func (s *Store) Begin(underWay []events.Preparation) {
+	s.lacking = nil
 	for _, p := range s.promises {
 		each(p.allocation, s.inUse.Remove)
 	}
@@ -97,6 +107,7 @@ func (s *Store) Begin(underWay []events.Preparation) {
 }
 
 func (s *Store) promise(claim types.UID, allocation *resourceapi.AllocationResult) {
+	s.lacking = nil
 	if s.promises[claim] == nil {
 		s.promises[claim] = &promise{allocation: allocation}
 		each(allocation, s.inUse.Add)
@@ -105,6 +116,7 @@ func (s *Store) promise(claim types.UID, allocation *resourceapi.AllocationResul
 }
 
 func (s *Store) unpromise(claim types.UID) {
+	s.lacking = nil
 	p := s.promises[claim]
 	if p.pods--; p.pods == 0 {
 		each(p.allocation, s.inUse.Remove)
