@@ -121,7 +121,7 @@ func (s *search) raiseQuota(why *events.Reason) remedy {
 	for _, pod := range gang.Pods {
 		unit = gcd(unit, pod.Needs.Requests.Get(limit.Name))
 	}
-	for _, other := range family(queue) {
+	for _, other := range queue.Family() {
 		all += asks(other, limit.Name)
 	}
 	if unit == 0 {

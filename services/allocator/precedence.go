@@ -132,15 +132,12 @@ func endOf(pod *cluster.Pod) time.Time {
 
 // membersUnder returns, in no order, the pods that take room in a queue and its descendants.
 func membersUnder(queue *cluster.Queue) (pods []*cluster.Pod) {
-	for gang := range queue.Gangs {
+	for _, gang := range queue.Family() {
 		for _, pod := range gang.Pods {
 			if pod.Location() != "" {
 				pods = append(pods, pod)
 			}
 		}
-	}
-	for _, child := range queue.Children {
-		pods = append(pods, membersUnder(child)...)
 	}
 	return pods
 }

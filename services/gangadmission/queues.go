@@ -55,8 +55,8 @@ func (s shell) syncQueues(changes *cluster.Changes) {
 	for queue := range queues {
 		s.syncQueueState(queue)
 	}
-	maps.DeleteFunc(s.flagged, func(queue *cluster.Queue, _ string) bool { return s.State.Queues[queue.Name] != queue })
 	if changes.QueuePolicy || changes.NodeFacts {
+		maps.DeleteFunc(s.flagged, func(queue *cluster.Queue, _ string) bool { return s.State.Queues[queue.Name] != queue })
 		for _, queue := range s.State.Queues {
 			s.flagQueue(queue)
 		}
