@@ -56,6 +56,9 @@ func (p *Placement) BackingOff() bool {
 	return p != nil && p.Trouble != nil && !p.Trouble.BackoffUntil.IsZero()
 }
 
+// RollingBack reports whether the bound ones among Members are to be deleted.
+func (p *Placement) RollingBack() bool { return p.BackingOff() && p.Trouble.Rollback }
+
 // Assignment sends a pod to a node.
 type Assignment struct {
 	Pod  types.UID `json:"pod"`

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/muster-scheduler/muster/internal/screen"
 )
 
 // definition is a CRD that Muster uses.
@@ -67,7 +69,7 @@ func (e *exam) checkHelmOwners() {
 		}
 	}
 	for _, release := range slices.Sorted(maps.Keys(owned)) {
-		e.add(Warning, "Helm release "+release, "It owns %s. Keep the release: helm uninstall would delete these, and every job with them.", some(owned[release]))
+		e.add(Warning, "Helm release "+release, "It owns %s. Keep the release: helm uninstall would delete these, and every job with them.", screen.Some(owned[release]))
 	}
 }
 
@@ -83,7 +85,7 @@ func (e *exam) checkOtherPodGroups(ctx context.Context) error {
 		if len(groups) == 0 {
 			e.add(Note, name, "Muster does not read PodGroups of this API group. There are none.")
 		} else {
-			e.add(Warning, name, "Muster does not read PodGroups of this API group, such as %s. Whatever makes them must write %s, or use another scheduler.", some(groups), podGroups)
+			e.add(Warning, name, "Muster does not read PodGroups of this API group, such as %s. Whatever makes them must write %s, or use another scheduler.", screen.Some(groups), podGroups)
 		}
 	}
 	return nil

@@ -52,12 +52,3 @@ func Count(sections []Section, level Level) (n int) {
 	}
 	return n
 }
-
-// some lists the first few of many names.
-func some(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}

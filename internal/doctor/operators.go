@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/runkinds"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -54,11 +55,11 @@ func (e *exam) checkOperators(ctx context.Context) error {
 			}
 			switch builtIn := slices.Contains(builtIn, events.JobKind(kind)); {
 			case builtIn && len(runners[kind]) > 0:
-				e.add(Problem, kind, "Both Muster and %s run it. Take it out of runKinds, or stop the operator.", some(runners[kind]))
+				e.add(Problem, kind, "Both Muster and %s run it. Take it out of runKinds, or stop the operator.", screen.Some(runners[kind]))
 			case builtIn:
 				e.add(OK, kind, "Muster runs it.")
 			case len(runners[kind]) == 0 && len(jobs) > 0:
-				e.add(Warning, kind, "No Deployment was found that runs %s. Start %s, or add the kind to runKinds.", some(jobs), o.programs[0])
+				e.add(Warning, kind, "No Deployment was found that runs %s. Start %s, or add the kind to runKinds.", screen.Some(jobs), o.programs[0])
 			}
 		}
 	}

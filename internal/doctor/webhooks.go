@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/internal/screen"
 )
 
 // hook is a mutating or a validating webhook.
@@ -53,7 +55,7 @@ func (e *exam) checkWebhooks(ctx context.Context) error {
 
 // checkWebhook judges by what Kubernetes knows, and calls no webhook.
 func (e *exam) checkWebhook(ctx context.Context, h hook) error {
-	concerns := some(h.concerns())
+	concerns := screen.Some(h.concerns())
 	if h.client.Service == nil {
 		e.add(Note, h.configuration, "It is called by URL for %s, so Kubernetes cannot tell whether it answers.", concerns)
 		return nil

@@ -16,6 +16,7 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -64,7 +65,7 @@ func (e *exam) checkWorkloads(ctx context.Context) error {
 	for _, f := range slices.SortedFunc(maps.Keys(found), func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Level, a.Level), strings.Compare(a.Subject, b.Subject), strings.Compare(a.Text, b.Text))
 	}) {
-		e.add(f.Level, f.Subject, "%s (%s).", f.Text, some(found[f]))
+		e.add(f.Level, f.Subject, "%s (%s).", f.Text, screen.Some(found[f]))
 	}
 	if len(found) == 0 && err == nil {
 		e.add(OK, "pods, jobs, groups and queues", "None uses what Muster lacks.")

@@ -72,9 +72,9 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 			return s.room(), s.occupants()
 		}
 	case events.Preempting:
-		for i := 0; gang.Placement != nil && i < len(gang.Placement.Victims); i++ {
-			if victim := c.Gangs[gang.Placement.Victims[i].Group.Key()]; victim != nil {
-				blockers = append(blockers, blocker(victim, isEvicted))
+		for _, victim := range gang.Victims() {
+			if evicted := c.Gangs[victim.Group.Key()]; evicted != nil {
+				blockers = append(blockers, blocker(evicted, isEvicted))
 			}
 		}
 	case events.WorkersNotReady:

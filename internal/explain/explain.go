@@ -167,8 +167,8 @@ func membersOf(gang *cluster.Gang) *Members {
 			nodes.Add(node)
 		}
 	}
-	for i := 0; gang.Reservation != nil && i < len(gang.Reservation.Seats); i++ {
-		reserved.Add(gang.Reservation.Seats[i].Node)
+	for _, seat := range gang.Seats() {
+		reserved.Add(seat.Node)
 	}
 	m.Nodes, m.Reserved = slices.Sorted(maps.Keys(nodes)), slices.Sorted(maps.Keys(reserved))
 	return m

@@ -59,7 +59,7 @@ const (
 )
 
 func (s *search) editQueue(name string, edit func(*events.Queue)) {
-	if queue := s.Queues[name]; queue != nil && queue.Queue != nil { // the step that creates it may have been left out
+	if queue := s.ExistingQueue(name); queue != nil { // the step that creates it may have been left out
 		edited := *queue.Queue
 		edit(&edited)
 		s.Apply(&edited)

@@ -3,8 +3,6 @@ package explain
 import (
 	"time"
 
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
-
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -73,7 +71,7 @@ func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
 		s.Since = gang.Wait.Since
 	}
 	switch {
-	case gang.Group == nil && gang.Tally.Unbound() == 0, gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupCompleted:
+	case gang.Over():
 		s.Stage, s.Why = Stopped, nil
 	case s.Why != nil && !s.Why.Spare:
 		s.Stage = stageOf(s.Why)

@@ -170,9 +170,9 @@ func eachSeat(gang *cluster.Gang, visit func(node string, requests events.Resour
 			visit(node, hold.Needs.Requests)
 		}
 	}
-	for i := 0; gang.Reservation != nil && i < len(gang.Reservation.Seats); i++ {
-		if seat := gang.Reservation.Seats[i]; gang.Pods[seat.Pod] != nil {
-			visit(seat.Node, gang.Pods[seat.Pod].Needs.Requests)
+	for _, seat := range gang.Seats() {
+		if pod := gang.Pods[seat.Pod]; pod != nil {
+			visit(seat.Node, pod.Needs.Requests)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (n NewNodes) addTo(c *trial.Cluster) error {
 }
 
 func existing(c *trial.Cluster, name string) (*events.Node, error) {
-	if node := c.Nodes[name]; node != nil && node.Node != nil {
+	if node := c.ExistingNode(name); node != nil {
 		return node.Node, nil
 	}
 	return nil, fmt.Errorf("there is no node %q", name)
@@ -81,7 +81,7 @@ func drain(c *trial.Cluster, names []string) (displaced []types.NamespacedName, 
 	}
 	var pods []*cluster.Pod
 	for _, pod := range c.Pods {
-		if len(names) > 0 && slices.Contains(names, pod.Location()) {
+		if slices.Contains(names, pod.Location()) {
 			pods = append(pods, pod)
 		}
 	}

@@ -88,7 +88,7 @@ func (s *submission) submit(given *unstructured.Unstructured) error {
 	case *resourceapi.ResourceClaimTemplate:
 		s.deviceTemplates[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}] = object
 	case *scheduling.Queue:
-		if old := s.Queues[object.Name]; old != nil && old.Queue != nil {
+		if old := s.ExistingQueue(object.Name); old != nil {
 			object.Status.State = old.Status.State
 		}
 		s.submitGlobal(object)

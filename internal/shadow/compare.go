@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
@@ -136,10 +136,5 @@ func nodesOf(gang *cluster.Gang, stage cluster.Stage) (nodes cluster.Set[string]
 }
 
 func listNodes(nodes cluster.Set[string]) string {
-	const shown = 4
-	names := slices.Sorted(maps.Keys(nodes))
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more nodes", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+	return screen.Some(slices.Sorted(maps.Keys(nodes)))
 }

@@ -73,9 +73,7 @@ func (s *Shadow) Observe(now time.Time, all []events.Event) {
 func (s *Shadow) Deadline() time.Time {
 	next := s.overdue.Next()
 	for _, c := range s.cores {
-		if deadline := c.Deadline(); !deadline.IsZero() && (next.IsZero() || deadline.Before(next)) {
-			next = deadline
-		}
+		next = core.Earlier(next, c.Deadline())
 	}
 	return next
 }

@@ -55,8 +55,11 @@ func (s *Sim) act() bool {
 
 func (s *Sim) rollBack(gang *cluster.Gang) {
 	plan := gang.Placement
-	for i := 0; plan.BackingOff() && plan.Trouble.Rollback && i < len(plan.Members); i++ {
-		if pod := gang.Pods[plan.Members[i].Pod]; pod != nil && pod.Stage == cluster.Bound {
+	if !plan.RollingBack() {
+		return
+	}
+	for _, member := range plan.Members {
+		if pod := gang.Pods[member.Pod]; pod != nil && pod.Stage == cluster.Bound {
 			s.remove(s.objectOf(pod))
 		}
 	}
@@ -67,8 +70,8 @@ const gracePeriod = 30 * time.Second
 
 func (s *Sim) evict(taker *cluster.Gang) {
 	var evicted []metav1.Object
-	for i := 0; taker.Placement != nil && i < len(taker.Placement.Victims); i++ {
-		for _, uid := range taker.Placement.Victims[i].Pods {
+	for _, victim := range taker.Victims() {
+		for _, uid := range victim.Pods {
 			pod := s.State.Pods[uid]
 			if pod == nil || pod.Stage != cluster.Bound {
 				continue

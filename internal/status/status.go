@@ -108,8 +108,8 @@ func (s *Status) countNodes(state *cluster.State) {
 		if s.Nodes.Count++; node.Cordoned {
 			s.Nodes.Cordoned++
 		}
-		s.Nodes.Allocatable, s.Nodes.Used = s.Nodes.Allocatable.Plus(node.Allocatable, 1), s.Nodes.Used.Plus(node.Used, 1)
 	}
+	s.Nodes.Allocatable, s.Nodes.Used = state.Capacity, state.Used()
 }
 
 func (s *Status) listGangs(state *cluster.State) {

@@ -85,7 +85,7 @@ func (n *Narrator) follow(gang *cluster.Gang) {
 	s.followPlacement(gang)
 	s.followPods(gang)
 	s.followLauncher(gang)
-	if rises(&s.completed, gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupCompleted) {
+	if rises(&s.completed, gang.InPhase(scheduling.PodGroupCompleted)) {
 		s.tell(Completed, fmt.Sprintf("%d succeeded, %d failed", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed]), s.nodes)
 	}
 }

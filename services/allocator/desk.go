@@ -92,7 +92,7 @@ func (d *desk) serve() {
 
 // firstUnstarted returns, for a queue that goes strictly in order, the first gang that lacks its minimum.
 func (d *desk) firstUnstarted() *place {
-	if queue := d.state.Queues[d.queue]; queue == nil || queue.Queue == nil || !queue.FIFO {
+	if !d.state.IsFIFO(d.queue) {
 		return nil
 	}
 	for places := d.waiting.line.In(d.queue); d.started < len(places); d.started++ {

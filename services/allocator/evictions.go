@@ -41,9 +41,7 @@ func newEvictions(state *cluster.State) evictions {
 		wholes: map[types.NamespacedName]int{}, refused: map[types.UID]time.Time{}, rings: rings{takers: map[*cluster.Gang]*taker{}},
 	}
 	for _, gang := range state.Gangs {
-		if gang.Placement != nil {
-			e.list(gang, gang.Placement.Victims)
-		}
+		e.list(gang, gang.Victims())
 	}
 	return e
 }
@@ -76,9 +74,11 @@ func (e *evictions) list(taker *cluster.Gang, all []events.Victim) {
 			}
 		}
 	}
-	if e.listed[taker] = all; len(all) == 0 {
+	if len(all) == 0 {
 		delete(e.listed, taker)
+		return
 	}
+	e.listed[taker] = all
 	for i, victim := range all {
 		for _, pod := range victim.Pods {
 			e.doomed[pod] = doom{&all[i], taker}
@@ -139,8 +139,11 @@ func (t *turn) settleVictims() {
 		begun := running < len(victim.Pods) || (!victim.Whole && t.evictions.wholes[victim.Group.Key()] > 0)
 		return t.preempting != nil || (present > 0 && (begun || (victim.Grounds == events.Released && t.isBroken())))
 	})
-	for i := 0; t.preempting == nil && i < len(t.plan.Victims); i++ {
-		for _, uid := range t.plan.Victims[i].Pods {
+	if t.preempting != nil {
+		return
+	}
+	for _, victim := range t.plan.Victims {
+		for _, uid := range victim.Pods {
 			if pod := t.state.Pods[uid]; pod != nil {
 				t.waiting.watchHold(t.gang, pod.Node)
 			}
@@ -172,7 +175,7 @@ func (t *turn) addVictims(more []events.Victim) {
 // isBroken asks for a member that has failed or waits, since a gang whose finished pods were deleted also counts as Unknown.
 func (t *turn) isBroken() bool {
 	gang := t.gang
-	return gang.Phase != nil && gang.Phase.Phase == scheduling.PodGroupUnknown && gang.Tally.Unbound()+gang.Tally[cluster.Failed] > 0 &&
+	return gang.InPhase(scheduling.PodGroupUnknown) && gang.Tally.Unbound()+gang.Tally[cluster.Failed] > 0 &&
 		!gang.Lacking(cluster.Tally.PlacedOrAssigned).Met()
 }
 

@@ -12,7 +12,7 @@ import (
 // binds reports whether a reservation keeps its room from a gang.
 func (r *round) binds(h *reservation, p *place) bool {
 	switch {
-	case p.Gang == h.Gang || p.Note.partial || slices.Contains(p.Note.entitled, h):
+	case p.Gang == h.Gang || r.waiting.partial.Has(p) || slices.Contains(p.Note.entitled, h):
 		return false
 	case h.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
@@ -104,7 +104,7 @@ func (r *round) usableAt(h *reservation) time.Time {
 		at = whenFree(membersUnder(r.state.Queues[h.Limit]), left, h.Amounts)
 	}
 	for name, amounts := range h.rooms {
-		if node := r.state.Nodes[name]; node != nil && node.Node != nil {
+		if node := r.state.ExistingNode(name); node != nil {
 			if free := whenFree(slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
 				at = free
 			}

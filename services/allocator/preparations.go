@@ -126,7 +126,7 @@ func (t *turn) claimProgress() (ready int, fault, node string) {
 		if pod := gang.Pods[member.Pod]; member.Preparing && (pod == nil || pod.Stage != cluster.Assigned) {
 			return 0, "a member went while its claims were being made ready", ""
 		}
-		if node := t.state.Nodes[member.Node]; member.Preparing && (node == nil || node.Node == nil) {
+		if member.Preparing && t.state.ExistingNode(member.Node) == nil {
 			return 0, "node " + member.Node + " was deleted", member.Node
 		}
 		t.waiting.watchHold(gang, member.Node)

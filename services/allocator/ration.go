@@ -43,7 +43,7 @@ func (r *ration) allows(w *waitingRoom, last *attempt) bool {
 		at = last.until
 	}
 	if now.Before(at) {
-		w.reviewBy(at.Add(reviewDelay))
+		w.review.Soon(at)
 	}
 	return !now.Before(at)
 }

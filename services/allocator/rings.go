@@ -69,7 +69,7 @@ func (r *rings) trusts(w *waitingRoom, gang *cluster.Gang) bool {
 	}
 	until := t.last.Add(min(firstSetbackPause<<min(t.setbacks-2, 16), setbackMemory))
 	if t.era != r.era && w.state.Now.Before(until) {
-		w.reviewBy(until)
+		w.review.By(until)
 	}
 	return t.era != r.era && !w.state.Now.Before(until)
 }

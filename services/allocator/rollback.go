@@ -19,7 +19,7 @@ import (
 func (s shell) syncRollback(gang *cluster.Gang) {
 	key := actions.Key{Verb: "roll-back", Object: types.UID(gang.Key.String())}
 	plan := gang.Placement
-	if !plan.BackingOff() || !plan.Trouble.Rollback || gang.Group == nil || gang.Started() {
+	if !plan.RollingBack() || gang.Group == nil || gang.Started() {
 		s.Actions.Cancel(key)
 		return
 	}

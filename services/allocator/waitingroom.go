@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -11,9 +12,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/line"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
-
-// reviewDelay gathers the changes that free no room for a gang, but may change its reason or what it may hold or evict.
-const reviewDelay = time.Second
 
 // place is a gang's place in the allocator's line.
 type place = line.Place[waiter]
@@ -29,8 +27,6 @@ type waiter struct {
 	lack *lack
 	// deadline is the longest that its waiting pods can run, if all have a limit.
 	deadline time.Duration
-	// partial is set for a gang that takes room and lacks its minimum.
-	partial bool
 	// preempting is set while it has victims, and foreseeing while it plans a reservation without any.
 	preempting, foreseeing bool
 	// entitled lists, during a turn, the reservations that give way to its queue's share.
@@ -84,7 +80,7 @@ type waitingRoom struct {
 	onPeers     map[*cluster.Gang]func(*placement.Occupant) bool
 	onCatalogue cluster.Set[*cluster.Gang]
 
-	// partial gangs are woken as soon as any of their pools grows, to go before the rest.
+	// partial gangs take room and lack their minimum. They are woken as soon as any of their pools grows, to go before the rest.
 	partial cluster.Set[*place]
 
 	shaken       cluster.Set[*cluster.Gang]
@@ -92,8 +88,9 @@ type waitingRoom struct {
 	newPolicy    bool
 	// vacancy is set when a gang that could not reserve room may be able to now.
 	vacancy bool
-	// review is when the whole line is looked at next, and reviewing is set for that round.
-	review              time.Time
+	// review sees to what may have changed a gang's reason, or what it may reserve or evict.
+	review line.Review
+	// reviewing is set for the round of a review, and newNodes if a node has come, gone or been edited since the last.
 	reviewing, newNodes bool
 }
 
@@ -122,7 +119,7 @@ func (w *waitingRoom) leave(gang *cluster.Gang) {
 		if w.priorities[p.Priority]--; w.priorities[p.Priority] == 0 {
 			delete(w.priorities, p.Priority)
 		}
-		w.markPartial(p, false)
+		delete(w.partial, p)
 		w.line.Leave(gang)
 	}
 }
@@ -131,16 +128,16 @@ func (w *waitingRoom) markPartial(p *place, partial bool) {
 	if p == nil {
 		return
 	}
-	if p.Note.partial = partial; partial {
+	if partial {
 		w.partial.Add(p)
 	} else {
 		delete(w.partial, p)
 	}
 }
 
-// lowest is the lowest priority in the line, which must not be empty.
+// lowest is the lowest priority in the line, or the highest that there can be if that is empty.
 func (w *waitingRoom) lowest() int32 {
-	lowest := int32(1<<31 - 1)
+	lowest := int32(math.MaxInt32)
 	for priority := range w.priorities {
 		lowest = min(lowest, priority)
 	}
@@ -193,7 +190,7 @@ func (w *waitingRoom) observe(changes *cluster.Changes) {
 
 func (w *waitingRoom) reviewSoon() {
 	if len(w.priorities) > 0 {
-		w.reviewBy(w.state.Now.Add(reviewDelay))
+		w.review.Soon(w.state.Now)
 	}
 }
 
@@ -202,8 +199,6 @@ func (w *waitingRoom) shakePeers() {
 		w.shaken.Add(gang)
 	}
 }
-
-func (w *waitingRoom) reviewBy(at time.Time) { w.review = core.Earlier(w.review, at) }
 
 // quiet reports whether a round with no woken gang would have nothing to do.
 func (w *waitingRoom) quiet() bool {
@@ -214,13 +209,13 @@ func (w *waitingRoom) deadline() time.Time {
 	if !w.quiet() {
 		return w.state.Now
 	}
-	return core.Earlier(w.alarms.Next(), w.review)
+	return core.Earlier(w.alarms.Next(), w.review.At())
 }
 
 // woken returns the gangs that are worth a turn whatever room there is, and stirs the pools that have more.
 func (w *waitingRoom) woken() cluster.Set[*cluster.Gang] {
-	if w.reviewing = !w.review.IsZero() && !w.state.Now.Before(w.review); w.reviewing {
-		w.review = time.Time{}
+	if w.reviewing = w.review.Due(w.state.Now); w.reviewing {
+		w.review.Done()
 		w.recount()
 	}
 	woken := w.alarms.Ring(w.state.Now)

@@ -59,7 +59,7 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	}
 }
 
-func (a *admission) Deadline() time.Time { return core.Earlier(a.expiry.Next(), a.pending.review) }
+func (a *admission) Deadline() time.Time { return core.Earlier(a.expiry.Next(), a.pending.review.At()) }
 
 func (a *admission) Decide() []events.Event {
 	for gang := range a.dirty {
@@ -107,7 +107,7 @@ func (r *round) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *
 }
 
 func (a *admission) since(gang *cluster.Gang, phase scheduling.PodGroupPhase) time.Time {
-	if gang.Phase != nil && gang.Phase.Phase == phase {
+	if gang.InPhase(phase) {
 		return gang.Phase.Since
 	}
 	return a.state.Now

@@ -1,15 +1,10 @@
 package gangadmission
 
 import (
-	"time"
-
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/line"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
-
-// reviewDelay gathers the changes that free no quota, but may still let a group in.
-const reviewDelay = time.Second
 
 // place is a Pending group's place in the line.
 type place = line.Place[waiter]
@@ -45,7 +40,7 @@ type pending struct {
 	newPolicy        bool
 	// reviewed counts the places that a review concerns.
 	reviewed int
-	review   time.Time
+	review   line.Review
 }
 
 func newPending(state *cluster.State) *pending {
@@ -57,15 +52,14 @@ func (w *pending) observe(changes *cluster.Changes) {
 	for queue := range changes.FreedQueues {
 		w.freed.Add(queue.Name)
 	}
-	if w.reviewed > 0 && w.review.IsZero() && len(changes.Queues)+len(changes.Nodes)+len(changes.Gangs)+len(changes.Reserved) > 0 {
-		w.review = w.state.Now.Add(reviewDelay)
+	if w.reviewed > 0 && len(changes.Queues)+len(changes.Nodes)+len(changes.Gangs)+len(changes.Reserved) > 0 {
+		w.review.Soon(w.state.Now)
 	}
 }
 
 // woken returns the groups that have to be looked at anew.
 func (w *pending) woken() (woken cluster.Set[*cluster.Gang]) {
-	reviewing := !w.review.IsZero() && !w.state.Now.Before(w.review)
-	if !w.newPolicy && !reviewing && len(w.contested) == 0 {
+	if !w.newPolicy && !w.review.Due(w.state.Now) && len(w.contested) == 0 {
 		return nil
 	}
 	for p := range w.line.All() {
@@ -73,7 +67,8 @@ func (w *pending) woken() (woken cluster.Set[*cluster.Gang]) {
 			woken.Add(p.Gang)
 		}
 	}
-	w.newPolicy, w.contested, w.review = false, nil, time.Time{}
+	w.newPolicy, w.contested = false, nil
+	w.review.Done()
 	return woken
 }
 

@@ -23,7 +23,7 @@ func (s shell) ensureBuiltInQueues() {
 		events.RootQueue:        {Weight: 1, Reclaimable: new(false)},
 		scheduling.DefaultQueue: {Weight: 1, Reclaimable: new(true), Parent: events.RootQueue},
 	} {
-		if queue := s.State.Queues[name]; queue != nil && queue.Queue != nil {
+		if s.State.ExistingQueue(name) != nil {
 			continue
 		}
 		s.Actions.Want(actions.Action{Key: actions.Key{Verb: "create-queue", Object: types.UID(name)}, Run: func(ctx context.Context) error {

@@ -1,7 +1,6 @@
 package gangadmission
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -96,17 +95,17 @@ func (s shell) syncCommands() {
 			closed[queue.Name] = closedState(queue)
 		}
 	}
-	slices.SortFunc(commands, func(a, b *events.Command) int {
-		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.Version), len(b.Version)), cmp.Compare(a.Version, b.Version))
-	})
+	slices.SortFunc(commands, (*events.Command).Compare)
 	if len(commands) == 0 {
 		return
 	}
-	s.Actions.Want(actions.Action{Key: actions.Key{Verb: "queue-commands"}, Run: func(ctx context.Context) (err error) {
-		for i := 0; err == nil && i < len(commands); i++ {
-			err = s.carryOut(ctx, commands[i], closed[commands[i].Target.Name])
+	s.Actions.Want(actions.Action{Key: actions.Key{Verb: "queue-commands"}, Run: func(ctx context.Context) error {
+		for _, command := range commands {
+			if err := s.carryOut(ctx, command, closed[command.Target.Name]); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}})
 }
 

@@ -40,11 +40,10 @@ func (r *round) sweep() {
 	}
 	rota, owed := line.NewRota[*desk](quota.NewScales(r.ledger)), 0
 	for name, d := range r.desks {
-		queue := r.state.Queues[name]
-		d.ahead, d.fifo = r.pending.line.In(name), queue != nil && queue.Queue != nil && queue.FIFO
+		d.ahead, d.fifo = r.pending.line.In(name), r.state.IsFIFO(name)
 		d.wakeFirst()
 		owed += d.awake
-		rota.Add(queue, d)
+		rota.Add(r.state.Queues[name], d)
 	}
 	for d := range rota.Turns() {
 		owed -= d.awake

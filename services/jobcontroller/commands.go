@@ -18,9 +18,7 @@ func (t *turn) obeyCommands() {
 			commands = append(commands, command)
 		}
 	}
-	slices.SortFunc(commands, func(a, b *events.Command) int {
-		return cmp.Or(a.Created.Compare(b.Created), len(a.Version)-len(b.Version), cmp.Compare(a.Version, b.Version), cmp.Compare(a.UID, b.UID))
-	})
+	slices.SortFunc(commands, (*events.Command).Compare)
 	obeyed := t.run.Obeyed
 	t.run.Obeyed = nil
 	for _, command := range commands {

@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -46,7 +45,7 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 func (c *controller) Observe(changes *cluster.Changes) {
 	c.dirty.AddAll(touchedJobs(c.state, changes))
 	for gang := range changes.Replanned {
-		for _, victim := range ptr.Deref(gang.Placement, events.Placement{}).Victims {
+		for _, victim := range gang.Victims() {
 			for _, pod := range victim.Pods {
 				if c.state.Pods[pod] != nil {
 					c.victims.Add(pod)

@@ -78,8 +78,8 @@ func (t *turn) incidents() []incident {
 	gang, last := t.job.Gang, ptr.Deref(t.run.Trigger, events.Trigger{})
 	// A gang that is still getting its pods has not fallen below its minimum.
 	hasRun := t.run.Order(batch.Running) > t.run.Order(batch.Restarting)
-	if t.job.Kind == events.KindVolcano && hasRun && t.pods.running > 0 && gang != nil && gang.Phase != nil &&
-		gang.Phase.Phase == scheduling.PodGroupUnknown && gang.Phase.Since.After(last.At) {
+	if t.job.Kind == events.KindVolcano && hasRun && t.pods.running > 0 && gang != nil &&
+		gang.InPhase(scheduling.PodGroupUnknown) && gang.Phase.Since.After(last.At) {
 		all = append(all, incident{event: bus.JobUnknownEvent})
 	}
 	return all
@@ -164,7 +164,7 @@ func (i incident) matches(policy events.Policy) bool {
 
 // isDisrupted reports whether the job's pods are being drained, preempted or rolled back.
 func isDisrupted(job *cluster.Job) bool {
-	if gang := job.Gang; gang != nil && gang.Placement.BackingOff() && gang.Placement.Trouble.Rollback {
+	if job.Gang != nil && job.Gang.Placement.RollingBack() {
 		return true
 	}
 	for _, pod := range job.Pods {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 )
 
 // turn works out one job's next Run.
@@ -86,10 +87,11 @@ func (t *turn) enter(phase batch.JobPhase) {
 
 // reached reports whether a time has come, and otherwise asks for a turn then.
 func (t *turn) reached(at time.Time) bool {
-	if at.After(t.now) && (t.wake.IsZero() || at.Before(t.wake)) {
-		t.wake = at
+	if !at.After(t.now) {
+		return true
 	}
-	return !at.After(t.now)
+	t.wake = core.Earlier(t.wake, at)
+	return false
 }
 
 // followSuspension resumes a job only once it has wholly stopped, so that no pod outlives an edit of its template.

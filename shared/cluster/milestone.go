@@ -48,7 +48,7 @@ func (g *Gang) Inherited() bool {
 // Milestone says where the gang stands now.
 func (g *Gang) Milestone() Milestone {
 	switch {
-	case g.Group == nil && g.Tally.Unbound() == 0, g.Phase != nil && g.Phase.Phase == scheduling.PodGroupCompleted, g.jobIsOver():
+	case g.Over() || g.jobIsOver():
 		return GangFinished
 	case !g.Admitted():
 		return GangWaiting

@@ -16,7 +16,10 @@ func (g *Gang) Promised() (promises []Promise) {
 	if g.Group != nil && g.awaitsLauncher() {
 		promises = append(promises, Promise{Template: &g.MPIJob.MPIJob.Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPIJob.Workers})
 	}
-	for i := 0; g.Job != nil && g.Job.Job != nil && i < len(g.Job.Tasks); i++ {
+	if g.Job == nil || g.Job.Job == nil {
+		return promises
+	}
+	for i := range g.Job.Tasks {
 		// A task that depends on others gets its pods only once those run.
 		task := &g.Job.Tasks[i]
 		if missing := g.awaited(task); missing > 0 {

@@ -110,15 +110,10 @@ func (g gauges) readGangs(r *readings) {
 }
 
 func (g gauges) readResources(r *readings) {
-	var allocatable, used events.Resources
-	for _, node := range g.state.Nodes {
-		if node.Node != nil {
-			allocatable, used = allocatable.Plus(node.Allocatable, 1), used.Plus(node.Used, 1)
-		}
-	}
 	// What the nodes offer bounds the resources, whatever jobs ask for.
+	allocatable := g.state.Capacity
 	r.addAmounts(clusterAllocatable, allocatable, allocatable)
-	r.addAmounts(clusterUsed, allocatable, used)
+	r.addAmounts(clusterUsed, allocatable, g.state.Used())
 	shares := quota.NewShares(g.state)
 	for name, queue := range g.state.Queues {
 		if queue.Queue != nil {

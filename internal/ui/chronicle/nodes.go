@@ -68,7 +68,7 @@ func (c *Chronicle) followRoom(changes *cluster.Changes) {
 	}
 	for name, tenants := range c.nodes.edited {
 		next := nodeState{tenants: tenants}
-		if node := c.Moment.Nodes[name]; node != nil && node.Node != nil {
+		if node := c.Moment.ExistingNode(name); node != nil {
 			next.exists, next.cordoned, next.allocatable = true, node.Cordoned, node.Allocatable
 		}
 		c.nodes.record(name, c.End, next)
@@ -125,10 +125,7 @@ func (c *Chronicle) followHolds(gang *cluster.Gang) {
 			keep(node, hold.Needs.Requests)
 		}
 	}
-	if gang.Reservation == nil {
-		return
-	}
-	for _, seat := range gang.Reservation.Seats {
+	for _, seat := range gang.Seats() {
 		if pod := gang.Pods[seat.Pod]; pod != nil && seat.Free {
 			keep(seat.Node, pod.Needs.Requests)
 		}
