@@ -20,6 +20,7 @@ import (
 	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 )
 
 // maxManifestBytes is ten times what the API server takes in one request.
@@ -83,7 +84,11 @@ var knownTypes = sync.OnceValue(func() *runtime.Scheme {
 
 // typed refuses unknown fields, as kubectl does: a misspelt request would otherwise seem to fit anywhere.
 func typed(object *unstructured.Unstructured, like runtime.Object) (metav1.Object, error) {
-	decoded := reflect.New(reflect.TypeOf(like).Elem()).Interface().(metav1.Object)
-	unknown, err := strictjson.UnmarshalStrict(events.JSON(object.Object), decoded)
-	return decoded, errors.Join(append(unknown, err)...)
+	empty := func() metav1.Object { return reflect.New(reflect.TypeOf(like).Elem()).Interface().(metav1.Object) }
+	document, decoded := events.JSON(object.Object), empty()
+	unknown, err := strictjson.UnmarshalStrict(document, decoded)
+	if err != nil {
+		return nil, blame.Field(document, func(part []byte) error { return strictjson.UnmarshalCaseSensitivePreserveInts(part, empty()) })
+	}
+	return decoded, errors.Join(unknown...)
 }

@@ -15,10 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 	"github.com/muster-scheduler/muster/shared/jobspec"
 )
 
@@ -54,6 +56,9 @@ func kind[T any, Job interface {
 		Decode: func(object *unstructured.Unstructured) (metav1.Object, error) {
 			job := Job(new(T))
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, job); err != nil {
+				if fault := blame.Field(events.JSON(object.Object), func(part []byte) error { return json.Unmarshal(part, new(T)) }); fault != nil {
+					return nil, fault
+				}
 				return nil, err
 			}
 			// Kubeflow's defaulting panics on some jobs that are not valid.

@@ -3,7 +3,6 @@ package review
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 )
 
 // decodeRequest returns no old object for a create, or if the stored one is unreadable.
@@ -23,33 +23,10 @@ func decodeRequest[T any](request admission.Request) (object, old *T, unreadable
 	if json.Unmarshal(request.OldObject.Raw, old) != nil {
 		old = nil
 	}
-	if err := json.Unmarshal(request.Object.Raw, object); err != nil {
-		reads := func(text json.RawMessage) bool { return json.Unmarshal(text, new(T)) == nil }
-		path, value := blame(nil, request.Object.Raw, reads)
-		return nil, nil, field.Invalid(path, value, err.Error())
+	if json.Unmarshal(request.Object.Raw, object) != nil {
+		return nil, nil, blame.Field(request.Object.Raw, func(part []byte) error { return json.Unmarshal(part, new(T)) })
 	}
 	return object, old, nil
-}
-
-// blame finds the value that keeps a document from being read, such as a duration of "5 minutes": a
-// CRD lets those through, and the decoder does not say where they are. It tries each member alone.
-func blame(path *field.Path, value json.RawMessage, reads func(json.RawMessage) bool) (*field.Path, json.RawMessage) {
-	var members map[string]json.RawMessage
-	var items []json.RawMessage
-	_, _ = json.Unmarshal(value, &members), json.Unmarshal(value, &items)
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		alone := func(member json.RawMessage) bool { return reads(events.JSON(map[string]json.RawMessage{name: member})) }
-		if !alone(members[name]) {
-			return blame(path.Child(name), members[name], alone)
-		}
-	}
-	for i, item := range items {
-		alone := func(item json.RawMessage) bool { return reads(events.JSON([]json.RawMessage{item})) }
-		if !alone(item) {
-			return blame(path.Index(i), item, alone)
-		}
-	}
-	return path, value
 }
 
 // defaulting patches in what setDefaults adds, and leaves the rest as the user wrote it. Writing the
