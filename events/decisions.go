@@ -163,6 +163,7 @@ type Trouble struct {
 }
 
 // Refusal reports a bind or an eviction that failed and is known not to have happened. It is no decision.
+// That of an eviction names no node, and its Group is the gang that wanted the room.
 type Refusal struct {
 	Group Object `json:"group"`
 	Assignment

@@ -25,7 +25,7 @@ import (
 //	nodes PREFIX count=N [AMOUNT...]     queue NAME [AMOUNT...]     class NAME value=N
 //	gang NAME [min=N] [pods=N] [queue=Q] [class=C] [ns=NAMESPACE] [AMOUNT...]
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
-//	advance DURATION
+//	advance DURATION                     refuse POD... (to bind or evict them)
 //
 // The lines below a command are YAML that is laid over its nodes, queue or pods or, after "group:", its PodGroup.
 type stage struct {
@@ -93,6 +93,8 @@ func (s *stage) play(verb string, o order) {
 		}
 	case "delete":
 		s.Delete(s.gangs[name]...)
+	case "refuse":
+		s.Refuse = func(pod *corev1.Pod, _ string) bool { return slices.Contains(o.words, pod.Name) }
 	case "advance":
 		by, err := time.ParseDuration(name)
 		must(s.t, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 func (n *Narrator) tellServices(message events.Message) {
@@ -124,7 +125,7 @@ func describeQueue(queue *events.Queue) string {
 		parts = append(parts, "under "+queue.Parent)
 	}
 	if len(queue.Capability) > 0 {
-		parts = append(parts, "capability "+screen.Amounts(queue.Capability))
+		parts = append(parts, "capability "+reason.Amounts(queue.Capability))
 	}
 	return strings.Join(parts, "; ")
 }

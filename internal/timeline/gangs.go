@@ -46,8 +46,12 @@ func rises(told *bool, holds bool) bool {
 func (n *Narrator) tellGangs(changes *cluster.Changes) {
 	n.tellLosses(changes.Lost)
 	for _, refusal := range changes.Refusals {
-		if s := n.stories[refusal.Group.Key()]; s != nil {
-			s.tell(Refused, fmt.Sprintf("on %s: %s", refusal.Node, refusal.Error), []string{refusal.Node})
+		switch s := n.stories[refusal.Group.Key()]; {
+		case s == nil:
+		case refusal.Node == "":
+			s.tell(EvictionRefused, refusal.Error, nil)
+		default:
+			s.tell(BindRefused, fmt.Sprintf("on %s: %s", refusal.Node, refusal.Error), []string{refusal.Node})
 		}
 	}
 	for _, gangs := range []cluster.Set[*cluster.Gang]{changes.Gangs, changes.Retold, changes.Warned} {
