@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,17 +27,20 @@ func (s *shell) syncChores(job *cluster.Job, pods *roster, a *agenda) {
 	if !o.awaited {
 		s.Actions.Cancel(actions.Key{Verb: verbRecheck, Object: job.UID})
 	}
-	if o.due {
-		s.wantChores(job.UID, a, o.awaited)
+	switch {
+	case o.due && o.awaited:
+		s.wantChores(job.UID, a, 0)
+	case o.due: // it only checks on objects that are likely to be right
+		s.wantChores(job.UID, a, phaseDelay)
 	}
 }
 
-func (s *shell) wantChores(job types.UID, a *agenda, urgent bool) {
-	action := actions.Action{Key: actions.Key{Verb: verbChores, Object: job}, Run: func(ctx context.Context) error {
+func (s *shell) wantChores(job types.UID, a *agenda, delay time.Duration) {
+	s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbChores, Object: job}, Delay: delay, Run: func(ctx context.Context) error {
 		taken, o := a.take()
 		if o.awaited {
 			s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbRecheck, Object: job}, Delay: patience, Run: func(context.Context) error {
-				s.wantChores(job, a, true)
+				s.wantChores(job, a, 0)
 				return nil
 			}})
 		}
@@ -47,11 +51,7 @@ func (s *shell) wantChores(job types.UID, a *agenda, urgent bool) {
 		err := s.carryOut(ctx, taken, &done)
 		a.putBack(taken, &done)
 		return s.report(ctx, taken, err)
-	}}
-	if !urgent {
-		action.Delay = phaseDelay
-	}
-	s.Actions.Want(action)
+	}})
 }
 
 // carryOut reads the job, since facts leave out its templates. That also confirms the plan: it holds for one generation.

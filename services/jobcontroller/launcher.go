@@ -24,7 +24,7 @@ func (s *site) createLauncher(ctx context.Context) error {
 	} else {
 		launcher.Spec.Suspend = new(true)
 	}
-	return s.ensure(ctx, launcher, true)
+	return s.create(ctx, launcher)
 }
 
 // markSynced tells launcher-gate, which alone starts a gated launcher, that its template is that of this generation.

@@ -24,10 +24,21 @@ import (
 
 var errNameTaken = errors.New("exists already, and does not belong to this job")
 
-// ensure makes an object of the blueprint, or brings the job's own up to date. fresh says that it is unlikely to exist.
-func (s *site) ensure(ctx context.Context, object metav1.Object, fresh bool) error {
-	return s.handle(object).ensure(ctx, s, fresh)
+// ensure makes an object of the blueprint, or brings the job's own up to date.
+func (s *site) ensure(ctx context.Context, object metav1.Object) error {
+	return s.handle(object).ensure(ctx, s)
 }
+
+// create is ensure for an object that is unlikely to exist, and so not worth a look first.
+func (s *site) create(ctx context.Context, object metav1.Object) error {
+	if err := s.handle(object).create(ctx); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return s.ensure(ctx, object)
+}
+
+// maker is (*site).ensure or (*site).create.
+type maker func(*site, context.Context, metav1.Object) error
 
 // remove deletes an object of the blueprint, if it is the job's own.
 func (s *site) remove(ctx context.Context, object metav1.Object) error {
@@ -42,7 +53,8 @@ func isControlledBy(object metav1.Object, job *events.Job) bool {
 }
 
 type handle interface {
-	ensure(ctx context.Context, s *site, fresh bool) error
+	create(ctx context.Context) error
+	ensure(ctx context.Context, s *site) error
 	remove(ctx context.Context, s *site) error
 }
 
@@ -94,12 +106,7 @@ type typed[T object] struct {
 	userMayProvide bool
 }
 
-func (t typed[T]) ensure(ctx context.Context, s *site, fresh bool) error {
-	if fresh {
-		if err := t.create(ctx); !apierrors.IsAlreadyExists(err) {
-			return err
-		}
-	}
+func (t typed[T]) ensure(ctx context.Context, s *site) error {
 	live, err := t.client.Get(ctx, t.want.GetName(), metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):

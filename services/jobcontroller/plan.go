@@ -80,13 +80,19 @@ func companions(job *cluster.Job, launcher *events.Launcher, minimum int) (chore
 	}
 	if run.Active() {
 		chores = append(chores, chore{name: fmt.Sprint("group ", job.Generation, minimum), once: hasGroup, do: func(s *site, ctx context.Context) error {
-			return s.ensure(ctx, s.Group, !hasGroup)
+			if hasGroup {
+				return s.ensure(ctx, s.Group)
+			}
+			return s.create(ctx, s.Group)
 		}})
 	}
 	if run.Active() || (job.Launcher != nil && !run.Finished()) {
-		fresh := !hasGroup && launcher == nil && len(job.Pods) == 0
+		put := (*site).ensure
+		if !hasGroup && launcher == nil && len(job.Pods) == 0 {
+			put = (*site).create
+		}
 		chores = append(chores, chore{name: fmt.Sprint("furnish ", job.Generation, run.Version, run.Retries), once: true, do: func(s *site, ctx context.Context) error {
-			return s.furnish(ctx, fresh)
+			return s.furnish(ctx, put)
 		}})
 	}
 	return chores
@@ -108,8 +114,11 @@ func toStaff(job *cluster.Job, pods *roster) (slots []events.Slot) {
 		taken.Add(pod.Member.Slot)
 	}
 	for _, staffing := range job.Run.Staff {
+		if staffing.Held {
+			continue
+		}
 		for _, span := range staffing.Vacant {
-			for index := span.From; !staffing.Held && index < span.To && len(slots) < maxPodChores; index++ {
+			for index := span.From; index < span.To && len(slots) < maxPodChores; index++ {
 				if slot := (events.Slot{Task: staffing.Task, Index: index}); pods.at(slot) == nil && !taken.Has(slot) {
 					slots = append(slots, slot)
 				}

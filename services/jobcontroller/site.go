@@ -26,11 +26,11 @@ type site struct {
 // createPod makes the pod's Service first, so that a pod stands for both.
 func (s *site) createPod(ctx context.Context, slot events.Slot) error {
 	if s.Service != nil {
-		if err := s.ensure(ctx, s.Service(slot), true); err != nil {
+		if err := s.create(ctx, s.Service(slot)); err != nil {
 			return err
 		}
 	}
-	return s.ensure(ctx, s.Pod(slot), true)
+	return s.create(ctx, s.Pod(slot))
 }
 
 func (s *site) deletePod(ctx context.Context, pod *events.Pod, replaced bool) error {
@@ -51,11 +51,11 @@ func (s *site) deleteJob(ctx context.Context) error {
 	return kube.IgnoreGone(jobs.Delete(ctx, s.job.Name, kube.DeleteOnly(s.job.UID)))
 }
 
-// furnish makes all that the pods refer to. fresh says that none of it is likely to exist.
-func (s *site) furnish(ctx context.Context, fresh bool) error {
+// furnish makes all that the pods refer to.
+func (s *site) furnish(ctx context.Context, put maker) error {
 	var group errgroup.Group
 	for _, object := range s.Companions() {
-		group.Go(func() error { return s.ensure(ctx, object, fresh) })
+		group.Go(func() error { return put(s, ctx, object) })
 	}
 	if err := group.Wait(); err != nil || len(s.Claims) == 0 {
 		return err
@@ -67,7 +67,7 @@ func (s *site) furnish(ctx context.Context, fresh bool) error {
 func (s *site) makeClaims(ctx context.Context) error {
 	patch := []kube.PatchOp{kube.Add("/metadata/uid", s.job.UID), {Op: "test", Path: "/metadata/generation", Value: s.job.Generation}}
 	for _, volume := range slices.Sorted(maps.Keys(s.Claims)) {
-		if err := s.ensure(ctx, s.Claims[volume], true); err != nil {
+		if err := s.create(ctx, s.Claims[volume]); err != nil {
 			return err
 		}
 		patch = append(patch, kube.Add(fmt.Sprintf("/spec/volumes/%d/volumeClaimName", volume), s.Claims[volume].Name))
