@@ -33,7 +33,10 @@ func (see visitor) visit(value reflect.Value, keep bool) {
 			see.visit(value.Elem(), keep)
 		}
 	case reflect.Slice:
-		for i := 0; i < value.Len() && value.Type() != reflect.TypeFor[events.Resources](); i++ { // those are shared, and stay
+		if value.Type() == reflect.TypeFor[events.Resources]() {
+			return // they are shared, and stay
+		}
+		for i := range value.Len() {
 			see.visit(value.Index(i), keep)
 		}
 	case reflect.Map:

@@ -94,7 +94,10 @@ func firstSlots(job events.Fact, model *events.Job, group events.Fact) (slots []
 	controller.Observe(state.Fold(events.Message{Events: []events.Event{job, group, admitted}}))
 	for _, decision := range controller.Decide() {
 		for _, staffing := range decision.(*events.Run).Staff {
-			for index := 0; !staffing.Held && index < staffing.Replicas; index++ {
+			if staffing.Held {
+				continue
+			}
+			for index := range staffing.Replicas {
 				slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
 			}
 		}

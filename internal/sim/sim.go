@@ -174,8 +174,10 @@ func (s *Sim) Advance(by time.Duration) {
 // Records yields the log.
 func (s *Sim) Records() iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
-		for i := 0; i < len(s.Log) && yield(s.Log[i], nil); {
-			i++
+		for _, record := range s.Log {
+			if !yield(record, nil) {
+				return
+			}
 		}
 	}
 }
@@ -219,8 +221,10 @@ func (s *Sim) fold(message events.Message) {
 	if lead, leads := events.Only[*events.Lead](message); leads {
 		s.drivers[lead.Service] = core.NewDriver(lead, cores[lead.Service], s.State)
 	}
-	for i := 0; s.OnDecision != nil && message.Saw != 0 && i < len(message.Events); i++ {
-		s.OnDecision(message.Events[i])
+	if s.OnDecision != nil && message.Saw != 0 {
+		for _, decision := range message.Events {
+			s.OnDecision(decision)
+		}
 	}
 	for _, service := range slices.Sorted(maps.Keys(s.drivers)) {
 		began := time.Now()

@@ -76,8 +76,10 @@ func (s *Status) gangRows() [][]screen.Cell {
 		row[4].Colour = g.Stage.Colour()
 		rows = append(rows, row)
 	}
-	for i := 0; s.Namespace != "" && i < len(rows); i++ {
-		rows[i] = rows[i][1:]
+	if s.Namespace != "" {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
 	}
 	return rows
 }

@@ -104,8 +104,10 @@ func (c *Cluster) renew() {
 
 // Apply folds events. The cores see them, and decide at the next Settle.
 func (c *Cluster) Apply(all ...events.Event) {
-	for i := 0; c.depth > 0 && i < len(all); i++ {
-		c.undo = append(c.undo, c.replacedBy(all[i])...)
+	if c.depth > 0 {
+		for _, event := range all {
+			c.undo = append(c.undo, c.replacedBy(event)...)
+		}
 	}
 	c.fold(c.Now, all)
 }

@@ -107,7 +107,7 @@ func (r *round) deskOf(queue string) *desk {
 // sweep serves the queues in turn, until no gang is left that is owed one or could use one.
 func (r *round) sweep() {
 	w := r.waiting
-	r.view(nil)
+	r.viewBare()
 	r.reserving, r.evicting = w.vacancy || w.reviewing, w.reviewing && r.settings.Evict
 	if w.stir(); w.reviewing && len(r.reservations.of) > 0 {
 		for _, p := range w.byKey {

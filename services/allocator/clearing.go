@@ -33,9 +33,25 @@ type clearing struct {
 	looks int
 }
 
-// plan returns the members' nodes, or nil. With no picker, it counts only on the pods that are going anyway.
-func (c *clearing) plan(picker *victims.Picker) []string {
+// newClearing is for the minimum that the turn failed to place or, if the gang has that, for all the given spare members.
+func (t *turn) newClearing(members []member) *clearing {
+	minimum := t.failed.problem.Minimum
+	if t.whole {
+		minimum = cluster.Minimum{Total: len(members)}
+	}
+	c := &clearing{turn: t, problem: t.problem(members, minimum, nil)}
+	c.problem.Budget = quickSteps
 	c.mindsPeers = slices.ContainsFunc(c.problem.Members, func(m placement.Member) bool { return len(m.Claims) > 0 || !m.Needs.Peers.IsZero() })
+	return c
+}
+
+// plan returns the members' nodes, or nil. With no picker, it counts only on the pods that are going anyway.
+func (c *clearing) plan(picker *victims.Picker) (nodes []string) {
+	c.fleet.Census.Quietly(func() { nodes = c.findNodes(picker) })
+	return nodes
+}
+
+func (c *clearing) findNodes(picker *victims.Picker) []string {
 	going := c.going()
 	c.lift(going, +1)
 	defer c.lift(going, -1)

@@ -19,6 +19,15 @@ import (
 // reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
 const reasonDelay = 500 * time.Millisecond
 
+// podWord is what a waiting pod is told.
+type podWord struct {
+	code, message string
+	// node is where room is kept for it, if any is.
+	node string
+	// first is set if the pod has no PodScheduled condition yet.
+	first bool
+}
+
 // whyWaiting returns nil for a pod with scheduling gates, whose condition belongs to the API server.
 func (s shell) whyWaiting(pod *cluster.Pod) *events.Reason {
 	switch {
@@ -38,30 +47,30 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 		s.Actions.Cancel(key)
 		return
 	}
-	code, message, node := reason.Code(why), reason.Message(why), pod.Nominee()
-	if pod.Told == events.Digest(code, message, node) {
+	word := podWord{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
+	if pod.Told == events.Digest(word.code, word.message, word.node) {
 		s.Actions.Cancel(key)
 		return
 	}
-	object, first := pod.Object, pod.Told == ""
+	object := pod.Object
 	s.Actions.Want(actions.Action{Key: key, Delay: reasonDelay, Run: func(ctx context.Context) error {
-		return s.tell(ctx, object, code, message, node, first)
+		return s.tell(ctx, object, word)
 	}})
 }
 
 // tell must not land after a bind, so its patch names the version of the pod that was seen unbound.
-func (s shell) tell(ctx context.Context, pod events.Object, code, message, node string, first bool) error {
+func (s shell) tell(ctx context.Context, pod events.Object, word podWord) error {
 	pods := s.Kube.CoreV1().Pods(pod.Namespace)
 	live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 	if err != nil || live.UID != pod.UID || live.Spec.NodeName != "" {
 		return kube.IgnoreGone(err)
 	}
-	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(code).WithMessage(message)
-	if first {
+	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(word.code).WithMessage(word.message)
+	if word.first {
 		condition.WithLastTransitionTime(metav1.Now())
 	}
 	patch := applycore.Pod(pod.Name, pod.Namespace).WithResourceVersion(live.ResourceVersion).
-		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(node))
+		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(word.node))
 	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
 	return kube.IgnoreGone(err)
 }

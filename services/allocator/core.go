@@ -122,7 +122,7 @@ func (a *allocator) Decide() []events.Event {
 
 	// 3. Serve the queues in turn: the gangs that were woken, and those that freed room could help.
 	r.sweep()
-	r.view(nil)
+	r.viewBare()
 
 	// 4. Record what changed. Placements go first, because binds wait for them.
 	decisions := r.collect(nil, (*turn).placementDecision)

@@ -121,7 +121,7 @@ func (t *turn) displace() bool {
 	t.view(t.place)
 	looks := 0
 	if t.victimsAwaited() > 0 {
-		t.preempting, looks = t.clear(t.seated(), false)
+		t.preempting, looks = t.keepClearing()
 	}
 	if note.preempting && t.preempting == nil {
 		if len(t.taken) == 0 && len(t.plan.Victims) > 0 {
@@ -135,7 +135,7 @@ func (t *turn) displace() bool {
 		// The minimum is all or nothing. Of spare members, fewer may do.
 		for count := len(t.unplaced); t.preempting == nil && count > 0; count /= 2 {
 			var more int
-			t.preempting, more = t.clear(t.unplaced[:t.helping(count)], true)
+			t.preempting, more = t.planEviction(t.unplaced[:t.helping(count)])
 			if looks += more; !t.whole {
 				break
 			}
@@ -191,44 +191,46 @@ func (t *turn) seated() []member {
 	return members
 }
 
-// clear returns a reservation if the members fit once the pods that are leaving have gone, and with evict, the further victims that it adds.
-func (t *turn) clear(members []member, evict bool) (h *reservation, looks int) {
+// keepClearing returns a reservation if the seated members still fit once the pods that are leaving have gone.
+func (t *turn) keepClearing() (h *reservation, looks int) {
+	members := t.seated()
 	if len(members) == 0 {
 		return nil, 0
 	}
-	minimum, least := t.failed.problem.Minimum, t.failed.Failure.Least
+	c := t.newClearing(members)
+	return t.awaitVictims(members, c.plan(nil)), c.looks
+}
+
+// planEviction adds the victims that make room for the members, and returns a reservation of that room.
+func (t *turn) planEviction(members []member) (h *reservation, looks int) {
+	least := t.failed.Failure.Least
 	if t.whole {
-		minimum, least = cluster.Minimum{Total: len(members)}, nil
+		least = nil
 		for _, m := range members {
 			least = least.Plus(m.Needs.Requests, 1)
 		}
-		if evict && !t.hasGrounds(t.place, least) {
+		if !t.hasGrounds(t.place, least) {
 			return nil, len(members)
 		}
 	}
-	c := &clearing{turn: t, problem: t.problem(members, minimum, nil)}
-	c.problem.Budget = quickSteps
-	var picker *victims.Picker
-	if evict {
-		picker = t.newPicker(victims.Claim{Gang: t.gang, Priority: t.place.Priority, Amounts: t.contested(least), SparesOnly: t.whole})
+	c := t.newClearing(members)
+	picker := t.newPicker(victims.Claim{Gang: t.gang, Priority: t.place.Priority, Amounts: t.contested(least), SparesOnly: t.whole})
+	nodes := c.plan(picker)
+	t.wakeAt(picker.Ripens)
+	if nodes != nil && len(picker.Taken()) > 0 {
+		t.addVictims(picker.Victims())
 	}
-	var nodes []string
-	t.fleet.Census.Quietly(func() { nodes = c.plan(picker) })
-	if evict {
-		c.looks += picker.Looks
-		t.wakeAt(picker.Ripens)
+	return t.awaitVictims(members, nodes), c.looks + picker.Looks
+}
+
+// awaitVictims reserves the nodes of a clearing that has worked. A gang with no victims waits like any other, and gets nil.
+func (t *turn) awaitVictims(members []member, nodes []string) *reservation {
+	if nodes == nil || t.victimsAwaited() == 0 {
+		return nil
 	}
-	if nodes != nil && evict {
-		if more := picker.Victims(); len(more) > 0 {
-			t.addVictims(more)
-		}
-	}
-	if nodes == nil || t.victimsAwaited() == 0 { // with none, it waits like any other gang
-		return nil, c.looks
-	}
-	h = t.seatMembers(members, nodes)
+	h := t.seatMembers(members, nodes)
 	h.Preempting = true
-	return h, c.looks
+	return h
 }
 
 // wakeAt sets a turn for when time alone may change a plan.

@@ -184,19 +184,22 @@ func (t *turn) await() {
 	if over := f.Failure.OverQuota; over != nil {
 		p.Note.lack.limit = quota.Tightest(f.ceilings, over.Name).Limit
 	}
-	for i := 0; f.Failure.QuotaBit && i < len(f.ceilings); i++ {
-		var need int64
+	if f.Failure.QuotaBit {
+		var needs events.Resources
 		if exact && (!t.whole || len(f.Wants) == 1) {
-			need = f.Failure.Least.Get(f.ceilings[i].Resource)
+			needs = f.Failure.Least
 		}
-		t.waiting.awaitQuota(p, f.ceilings[i].Limit, need)
+		for _, ceiling := range f.ceilings {
+			t.waiting.awaitQuota(p, ceiling.Limit, needs.Get(ceiling.Resource))
+		}
 	}
-	for i := 0; (f.Failure.OverQuota == nil || f.Failure.Stuck != nil) && i < len(f.Wants); i++ {
-		need := f.Wants[i].Count
-		if !exact {
-			need = 0
+	if f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
+		for _, want := range f.Wants {
+			if !exact {
+				want.Count = 0
+			}
+			t.waiting.awaitRoom(p, want.Member, f.problem.Groups, want.Count)
 		}
-		t.waiting.awaitRoom(p, f.Wants[i].Member, f.problem.Groups, need)
 	}
 	if f.Failure.Concerns != nil {
 		t.waiting.awaitPeers(t.gang, f.Failure.Concerns)

@@ -24,31 +24,11 @@ const (
 
 // addPreparations adds to the plan what the claims of newly placed pods need. If it cannot, it gives their room back.
 func (t *turn) addPreparations(nodes []string) *events.Reason {
-	all := slices.Clip(t.plan.Claims)
-	var volumeClaims cluster.Set[types.UID]
-	// Claims are written on behalf of a pod, so one that is placed acts for the promised members.
-	var proxy types.UID
-	for i, m := range t.unplaced[:len(nodes)] {
-		if nodes[i] != "" && m.pod != nil {
-			proxy = m.pod.UID
-		}
-	}
-	for i, m := range t.unplaced[:len(nodes)] {
-		for j := 0; nodes[i] != "" && proxy != "" && j < len(m.claims); j++ {
-			for _, p := range m.claims[j].Preparations() {
-				if m.pod == nil {
-					p.Pod = proxy
-				}
-				if p.Device || !volumeClaims.Has(p.Claim.UID) {
-					all = append(all, p)
-					volumeClaims.Add(p.Claim.UID)
-				}
-			}
-		}
-	}
-	if len(all) == len(t.plan.Claims) {
+	added := preparationsOf(t.unplaced[:len(nodes)], nodes)
+	if len(added) == 0 {
 		return nil
 	}
+	all := slices.Concat(t.plan.Claims, added)
 	size := len(events.JSON(all))
 	if size <= maxClaimBytes {
 		t.plan.Claims = all
@@ -63,6 +43,39 @@ func (t *turn) addPreparations(nodes []string) *events.Reason {
 		}
 	}
 	return &events.Reason{Cause: events.TooLarge, Name: "bytes of claim allocations", Need: size, Have: maxClaimBytes}
+}
+
+// preparationsOf lists what the claims of the members that have nodes need. A volume claim that they share is listed once.
+func preparationsOf(members []member, nodes []string) (all []events.Preparation) {
+	// Claims are written on behalf of a pod, so one that is placed acts for the promised members.
+	var proxy types.UID
+	var claimed []member
+	for i, m := range members {
+		if nodes[i] != "" && m.pod != nil {
+			proxy = m.pod.UID
+		}
+		if nodes[i] != "" && len(m.claims) > 0 {
+			claimed = append(claimed, m)
+		}
+	}
+	if proxy == "" {
+		return nil
+	}
+	var listed cluster.Set[types.UID]
+	for _, m := range claimed {
+		for _, c := range m.claims {
+			for _, p := range c.Preparations() {
+				if m.pod == nil {
+					p.Pod = proxy
+				}
+				if p.Device || !listed.Has(p.Claim.UID) {
+					all = append(all, p)
+					listed.Add(p.Claim.UID)
+				}
+			}
+		}
+	}
+	return all
 }
 
 // markPreparing keeps back every member of this turn while any claim is not ready. Binds of earlier turns go on.

@@ -119,18 +119,23 @@ func (r *round) withdraw(old, next *reservation) {
 	}
 }
 
-// view shows the fleet as a gang sees it, or with nil as it is.
+// view shows the fleet as a gang sees it.
 func (r *round) view(p *place) { r.show(r.maskOf(p)) }
 
+// viewBare shows the fleet as it is, with no room reserved.
+func (r *round) viewBare() { r.show(0) }
+
+// maskOf returns the seated reservations that bind a gang.
 func (r *round) maskOf(p *place) (bound mask) {
-	for i := 0; p != nil && i < len(r.reservations.seated); i++ {
-		if r.binds(r.reservations.seated[i], p) {
+	for i, h := range r.reservations.seated {
+		if r.binds(h, p) {
 			bound |= 1 << i
 		}
 	}
 	return bound
 }
 
+// show makes just these reservations take room in the fleet.
 func (r *round) show(bound mask) {
 	for i, h := range r.reservations.seated {
 		r.showOne(h, bound&(1<<i) != 0)

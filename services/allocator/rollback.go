@@ -62,18 +62,24 @@ func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed, unb
 	if err := s.confirmUnbound(ctx, unbound); err != nil {
 		return err
 	}
-	pods := s.Kube.CoreV1().Pods(plan.Group.Namespace)
 	group, err := s.Kube.Volcano.PodGroups(plan.Group.Namespace).Get(ctx, plan.Group.Name, metav1.GetOptions{})
 	if err != nil || group.UID != plan.Group.UID {
 		return kube.IgnoreGone(err)
 	}
-	for _, pod := range doomed {
-		if err := kube.IgnoreGone(pods.Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID))); err != nil {
-			return err
-		}
+	if err := s.deletePods(ctx, doomed); err != nil {
+		return err
 	}
 	return s.Kube.Post(ctx, kube.Notice{
 		Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: plan.Group, Type: corev1.EventTypeWarning, Reason: "RolledBack",
 		Message: "The gang could not be bound whole, so the pods that had been bound were deleted: " + plan.Trouble.Error,
 	})
+}
+
+func (s shell) deletePods(ctx context.Context, pods []events.Object) error {
+	for _, pod := range pods {
+		if err := s.Kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID)); kube.IgnoreGone(err) != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -69,20 +69,22 @@ func (s shell) syncStandInsOf(group types.NamespacedName) {
 	case len(surplus)+len(untold) == 0:
 		delay = standInDelay
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: delay, Run: func(ctx context.Context) (err error) {
-		pods := s.Kube.CoreV1().Pods(group.Namespace)
-		for i := 0; err == nil && i < len(surplus); i++ {
-			err = kube.IgnoreGone(pods.Delete(ctx, surplus[i].Name, kube.DeleteOnly(surplus[i].UID)))
+	s.Actions.Want(actions.Action{Key: key, Delay: delay, Run: func(ctx context.Context) error {
+		if err := s.deletePods(ctx, surplus); err != nil {
+			return err
 		}
-		for i := 0; err == nil && i < len(untold); i++ {
-			err = s.tell(ctx, untold[i], corev1.PodReasonUnschedulable, fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), "", true)
-		}
-		for _, name := range slices.Sorted(maps.Keys(missing)) {
-			if err == nil {
-				err = s.createStandIn(ctx, missing[name])
+		word := podWord{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
+		for _, pod := range untold {
+			if err := s.tell(ctx, pod, word); err != nil {
+				return err
 			}
 		}
-		return err
+		for _, name := range slices.Sorted(maps.Keys(missing)) {
+			if err := s.createStandIn(ctx, missing[name]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}})
 }
 
@@ -107,9 +109,12 @@ func wantedStandIns(gang *cluster.Gang) (wanted map[string]*corev1.Pod) {
 	for _, promise := range promises {
 		short -= promise.Count
 	}
+	if short > 0 {
+		return nil
+	}
 	wanted = map[string]*corev1.Pod{}
 	for _, promise := range promises {
-		for i := 0; short <= 0 && i < min(promise.Count, maxStandIns); i++ {
+		for i := range min(promise.Count, maxStandIns) {
 			pod := standIn(gang.Group.Object, &promise.Needs)
 			pod.Name = fmt.Sprintf("stand-in-%s-%d", events.Digest(string(gang.Group.UID), promise.Role, string(events.JSON(promise.Needs))), i)
 			wanted[pod.Name] = pod

@@ -102,8 +102,11 @@ func (a *agenda) putBack(taken *plan, done *sync.Map) {
 }
 
 func (p *plan) chores(yield func(chore) bool) {
-	for i := 0; p != nil && i < len(p.stages); i++ {
-		for _, c := range p.stages[i] {
+	if p == nil {
+		return
+	}
+	for _, stage := range p.stages {
+		for _, c := range stage {
 			if !yield(c) {
 				return
 			}

@@ -72,8 +72,11 @@ func (t *turn) supervise() {
 		t.run.Started = t.now
 	}
 	steps := []func(){t.replaceLostLauncher, t.endIfDecided, t.enforceLimits, t.answerIncidents, t.endRestart, t.endIfSpent, t.followPods}
-	for i := 0; i < len(steps) && t.run.Active(); i++ {
-		steps[i]()
+	for _, step := range steps {
+		if !t.run.Active() {
+			return
+		}
+		step()
 	}
 }
 

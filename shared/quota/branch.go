@@ -27,8 +27,10 @@ func Branches(queue, fork *cluster.Queue) iter.Seq[Branch] {
 		if queue != nil && len(queue.Children) > 0 && !yield(Branch{queue, true}) {
 			return
 		}
-		for above := queue; above != fork && above != nil && yield(Branch{Queue: above}); {
-			above = above.Up
+		for above := queue; above != fork && above != nil; above = above.Up {
+			if !yield(Branch{Queue: above}) {
+				return
+			}
 		}
 	}
 }

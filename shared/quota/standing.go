@@ -62,8 +62,11 @@ func Pool(state *cluster.State, queue *cluster.Queue) events.Resources {
 
 // Contended returns the resources of a queue's pool that are asked for beyond what it has.
 func Contended(state *cluster.State, queue *cluster.Queue) (contended events.Resources) {
+	if queue == nil {
+		return nil
+	}
 	for _, amount := range Pool(state, queue) {
-		if queue != nil && amount.Value > 0 && queue.Total.Used.Get(amount.Name)+queue.Total.Asked.Get(amount.Name) > amount.Value {
+		if amount.Value > 0 && queue.Total.Used.Get(amount.Name)+queue.Total.Asked.Get(amount.Name) > amount.Value {
 			contended = append(contended, amount)
 		}
 	}
@@ -123,8 +126,8 @@ func Dominant(used, whole events.Resources) (part float64) {
 func (s *Scales) AtFork(a, b *cluster.Queue) (ofA, ofB Standing) {
 	fork := Fork(a, b)
 	top := func(queue *cluster.Queue) (top Branch) {
-		for top = range Branches(queue, fork) {
-			continue
+		for branch := range Branches(queue, fork) {
+			top = branch
 		}
 		return top
 	}

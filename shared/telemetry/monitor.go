@@ -130,8 +130,10 @@ func (m *Monitor) Recording(service events.Service, saw uint64, all []events.Eve
 	defer m.mu.RUnlock()
 	began := m.lastFold
 	var steps []step
-	for i := 0; m.tracer != nil && i < len(all); i++ {
-		steps = append(steps, m.journeys.decision(all[i], saw))
+	if m.tracer != nil {
+		for _, decision := range all {
+			steps = append(steps, m.journeys.decision(decision, saw))
+		}
 	}
 	return func(err error) {
 		if m.Appended(err); err == nil {

@@ -148,10 +148,13 @@ func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 		}
 	}
 	allocations, obstacle := c.allocate(node, unallocated)
-	for i := 0; obstacle == nil && i < len(unreserved); i++ {
-		c.store.promise(unreserved[i].UID, allocations[unreserved[i]])
+	if obstacle != nil {
+		return obstacle
 	}
-	return obstacle
+	for _, claim := range unreserved {
+		c.store.promise(claim.UID, allocations[claim])
+	}
+	return nil
 }
 
 // Return implements placement.Claims.

@@ -79,7 +79,10 @@ func (s *Store) Observe(edit cluster.Edit) {
 
 // each calls do for every device that an allocation keeps from others.
 func each(allocation *resourceapi.AllocationResult, do func(structured.DeviceID, *result)) {
-	for i := 0; allocation != nil && i < len(allocation.Devices.Results); i++ {
+	if allocation == nil {
+		return
+	}
+	for i := range allocation.Devices.Results {
 		if r := &allocation.Devices.Results[i]; !ptr.Deref(r.AdminAccess, false) {
 			do(structured.MakeDeviceID(r.Driver, r.Pool, r.Device), r)
 		}

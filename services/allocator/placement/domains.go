@@ -75,8 +75,11 @@ func (a *attempt) offers(batches []*batch, p *partition) []offer {
 // It restores their scopes when it ends.
 func (a *attempt) tightest(batches []*batch, reach *Reach, residents []string, enough func(space []int) bool) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
-		for i := 0; reach != nil && i < len(reach.tiers); i++ {
-			p := reach.tiers[i].partition
+		if reach == nil {
+			return
+		}
+		for _, tier := range reach.tiers {
+			p := tier.partition
 			for _, o := range a.offers(batches, p) {
 				away := func(name string) bool { n := a.fleet.nodes[name]; return n != nil && p.of[n.slot] != o.domain }
 				if !enough(o.space) || slices.ContainsFunc(residents, away) || !o.inside(batches[0].scope) {

@@ -78,9 +78,8 @@ func (p *Probe) prospects(count int, repelled bool, emptied map[*node]vector) (n
 		}
 		now := s.fitInto(n.free, plenty)
 		next := prospect{node: n, pods: n.horizon.at(pods) - n.reserved.at(pods) - n.free.at(pods)}
-		for i := 0; i < len(s.demand) && (now == 0 || !repelled); i++ {
-			d := s.demand[i]
-			next.wait = max(next.wait, float64(int64(now+1)*d.amount-n.free.at(d.column))/float64(d.amount))
+		if now == 0 || !repelled {
+			next.wait = s.partLacking(n.free, now+1)
 		}
 		if (worst != nil && next.compare(*worst) > 0) || next.pods <= 0 || emptied[n] != nil {
 			continue
@@ -101,4 +100,12 @@ func (p *Probe) prospects(count int, repelled bool, emptied map[*node]vector) (n
 		nodes, count = append(nodes, best[i].node), count-best[i].gain
 	}
 	return nodes
+}
+
+// partLacking is the largest part of one pod's requests that is missing for so many to fit.
+func (s *shape) partLacking(free vector, count int) (part float64) {
+	for _, d := range s.demand {
+		part = max(part, float64(int64(count)*d.amount-free.at(d.column))/float64(d.amount))
+	}
+	return part
 }

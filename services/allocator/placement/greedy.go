@@ -11,14 +11,14 @@ func (a *attempt) greedy(order func(x, y *batch) int) bool {
 		b.wanted = b.placed
 	}
 	// 1. Subgroups come whole, so they go first: those that their policies need.
-	untried := slices.Clone(a.subgroups)
-	untried = slices.DeleteFunc(untried, func(part *subgroup) bool {
-		needed := part.whole() || len(part.Nodes) > 0 || a.lacks(part.Policy)
-		if needed {
+	var untried []*subgroup
+	for _, part := range a.subgroups {
+		if part.whole() || len(part.Nodes) > 0 || a.lacks(part.Policy) {
 			a.placeSubgroup(part)
+		} else {
+			untried = append(untried, part)
 		}
-		return needed
-	})
+	}
 	free := func(b *batch) bool { return b.part == nil || b.part.whole() }
 
 	// 2. Choose the other members, and place the hardest first, so that easy ones do not take their room.
@@ -38,8 +38,12 @@ func (a *attempt) greedy(order func(x, y *batch) int) bool {
 		}
 		return a.place(b, count)
 	}
-	for a.fill(order, placed, standIn); !a.met() && len(untried) > 0; untried = untried[1:] {
-		if slices.ContainsFunc(untried[0].batches, a.wants) && a.placeSubgroup(untried[0]) {
+	a.fill(order, placed, standIn)
+	for _, part := range untried {
+		if a.met() {
+			break
+		}
+		if slices.ContainsFunc(part.batches, a.wants) && a.placeSubgroup(part) {
 			a.fill(order, placed, standIn)
 		}
 	}

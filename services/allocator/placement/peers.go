@@ -46,8 +46,10 @@ func (a *attempt) addPeerRules() {
 		a.addAntiAffinity(t)
 	}
 	a.addWards()
-	a.forEachGroup(func(x, y *batch) bool { return slices.Equal(x.peers.affinity, y.peers.affinity) }, a.addAffinity)
-	a.forEachGroup(func(x, y *batch) bool { return x.filter == y.filter && sameSpread(x, y) }, a.addSpread)
+	if len(a.terms) > 0 {
+		a.forEachGroup(func(x, y *batch) bool { return slices.Equal(x.peers.affinity, y.peers.affinity) }, a.addAffinity)
+		a.forEachGroup(func(x, y *batch) bool { return x.filter == y.filter && sameSpread(x, y) }, a.addSpread)
+	}
 	a.addPreferences()
 }
 
@@ -57,7 +59,7 @@ func sameSpread(x, y *batch) bool {
 
 // forEachGroup calls add with each set of batches that are alike.
 func (a *attempt) forEachGroup(alike func(x, y *batch) bool, add func([]*batch)) {
-	for rest := slices.Clone(a.batches); len(a.terms) > 0 && len(rest) > 0; {
+	for rest := slices.Clone(a.batches); len(rest) > 0; {
 		first := rest[0]
 		add(where(rest, func(b *batch) bool { return alike(first, b) }))
 		rest = slices.DeleteFunc(rest, func(b *batch) bool { return alike(first, b) })
@@ -72,14 +74,19 @@ func subset(some, all []*batch) bool {
 	return !slices.ContainsFunc(some, func(b *batch) bool { return !slices.Contains(all, b) })
 }
 
+// leavers says whether a rule counts the pods that are being deleted.
+type leavers bool
+
+const withLeavers, withoutLeavers leavers = true, false
+
 // count feeds add with the pods that match all the terms: the occupants now, and
 // the gang's members as they are placed. It returns the batches of those members.
-func (a *attempt) count(add func(*node, int), withLeaving bool, terms ...*term) []*batch {
+func (a *attempt) count(add func(*node, int), counted leavers, terms ...*term) []*batch {
 	matchesAll := func(namespace string, labels map[string]string) bool {
 		return !slices.ContainsFunc(terms, func(t *term) bool { return !t.matches(namespace, labels) })
 	}
 	for o := range a.fleet.Census.matching(terms[0]) {
-		if n := a.fleet.nodes[o.Node]; n != nil && (withLeaving || !o.Leaving) && (len(terms) == 1 || matchesAll(o.Namespace, o.Labels)) {
+		if n := a.fleet.nodes[o.Node]; n != nil && (counted == withLeavers || !o.Leaving) && (len(terms) == 1 || matchesAll(o.Namespace, o.Labels)) {
 			add(n, 1)
 		}
 	}
@@ -125,7 +132,7 @@ func (a *attempt) addAntiAffinity(t *term) {
 	}
 	domains := a.fleet.partitionBy(t.key)
 	matched, owning := a.newTally(domains), a.newTally(domains)
-	matching := a.count(matched.add, true, t)
+	matching := a.count(matched.add, withLeavers, t)
 	for _, b := range owners {
 		b.firm = append(b.firm, repulsion(matched, slices.Contains(matching, b), events.Obstacle{Constraint: events.AntiAffinity, Name: t.key}))
 		b.effects = append(b.effects, owning.add)
@@ -166,7 +173,7 @@ func (a *attempt) addAffinity(owners []*batch) {
 	var matching []*batch
 	for _, t := range terms {
 		matched := a.newTally(a.fleet.partitionBy(t.key))
-		rule.tallies, matching = append(rule.tallies, matched), a.count(matched.add, true, terms...)
+		rule.tallies, matching = append(rule.tallies, matched), a.count(matched.add, withLeavers, terms...)
 		for _, b := range owners {
 			b.firm = append(b.firm, labelled(matched.partition, events.Obstacle{Constraint: events.Unlabelled, Name: t.key}))
 		}
@@ -199,7 +206,7 @@ func (a *attempt) addSpread(owners []*batch) {
 			continue
 		}
 		rule := a.newSkew(given, first.filter, required)
-		matching := a.count(rule.add, false, first.peers.spread[i])
+		matching := a.count(rule.add, withoutLeavers, first.peers.spread[i])
 		for _, b := range owners {
 			b.firm = append(b.firm, labelled(rule.partition, events.Obstacle{Constraint: events.Unlabelled, Name: given.TopologyKey}))
 			c := rule.check(slices.Contains(matching, b), events.Obstacle{Constraint: events.Skew, Name: given.TopologyKey})

@@ -24,7 +24,7 @@ func (a *attempt) addPreferences() {
 		if tallies[t] == nil {
 			domains := a.fleet.partitionBy(t.key)
 			tallies[t] = &tally{partition: domains, pods: make([]int32, len(domains.domains))}
-			a.count(tallies[t].add, false, t)
+			a.count(tallies[t].add, withoutLeavers, t)
 		}
 		return tallies[t]
 	}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/muster-scheduler/muster/events"
 )
 
@@ -106,11 +108,12 @@ func (f *Fleet) Repeller(namespace string, member *events.Template) func(namespa
 				return true
 			}
 		}
-		for i := 0; len(wards) > 0 && i < len(pod.Needs.Peers.AntiAffinity); i++ {
-			id := termID(pod.Needs.Peers.AntiAffinity[i], theirs)
-			if slices.ContainsFunc(wards, func(w *ward) bool { return w.id == id }) {
-				return true
-			}
+		repelsMember := func(given corev1.PodAffinityTerm) bool {
+			id := termID(given, theirs)
+			return slices.ContainsFunc(wards, func(w *ward) bool { return w.id == id })
+		}
+		if len(wards) > 0 && slices.ContainsFunc(pod.Needs.Peers.AntiAffinity, repelsMember) {
+			return true
 		}
 		return slices.ContainsFunc(own, func(t *term) bool { return t.matches(theirs, pod.Labels) })
 	}

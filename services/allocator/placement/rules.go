@@ -81,8 +81,11 @@ func (a *attempt) gather(r *attraction) {
 	for _, b := range r.followers {
 		b.gathering = r
 	}
-	for i := 0; i < len(r.tallies) && r.unanchored(); i++ {
-		a.limits = append(a.limits, groupLimit{r.followers, r.tallies[i].partition, func(space []int) int { return slices.Max(append(space, 0)) }})
+	if !r.unanchored() {
+		return
+	}
+	for _, t := range r.tallies {
+		a.limits = append(a.limits, groupLimit{r.followers, t.partition, func(space []int) int { return slices.Max(append(space, 0)) }})
 	}
 }
 

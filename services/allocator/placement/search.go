@@ -77,8 +77,11 @@ func (s *search) count(n *node, hopes []int, times int) {
 			last = i
 		}
 	}
-	for i := 0; last >= 0 && i < len(s.resources); i++ {
-		s.supply[last][i] += int64(times) * usable(n, s.resources[i], hopes)
+	if last < 0 {
+		return
+	}
+	for i, r := range s.resources {
+		s.supply[last][i] += int64(times) * usable(n, r, hopes)
 	}
 }
 

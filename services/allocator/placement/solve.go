@@ -32,7 +32,8 @@ func (a *attempt) solve() Result {
 		return a.result(nil)
 	}
 	a.noteWhatBit(failure)
-	if failure.Need, failure.RanOut, failure.Least = a.need(), a.ranOut, a.least(); key != "" {
+	failure.Need, failure.RanOut, failure.Least = a.need(), a.ranOut, a.least()
+	if key != "" {
 		f.failures[key] = failure
 	}
 	return a.result(failure)
@@ -65,21 +66,29 @@ func (a *attempt) resume() bool {
 // tryGreedy runs the passes that can differ for this gang, the most pleasing first. It leaves nothing placed if all fail.
 // If the plain pass fails, stuck is called with its members still in place.
 func (a *attempt) tryGreedy(stuck func()) bool {
-	try := func(order func(x, y *batch) int, steering bool, stuck func()) bool {
-		a.steering = steering
-		met := a.greedy(order)
-		if a.steering = false; !met {
-			if stuck != nil {
-				stuck()
-			}
-			a.undo(0)
+	if a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.tastes) > 0 }) {
+		a.steering = true
+		met := a.greedy(byPriority)
+		a.steering = false
+		if met {
+			return true
 		}
-		return met
+		a.undo(0)
 	}
-	hasPreferences := a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.tastes) > 0 })
-	// Preferences must not keep a gang from running, nor members of high priority a minimum that smaller ones can make.
-	return (hasPreferences && try(byPriority, true, nil)) || try(byPriority, false, stuck) ||
-		(len(a.batches) > 1 && a.need() < len(a.Members) && try(bySize, false, nil))
+	// Preferences must not keep a gang from running,
+	if a.greedy(byPriority) {
+		return true
+	}
+	if stuck != nil {
+		stuck()
+	}
+	a.undo(0)
+	// nor members of high priority a minimum that smaller ones can make.
+	if len(a.batches) > 1 && a.need() < len(a.Members) && a.greedy(bySize) {
+		return true
+	}
+	a.undo(0)
+	return false
 }
 
 // solveInDomain looks for the tightest domain of the network that holds the whole gang, or else its minimum.

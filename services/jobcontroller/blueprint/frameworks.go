@@ -65,7 +65,11 @@ func (j volcanoJob) applyTensorFlow(plugin *jobspec.TensorFlowPlugin, pod *corev
 	types := map[string]string{plugin.PS: psTask, plugin.Worker: workerTask, plugin.Chief: "chief", plugin.Evaluator: "evaluator"}
 	cluster := map[string][]string{}
 	for name, kind := range types {
-		for index, task := 0, j.task(name); task != nil && index < int(task.Replicas); index++ {
+		task := j.task(name)
+		if task == nil {
+			continue
+		}
+		for index := range int(task.Replicas) {
 			cluster[kind] = append(cluster[kind], address(j.host(task, index), plugin.Port))
 		}
 	}

@@ -32,7 +32,8 @@ func cheapestMinimum(job *events.Job) (least events.Resources) {
 	}
 	lacking := job.Minimum
 	var asked events.Resources
-	for i, ownMinimums := 0, job.TaskMinimumsApply(); i < len(tasks); i++ {
+	ownMinimums := job.TaskMinimumsApply()
+	for i := range tasks {
 		task := &tasks[i]
 		if asked = asked.Plus(task.Template.Needs.Requests, 1); ownMinimums {
 			least = least.Plus(task.Template.Needs.Requests, task.Minimum)

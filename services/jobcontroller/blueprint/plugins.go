@@ -59,7 +59,14 @@ func (j volcanoJob) selector() map[string]string {
 // hosts names a task's pods as the svc plugin does. A template that names its own host stands for them all.
 func (j volcanoJob) hosts(name string) (hosts []string) {
 	task := j.task(name)
-	for index := 0; task != nil && index < int(task.Replicas) && (index == 0 || task.Template.Spec.Hostname == ""); index++ {
+	if task == nil {
+		return nil
+	}
+	count := int(task.Replicas)
+	if task.Template.Spec.Hostname != "" {
+		count = min(count, 1)
+	}
+	for index := range count {
 		hosts = append(hosts, j.host(task, index))
 	}
 	return hosts
@@ -97,15 +104,18 @@ func (j volcanoJob) networkPolicy() *networkingv1.NetworkPolicy {
 func (j volcanoJob) applySVC(pod *corev1.Pod) {
 	pod.Spec.Hostname, pod.Spec.Subdomain = cmp.Or(pod.Spec.Hostname, pod.Name), cmp.Or(pod.Spec.Subdomain, j.Name)
 	name, all := j.Name+"-svc", pointersTo(pod.Spec.Containers, pod.Spec.InitContainers)
-	for i := 0; j.plugins.SVC.InjectHostsEnv && i < len(j.Spec.Tasks); i++ {
-		_, list, count := hostKeys(j.Spec.Tasks[i].Name)
+	pod.Spec.Volumes = append(pod.Spec.Volumes, configMapVolume(name, name))
+	all.mount(corev1.VolumeMount{Name: name, MountPath: "/etc/volcano"})
+	if !j.plugins.SVC.InjectHostsEnv {
+		return
+	}
+	for _, task := range j.model.Tasks {
+		_, list, count := hostKeys(task.Name)
 		for _, key := range []string{list, count} {
 			entry := &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: name}, Key: key}
 			all.setEnv(corev1.EnvVar{Name: key, ValueFrom: &corev1.EnvVarSource{ConfigMapKeyRef: entry}})
 		}
 	}
-	pod.Spec.Volumes = append(pod.Spec.Volumes, configMapVolume(name, name))
-	all.mount(corev1.VolumeMount{Name: name, MountPath: "/etc/volcano"})
 }
 
 func (j volcanoJob) applySSH(pod *corev1.Pod) {
