@@ -17,10 +17,7 @@ func cleanupCommand() *cobra.Command {
 	}
 	patience := command.Flags().Duration("wait", 2*time.Minute, "how long to wait for Muster to stop")
 	return operate(command, func(clients *kube.Clients, namespace string) error {
-		c := cleanup.Cleanup{Kube: clients, Namespace: namespace, Patience: *patience, Out: command.OutOrStdout()}
-		for _, e := range catalogue {
-			c.Services = append(c.Services, e.service().Name)
-		}
+		c := cleanup.Cleanup{Kube: clients, Namespace: namespace, Services: serviceNames(), Patience: *patience, Out: command.OutOrStdout()}
 		return c.Run(command.Context())
 	})
 }

@@ -178,3 +178,10 @@ func (l *lines) line(entry timeline.Entry) error {
 	_, err := l.WriteString(l.printer.Line(entry))
 	return err
 }
+
+func inNamespace(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	return " in namespace " + screen.Clean(namespace) + "; -A looks in all"
+}

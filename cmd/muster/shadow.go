@@ -12,9 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/shadow"
-	"github.com/muster-scheduler/muster/shared/core"
 )
 
 func shadowCommand() *cobra.Command {
@@ -35,13 +33,8 @@ func shadowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cores := map[events.Service]core.New{}
-		for _, e := range deciders {
-			service := e.service()
-			cores[service.Name] = service.NewCore
-		}
 		out := command.OutOrStdout()
-		s := shadow.New(cores, p.settings, *patience, func(difference shadow.Difference) { fmt.Fprintln(out, difference) })
+		s := shadow.New(coresOf(deciders), p.settings, *patience, func(difference shadow.Difference) { fmt.Fprintln(out, difference) })
 		var ready atomic.Bool
 		group, ctx := errgroup.WithContext(command.Context())
 		if p.healthListen != "" {

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/status"
 )
@@ -30,11 +29,7 @@ func statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var services []events.Service
-		for _, e := range catalogue {
-			services = append(services, e.service().Name)
-		}
-		return t.print(command, status.Of(moment, namespace, services))
+		return t.print(command, status.Of(moment, namespace, serviceNames()))
 	}
 	return command
 }

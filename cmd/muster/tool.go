@@ -12,10 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/screen"
-	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/natsserver"
 )
 
@@ -141,24 +139,6 @@ func (t *tool) print(command *cobra.Command, result report) error {
 	}
 	_, err := io.WriteString(out, result.Text(screen.StyleOf(out)))
 	return err
-}
-
-func inNamespace(namespace string) string {
-	if namespace == "" {
-		return ""
-	}
-	return " in namespace " + screen.Clean(namespace) + "; -A looks in all"
-}
-
-// cores are those of the services that decide.
-func cores() map[events.Service]core.New {
-	all := map[events.Service]core.New{}
-	for _, e := range catalogue {
-		if service := e.service(); service.NewCore != nil {
-			all[service.Name] = service.NewCore
-		}
-	}
-	return all
 }
 
 func rangeFlags(command *cobra.Command, part *history.Range) {

@@ -47,32 +47,6 @@ func NewScales(ledger *Ledger) *Scales {
 	return &Scales{ledger: ledger, scarce: map[*cluster.Queue]events.Resources{}}
 }
 
-// Pool is the most that a queue could have: what the nodes have for gangs, within the capabilities above it. Nil stands for the cluster.
-func Pool(state *cluster.State, queue *cluster.Queue) events.Resources {
-	pool := slices.DeleteFunc(state.Capacity.Plus(state.Foreign, -1), func(amount events.Amount) bool { return amount.Value < 0 })
-	for ; queue != nil && queue.Queue != nil; queue = queue.Up {
-		for i := range pool {
-			if limit, set := queue.Capability.Lookup(pool[i].Name); set {
-				pool[i].Value = min(pool[i].Value, limit)
-			}
-		}
-	}
-	return pool
-}
-
-// Contended returns the resources of a queue's pool that are asked for beyond what it has.
-func Contended(state *cluster.State, queue *cluster.Queue) (contended events.Resources) {
-	if queue == nil {
-		return nil
-	}
-	for _, amount := range Pool(state, queue) {
-		if amount.Value > 0 && queue.Total.Used.Get(amount.Name)+queue.Total.Asked.Get(amount.Name) > amount.Value {
-			contended = append(contended, amount)
-		}
-	}
-	return contended
-}
-
 // Scarce returns the contended resources of a queue's pool, or else all of them.
 // Queues are weighed by these alone, so that using what nobody lacks costs no turn.
 func (s *Scales) Scarce(queue *cluster.Queue) events.Resources {
