@@ -19,10 +19,12 @@ type agenda struct {
 	hopeVersion int
 	// reserving and evicting are set if gangs are woken for those, although they cannot fit.
 	reserving, evicting bool
-	lowest              int32
+	// lowest is the lowest priority in the line.
+	lowest int32
 	// lowestRunning caches the lowest priority that takes room in each queue.
 	lowestRunning map[*cluster.Queue]int32
-	contended     *events.Resources
+	// contended caches the resources that the cluster has too little of.
+	contended *events.Resources
 }
 
 // file gives each woken gang a turn and, if it has members to place, a place in the line.
@@ -30,7 +32,7 @@ type agenda struct {
 func (r *round) file(woken []*cluster.Gang) (first []*turn) {
 	r.desks = map[string]*desk{}
 	r.version++
-	var holders []*turn
+	var claimants []*turn // they take or reserve room already
 	for _, gang := range woken {
 		if old := r.waiting.line.Of(gang); old != nil {
 			r.deskOf(old.Queue) // whoever was behind it may be first now
@@ -45,17 +47,17 @@ func (r *round) file(woken []*cluster.Gang) (first []*turn) {
 		t.place.Note.spare, t.place.Note.deadline = gang.Admitted() && gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...).Met(), deadlineOf(gang)
 		t.restoreReservation()
 		if r.wake(t.place); t.partial || gang.Reservation != nil {
-			holders = append(holders, t)
+			claimants = append(claimants, t)
 		}
 	}
 	r.lowest = r.waiting.lowest()
-	slices.SortFunc(holders, func(x, y *turn) int {
+	slices.SortFunc(claimants, func(x, y *turn) int {
 		return cmp.Or(cmp.Compare(x.urgency(), y.urgency()), x.place.Compare(&y.place.Ticket))
 	})
-	return append(first, slices.DeleteFunc(holders, (*turn).yieldsToNewcomer)...)
+	return append(first, slices.DeleteFunc(claimants, (*turn).yieldsToNewcomer)...)
 }
 
-// urgency is the order in which holds are served.
+// urgency puts partial gangs first, then those that evict, and then those that starve.
 func (t *turn) urgency() int {
 	switch {
 	case t.partial:
@@ -68,12 +70,12 @@ func (t *turn) urgency() int {
 
 // yieldsToNewcomer reports whether another woken gang outranks this one's reservation, and so must have its turn before.
 func (t *turn) yieldsToNewcomer() bool {
-	h := t.reservations.of[t.gang]
-	if t.partial || h == nil || h.Preempting {
+	res := t.reservations.of[t.gang]
+	if t.partial || res == nil || res.Preempting {
 		return false
 	}
 	for _, other := range t.turns {
-		if other.place != nil && other != t && t.outranks(other.place, h) {
+		if other.place != nil && other != t && t.outranks(other.place, res) {
 			return true
 		}
 	}

@@ -1,8 +1,7 @@
-// Package allocator decides where whole gangs go, what room is held and who is
-// evicted. It binds and evicts pods, and tells the pods that wait why they do.
 package allocator
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -105,7 +104,7 @@ func (a *allocator) Decide() []events.Event {
 	// 1. Bring the world up to date, and wake the gangs that the news concerns.
 	a.refresh()
 	a.dirty.AddAll(a.waiting.woken())
-	a.wakeHolders()
+	a.wakeReservers()
 	if len(a.dirty) == 0 && a.waiting.quiet() {
 		return nil
 	}
@@ -125,12 +124,10 @@ func (a *allocator) Decide() []events.Event {
 	r.viewBare()
 
 	// 4. Record what changed. Placements go first, because binds wait for them.
-	decisions := r.collect(nil, (*turn).placementDecision)
-	decisions = append(decisions, r.reservationDecisions()...)
-	return r.collect(r.collect(decisions, (*turn).waitDecision), (*turn).warningDecision)
+	return slices.Concat(r.collect((*turn).placementDecision), r.reservationDecisions(), r.collect((*turn).waitDecision), r.collect((*turn).warningDecision))
 }
 
-func (r *round) collect(decisions []events.Event, decide func(*turn) events.Event) []events.Event {
+func (r *round) collect(decide func(*turn) events.Event) (decisions []events.Event) {
 	for _, t := range r.served {
 		if decision := decide(t); decision != nil {
 			decisions = append(decisions, decision)

@@ -1,109 +1,14 @@
 package allocator
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/victims"
-	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
-
-func (r *round) fairShares() *quota.Shares {
-	if r.shares == nil {
-		r.shares = quota.NewShares(r.state)
-	}
-	return r.shares
-}
-
-// couldEvict reports whether a gang is worth a plan: something runs below it in its queue, or its queue is within its share.
-func (r *round) couldEvict(p *place) bool {
-	h := r.reservations.of[p.Gang]
-	return p.Gang.Admitted() && (h == nil || !h.Preempting) && r.hasGrounds(p, p.Note.lack.least) &&
-		r.evictions.allows(r.waiting, &p.Note.evictions) && r.evictions.trusts(r.waiting, p.Gang) && !r.state.NeverPreempts(p.Gang)
-}
-
-func (r *round) hasGrounds(p *place, least events.Resources) bool {
-	queue := r.state.Queues[p.Queue]
-	if r.lowestIn(queue) < p.Priority {
-		return true
-	}
-	if r.contended == nil {
-		r.contended = new(quota.Contended(r.state, r.state.Queues[events.RootQueue]))
-	}
-	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
-	asked := make(events.Resources, 0, len(*r.contended))
-	for _, a := range least {
-		if r.contended.Get(a.Name) > 0 {
-			asked = append(asked, a)
-		}
-	}
-	for b := range quota.Branches(queue, nil) {
-		return len(r.fairShares().Excess(r.ledger, b, asked)) == 0
-	}
-	return false
-}
-
-// lowestIn returns the lowest priority that takes room in a queue.
-func (r *round) lowestIn(queue *cluster.Queue) int32 {
-	lowest, known := r.lowestRunning[queue]
-	if known {
-		return lowest
-	}
-	lowest = math.MaxInt32
-	for gang := range queue.Gangs {
-		if gang.Tally[cluster.Bound] > 0 {
-			lowest = min(lowest, r.state.Priority(gang))
-		}
-	}
-	if r.lowestRunning == nil {
-		r.lowestRunning = map[*cluster.Queue]int32{}
-	}
-	r.lowestRunning[queue] = lowest
-	return lowest
-}
-
-// contested returns, of some amounts, those that decide a reclaim: the resources that the gang lacks, and those that the cluster does.
-func (t *turn) contested(amounts events.Resources) events.Resources {
-	contended, failure := quota.Contended(t.state, t.state.Queues[events.RootQueue]), t.failed.Failure
-	some := slices.DeleteFunc(slices.Clone(amounts), func(a events.Amount) bool {
-		lacks := func(o events.Obstacle) bool { return o.Constraint == events.Occupied && o.Name == string(a.Name) }
-		return contended.Get(a.Name) == 0 && !slices.ContainsFunc(failure.Obstacles, lacks) && (failure.OverQuota == nil || failure.OverQuota.Name != a.Name)
-	})
-	if len(some) == 0 {
-		return amounts
-	}
-	return some
-}
-
-// claimsShare lifts, for this turn, the reservations of starving gangs that the gang
-// could reclaim from once they ran. It reports whether there are any.
-func (t *turn) claimsShare() bool {
-	if !t.settings.Evict || len(t.reservations.of) == 0 || t.state.NeverPreempts(t.gang) {
-		return false
-	}
-	note, mine := &t.place.Note, t.state.Queues[t.place.Queue]
-	candidates := slices.Clone(t.reservations.seated)
-	for _, c := range t.failed.ceilings {
-		candidates = append(candidates, t.reservations.byQueue[c.Queue]...)
-	}
-	for _, h := range candidates {
-		theirs := t.state.Queues[h.Queue]
-		if h.Preempting || theirs == mine || !t.binds(h, t.place) {
-			continue
-		}
-		fork := quota.Fork(mine, theirs)
-		if t.fairShares().Admits(t.ledger, mine, fork, t.contested(t.failed.Failure.Least)) && !t.fairShares().Admits(t.ledger, theirs, fork, t.contested(h.Amounts)) {
-			note.entitled = append(note.entitled, h)
-		}
-	}
-	return len(note.entitled) > 0
-}
 
 // displace plans the evictions that let in what the turn's last attempt left out. It reports whether the gang now waits for victims.
 func (t *turn) displace() bool {
@@ -115,7 +20,7 @@ func (t *turn) displace() bool {
 	}
 	note := &t.place.Note
 	if !note.ripens.IsZero() && !t.state.Now.Before(note.ripens) {
-		note.ripens, note.evictions = time.Time{}, attempt{}
+		note.ripens, note.evictions = time.Time{}, failedPlan{}
 	}
 	t.wakeAt(note.ripens)
 	t.view(t.place)
@@ -192,7 +97,7 @@ func (t *turn) seated() []member {
 }
 
 // keepClearing returns a reservation if the seated members still fit once the pods that are leaving have gone.
-func (t *turn) keepClearing() (h *reservation, looks int) {
+func (t *turn) keepClearing() (res *reservation, looks int) {
 	members := t.seated()
 	if len(members) == 0 {
 		return nil, 0
@@ -202,7 +107,7 @@ func (t *turn) keepClearing() (h *reservation, looks int) {
 }
 
 // planEviction adds the victims that make room for the members, and returns a reservation of that room.
-func (t *turn) planEviction(members []member) (h *reservation, looks int) {
+func (t *turn) planEviction(members []member) (res *reservation, looks int) {
 	least := t.failed.Failure.Least
 	if t.whole {
 		least = nil
@@ -228,9 +133,9 @@ func (t *turn) awaitVictims(members []member, nodes []string) *reservation {
 	if nodes == nil || t.victimsAwaited() == 0 {
 		return nil
 	}
-	h := t.seatMembers(members, nodes)
-	h.Preempting = true
-	return h
+	res := t.seatMembers(members, nodes)
+	res.Preempting = true
+	return res
 }
 
 // wakeAt sets a turn for when time alone may change a plan.

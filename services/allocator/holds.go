@@ -125,7 +125,7 @@ func (t *turn) holdForRepair() {
 	t.addPromised()
 	var err error
 	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err == nil {
-		t.divide()
+		t.formSubgroups()
 		minimum := t.failed
 		t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, len(t.unplaced))
 		t.failed = cmp.Or(minimum, t.failed)

@@ -184,7 +184,7 @@ func (t *turn) await() {
 	if over := f.Failure.OverQuota; over != nil {
 		p.Note.lack.limit = quota.Tightest(f.ceilings, over.Name).Limit
 	}
-	if f.Failure.QuotaBit {
+	if f.Failure.QuotaMattered {
 		var needs events.Resources
 		if exact && (!t.whole || len(f.Wants) == 1) {
 			needs = f.Failure.Least

@@ -17,7 +17,7 @@ type pool struct {
 	// stirred is set for the round after it has grown, and outdated until the next review.
 	stirred, outdated bool
 
-	// supplies and rivals are known for one version of the fleet and its reservations.
+	// supplies and rivals, the starving gangs that have reserved some of it, are known for one version of the world.
 	version  int
 	supplies []supply
 	rivals   []*reservation
@@ -147,14 +147,14 @@ func (ps *pools) calm() {
 
 // couldFit reports whether something that a sleeping gang waits for has grown, and each of its pools now has enough.
 func (r *round) couldFit(p *place) bool {
-	if !p.Note.stirred() || !r.supplied(p, func(w want) int64 { return r.supply(w.pool, 0) }) {
+	if !p.Note.stirred() || !supplied(p, func(w want) int64 { return r.supply(w.pool, 0) }) {
 		return false
 	}
 	if len(r.reservations.of) == 0 {
 		return true
 	}
 	bound := r.maskOf(p)
-	return r.supplied(p, func(w want) int64 {
+	return supplied(p, func(w want) int64 {
 		if w.probe == nil {
 			kept, _ := r.quotaKeptFrom(p, w.limit)
 			return r.supply(w.pool, 0) - kept
@@ -163,7 +163,8 @@ func (r *round) couldFit(p *place) bool {
 	})
 }
 
-func (*round) supplied(p *place, supply func(want) int64) bool {
+// supplied reports whether each pool of a gang has enough, and one that has grown has any.
+func supplied(p *place, supply func(want) int64) bool {
 	gains := false
 	for _, w := range p.Note.wants {
 		amount := supply(w)
@@ -177,7 +178,7 @@ func (*round) supplied(p *place, supply func(want) int64) bool {
 
 // supply counts no further than the largest need.
 func (r *round) supply(p *pool, bound mask) int64 {
-	r.freshen(p)
+	r.refreshPool(p)
 	for _, known := range p.supplies {
 		if known.bound == bound {
 			return known.amount
@@ -194,15 +195,15 @@ func (r *round) supply(p *pool, bound mask) int64 {
 	return amount
 }
 
-// freshen drops what is known of a pool if room has been taken or reserved since.
-func (r *round) freshen(p *pool) {
+// refreshPool drops what is known of a pool if room has been taken or reserved since.
+func (r *round) refreshPool(p *pool) {
 	if p.version == r.version {
 		return
 	}
 	p.version, p.supplies, p.rivals = r.version, p.supplies[:0], p.rivals[:0]
-	for _, h := range r.reservations.seated {
-		if p.probe != nil && !h.Preempting && p.probe.Suits(h.ground) {
-			p.rivals = append(p.rivals, h)
+	for _, res := range r.reservations.seated {
+		if p.probe != nil && !res.Preempting && p.probe.Suits(res.ground) {
+			p.rivals = append(p.rivals, res)
 		}
 	}
 }

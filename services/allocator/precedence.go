@@ -10,32 +10,32 @@ import (
 )
 
 // binds reports whether a reservation keeps its room from a gang.
-func (r *round) binds(h *reservation, p *place) bool {
+func (r *round) binds(res *reservation, p *place) bool {
 	switch {
-	case p.Gang == h.Gang || r.waiting.partial.Has(p) || slices.Contains(p.Note.entitled, h):
+	case p.Gang == res.Gang || r.waiting.partial.Has(p) || slices.Contains(p.Note.entitled, res):
 		return false
-	case h.Preempting:
+	case res.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
-		return p.Queue != h.Queue || p.Priority <= h.Priority || p.Note.foreseeing
+		return p.Queue != res.Queue || p.Priority <= res.Priority || p.Note.foreseeing
 	case p.Note.preempting:
 		return false
-	case !r.matured(h.Arrived) && (p.Priority >= h.Priority || r.compareQueues(p, h).full < 0):
+	case !r.matured(res.Arrived) && (p.Priority >= res.Priority || r.compareQueues(p, res).full < 0):
 		return false
 	}
-	return !r.outranks(p, h) && (p.Note.deadline == 0 || r.state.Now.Add(p.Note.deadline).After(r.usableAt(h)))
+	return !r.outranks(p, res) && (p.Note.deadline == 0 || r.state.Now.Add(p.Note.deadline).After(r.usableAt(res)))
 }
 
 // outranks reports whether a gang comes before a starving one, however long that has waited. A
 // priority counts against another queue only from a queue that is no better off, so that it cannot buy a larger share.
-func (r *round) outranks(p *place, h *reservation) bool {
-	queues := r.compareQueues(p, h)
-	return queues.rank < 0 || (p.Priority > h.Priority && queues.full <= 0)
+func (r *round) outranks(p *place, res *reservation) bool {
+	queues := r.compareQueues(p, res)
+	return queues.rank < 0 || (p.Priority > res.Priority && queues.full <= 0)
 }
 
 // replaces reports whether a gang may take over a starving one's reservation. Queues
 // that are level do not count, since three gangs could then take it from each other in a ring.
-func (r *round) replaces(p *place, h *reservation) bool {
-	return r.outranks(p, h) && (p.Queue == h.Queue || r.compareQueues(p, h).full < 0)
+func (r *round) replaces(p *place, res *reservation) bool {
+	return r.outranks(p, res) && (p.Queue == res.Queue || r.compareQueues(p, res).full < 0)
 }
 
 func (r *round) matured(arrived time.Time) bool {
@@ -48,29 +48,29 @@ type comparison struct {
 	rank, full int
 }
 
-func (r *round) compareQueues(p *place, h *reservation) comparison {
-	if p.Queue == h.Queue {
+func (r *round) compareQueues(p *place, res *reservation) comparison {
+	if p.Queue == res.Queue {
 		return comparison{}
 	}
-	if r.date(h); h.compared.queue != p.Queue {
-		mine, theirs := r.scales.AtFork(r.state.Queues[p.Queue], r.state.Queues[h.Queue])
-		h.compared = comparison{p.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
+	if r.refreshReservation(res); res.compared.queue != p.Queue {
+		mine, theirs := r.scales.AtFork(r.state.Queues[p.Queue], r.state.Queues[res.Queue])
+		res.compared = comparison{p.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
 	}
-	return h.compared
+	return res.compared
 }
 
-// date drops what is known of a reservation if room has been taken since.
-func (r *round) date(h *reservation) {
-	if h.version != r.version {
-		h.version, h.compared, h.usable = r.version, comparison{}, nil
+// refreshReservation drops what is known of a reservation if room has been taken since.
+func (r *round) refreshReservation(res *reservation) {
+	if res.version != r.version {
+		res.version, res.compared, res.usable = r.version, comparison{}, nil
 	}
 }
 
 // quotaKeptFrom returns how much of a limit is reserved for others, and for one of them.
 func (r *round) quotaKeptFrom(p *place, limit quota.Limit) (kept int64, keeper *cluster.Gang) {
-	for _, h := range r.reservations.byQueue[limit.Queue] {
-		if amount := h.Amounts.Get(limit.Resource); amount > 0 && r.binds(h, p) {
-			kept, keeper = kept+amount, h.Gang
+	for _, res := range r.reservations.byQueue[limit.Queue] {
+		if amount := res.Amounts.Get(limit.Resource); amount > 0 && r.binds(res, p) {
+			kept, keeper = kept+amount, res.Gang
 		}
 	}
 	return kept, keeper
@@ -94,23 +94,23 @@ func deadlineOf(gang *cluster.Gang) (longest time.Duration) {
 }
 
 // usableAt is when a reservation can be expected to have all its room, if each pod runs to its deadline. One with none may end at once.
-func (r *round) usableAt(h *reservation) time.Time {
-	if r.date(h); h.usable != nil {
-		return *h.usable
+func (r *round) usableAt(res *reservation) time.Time {
+	if r.refreshReservation(res); res.usable != nil {
+		return *res.usable
 	}
 	var at time.Time
-	if h.Limit != "" {
-		left := events.Resources{{Name: h.Amounts[0].Name, Value: r.ledger.Left(quota.Limit{Queue: h.Limit, Resource: h.Amounts[0].Name})}}
-		at = whenFree(membersUnder(r.state.Queues[h.Limit]), left, h.Amounts)
+	if res.Limit != "" {
+		left := events.Resources{{Name: res.Amounts[0].Name, Value: r.ledger.Left(quota.Limit{Queue: res.Limit, Resource: res.Amounts[0].Name})}}
+		at = whenFree(membersUnder(r.state.Queues[res.Limit]), left, res.Amounts)
 	}
-	for name, amounts := range h.rooms {
+	for name, amounts := range res.rooms {
 		if node := r.state.ExistingNode(name); node != nil {
 			if free := whenFree(slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
 				at = free
 			}
 		}
 	}
-	h.usable = &at
+	res.usable = &at
 	return at
 }
 

@@ -21,8 +21,8 @@ type ration struct {
 	busy  time.Time
 }
 
-// attempt is a gang's last plan that failed.
-type attempt struct {
+// failedPlan is a gang's last plan that failed.
+type failedPlan struct {
 	// epoch is one more than the ration's was, so that the zero value stands for none.
 	epoch int
 	until time.Time
@@ -31,7 +31,7 @@ type attempt struct {
 func (r *ration) renew() { r.epoch++ }
 
 // allows reports whether a gang may plan now. If it only has to wait, it gets a review for when it may.
-func (r *ration) allows(w *waitingRoom, last *attempt) bool {
+func (r *ration) allows(w *waitingRoom, last *failedPlan) bool {
 	if last.epoch == r.epoch+1 {
 		return false
 	}
@@ -48,11 +48,11 @@ func (r *ration) allows(w *waitingRoom, last *attempt) bool {
 	return !now.Before(at)
 }
 
-func (r *ration) spend(now time.Time, last *attempt, looks int, failed bool) {
+func (r *ration) spend(now time.Time, last *failedPlan, looks int, failed bool) {
 	if r.busy.Before(now) {
 		r.busy = now
 	}
-	if r.busy, *last = r.busy.Add(time.Duration(looks)*gapPerLook), (attempt{}); failed {
-		*last = attempt{r.epoch + 1, now.Add(min(time.Duration(looks)*pausePerLook, maxPlanPause))}
+	if r.busy, *last = r.busy.Add(time.Duration(looks)*gapPerLook), (failedPlan{}); failed {
+		*last = failedPlan{r.epoch + 1, now.Add(min(time.Duration(looks)*pausePerLook, maxPlanPause))}
 	}
 }

@@ -43,8 +43,8 @@ type reservation struct {
 	compared comparison
 }
 
-func (h *reservation) after(at time.Time, perSeat time.Duration) time.Time {
-	return at.Add(time.Duration(max(0, len(h.Seats)-fewSeats)) * perSeat)
+func (res *reservation) after(at time.Time, perSeat time.Duration) time.Time {
+	return at.Add(time.Duration(max(0, len(res.Seats)-fewSeats)) * perSeat)
 }
 
 // mask is a set of the seated reservations.
@@ -95,7 +95,7 @@ func (r *round) reserve(gang *cluster.Gang, next *reservation) {
 func (r *round) withdraw(old, next *reservation) {
 	rs, w := &r.reservations, r.waiting
 	r.showOne(old, false)
-	isOld := func(h *reservation) bool { return h == old }
+	isOld := func(res *reservation) bool { return res == old }
 	delete(rs.of, old.Gang)
 	rs.seated = slices.DeleteFunc(rs.seated, isOld)
 	if next == nil || next.Preempting != old.Preempting || next.Ticket != old.Ticket || next.Limit != old.Limit {
@@ -127,8 +127,8 @@ func (r *round) viewBare() { r.show(0) }
 
 // maskOf returns the seated reservations that bind a gang.
 func (r *round) maskOf(p *place) (bound mask) {
-	for i, h := range r.reservations.seated {
-		if r.binds(h, p) {
+	for i, res := range r.reservations.seated {
+		if r.binds(res, p) {
 			bound |= 1 << i
 		}
 	}
@@ -137,24 +137,24 @@ func (r *round) maskOf(p *place) (bound mask) {
 
 // show makes just these reservations take room in the fleet.
 func (r *round) show(bound mask) {
-	for i, h := range r.reservations.seated {
-		r.showOne(h, bound&(1<<i) != 0)
+	for i, res := range r.reservations.seated {
+		r.showOne(res, bound&(1<<i) != 0)
 	}
 }
 
-func (r *round) showOne(h *reservation, shown bool) {
-	if h.shown == shown {
+func (r *round) showOne(res *reservation, shown bool) {
+	if res.shown == shown {
 		return
 	}
-	sign, keeper := -1, h.Gang.Key.String()
-	if h.shown = shown; shown {
+	sign, keeper := -1, res.Gang.Key.String()
+	if res.shown = shown; shown {
 		sign = +1
 	}
-	for node, amounts := range h.rooms {
+	for node, amounts := range res.rooms {
 		r.fleet.Reserve(node, amounts, keeper, sign)
 	}
 	r.fleet.Census.Quietly(func() {
-		for i, guest := range h.guests {
+		for i, guest := range res.guests {
 			if !shown {
 				guest = placement.Occupant{}
 			}
@@ -163,42 +163,42 @@ func (r *round) showOne(h *reservation, shown bool) {
 	})
 }
 
-// wakeHolders gives a turn to each gang whose seats may be gone, no longer of use, or free sooner elsewhere.
-func (a *allocator) wakeHolders() {
+// wakeReservers gives a turn to each gang whose seats may be gone, no longer of use, or free sooner elsewhere.
+func (a *allocator) wakeReservers() {
 	w := a.waiting
-	for _, h := range a.reservations.seated {
-		woken := w.reviewing || w.line.Of(h.Gang).Note.stirred()
+	for _, res := range a.reservations.seated {
+		woken := w.reviewing || w.line.Of(res.Gang).Note.stirred()
 		for node := range w.changedNodes {
-			woken = woken || h.rooms[node] != nil
+			woken = woken || res.rooms[node] != nil
 		}
-		if due := h.after(h.planned, replanPerSeat); woken && a.state.Now.Before(due) {
-			w.alarms.Set(h.Gang, due)
+		if due := res.after(res.planned, replanPerSeat); woken && a.state.Now.Before(due) {
+			w.alarms.Set(res.Gang, due)
 		} else if woken {
-			a.dirty.Add(h.Gang)
+			a.dirty.Add(res.Gang)
 		}
 	}
 	w.changedNodes = nil
 	if !w.reviewing {
 		return
 	}
-	for gang, h := range a.reservations.of {
-		if h.Limit != "" {
-			w.alarms.Set(gang, h.planned.Add(recheckQuotaAfter))
+	for gang, res := range a.reservations.of {
+		if res.Limit != "" {
+			w.alarms.Set(gang, res.planned.Add(recheckQuotaAfter))
 		}
 	}
 }
 
 func (r *round) reservationDecisions() (decisions []events.Event) {
 	for _, gang := range cluster.Sorted(r.reservations.changed) {
-		old, h := gang.Reservation, r.reservations.of[gang]
+		old, res := gang.Reservation, r.reservations.of[gang]
 		switch {
-		case h == nil && old != nil:
+		case res == nil && old != nil:
 			decisions = append(decisions, &events.Reservation{Group: old.Group})
-		case h == nil || (old != nil && old.Equal(&h.Reservation)):
-		case old != nil && old.Preempting == h.Preempting && r.state.Now.Before(h.after(h.recorded, recordPerSeat)):
-			r.waiting.alarms.Set(gang, h.after(h.recorded, recordPerSeat))
+		case res == nil || (old != nil && old.Equal(&res.Reservation)):
+		case old != nil && old.Preempting == res.Preempting && r.state.Now.Before(res.after(res.recorded, recordPerSeat)):
+			r.waiting.alarms.Set(gang, res.after(res.recorded, recordPerSeat))
 		default:
-			h.recorded, decisions = r.state.Now, append(decisions, new(h.Reservation))
+			res.recorded, decisions = r.state.Now, append(decisions, new(res.Reservation))
 		}
 	}
 	r.reservations.changed = nil

@@ -10,7 +10,7 @@ import (
 
 // seatMembers returns a reservation of the nodes that a plan gives the members. The fleet must be as the gang sees it.
 func (t *turn) seatMembers(members []member, nodes []string) *reservation {
-	h, free := t.newReservation(""), 0
+	res, free := t.newReservation(""), 0
 	for i, m := range members {
 		if nodes[i] == "" {
 			continue
@@ -19,50 +19,50 @@ func (t *turn) seatMembers(members []member, nodes []string) *reservation {
 		if m.pod != nil {
 			seat.Pod, seat.Role = m.pod.UID, ""
 		}
-		if seat.Free = t.fleet.Has(seat.Node, h.rooms[seat.Node].Plus(m.Needs.Requests, 1)); seat.Free {
+		if seat.Free = t.fleet.Has(seat.Node, res.rooms[seat.Node].Plus(m.Needs.Requests, 1)); seat.Free {
 			free++
 		}
-		h.add(seat, &m.Needs)
+		res.add(seat, &m.Needs)
 	}
-	t.noteGain(h, free)
-	return h
+	t.noteGain(res, free)
+	return res
 }
 
 // keepQuota returns a reservation of some of one queue's quota.
 func (t *turn) keepQuota(queue string, amount events.Amount) *reservation {
-	h := t.newReservation(queue)
-	h.Amounts = events.Resources{amount}
-	t.noteGain(h, 0)
-	return h
+	res := t.newReservation(queue)
+	res.Amounts = events.Resources{amount}
+	t.noteGain(res, 0)
+	return res
 }
 
 // newReservation keeps quota in the queue that limit names, or else in every one above the gang.
 func (t *turn) newReservation(limit string) *reservation {
-	h := &reservation{Reservation: events.Reservation{Group: t.gang.Group.Object, Limit: limit}, Ticket: t.place.Ticket, rooms: map[string]events.Resources{}}
+	res := &reservation{Reservation: events.Reservation{Group: t.gang.Group.Object, Limit: limit}, Ticket: t.place.Ticket, rooms: map[string]events.Resources{}}
 	for queue := range t.state.Lineage(t.place.Queue) {
 		if len(queue.Capability) > 0 && (limit == "" || limit == queue.Name) {
-			h.queues = append(h.queues, queue.Name)
+			res.queues = append(res.queues, queue.Name)
 		}
 	}
-	return h
+	return res
 }
 
-func (h *reservation) add(seat events.Seat, needs *events.Needs) {
-	h.Seats, h.Amounts = append(h.Seats, seat), h.Amounts.Plus(needs.Requests, 1)
-	if h.rooms[seat.Node] = h.rooms[seat.Node].Plus(needs.Requests, 1); h.ground == "" || !seat.Free {
-		h.ground = seat.Node
+func (res *reservation) add(seat events.Seat, needs *events.Needs) {
+	res.Seats, res.Amounts = append(res.Seats, seat), res.Amounts.Plus(needs.Requests, 1)
+	if res.rooms[seat.Node] = res.rooms[seat.Node].Plus(needs.Requests, 1); res.ground == "" || !seat.Free {
+		res.ground = seat.Node
 	}
 	// A guest has no labels, so that no pod is drawn to a member that is not there.
 	if len(needs.Peers.Ports)+len(needs.Peers.AntiAffinity) > 0 {
-		h.guests = append(h.guests, placement.Occupant{Template: &events.Template{Needs: *needs}, Namespace: h.Group.Namespace, Node: seat.Node})
+		res.guests = append(res.guests, placement.Occupant{Template: &events.Template{Needs: *needs}, Namespace: res.Group.Namespace, Node: seat.Node})
 	}
 }
 
 // noteGain carries on from the gang's last reservation unless this one has more.
-func (t *turn) noteGain(h *reservation, free int) {
-	h.Gained, h.Most = t.state.Now, free
-	if old := t.reservations.of[t.gang]; old != nil && old.Limit == h.Limit && old.Most >= free {
-		h.Gained, h.Most = old.Gained, old.Most
+func (t *turn) noteGain(res *reservation, free int) {
+	res.Gained, res.Most = t.state.Now, free
+	if old := t.reservations.of[t.gang]; old != nil && old.Limit == res.Limit && old.Most >= free {
+		res.Gained, res.Most = old.Gained, old.Most
 	}
 }
 
@@ -72,14 +72,14 @@ func (t *turn) restoreReservation() {
 	if logged == nil || t.reservations.of[t.gang] != nil || (logged.Limit == "" && len(t.reservations.seated) == maxSeated) {
 		return
 	}
-	h, promises := t.newReservation(logged.Limit), t.gang.Promised()
+	res, promises := t.newReservation(logged.Limit), t.gang.Promised()
 	for _, seat := range logged.Seats {
 		if pod := t.gang.Pods[seat.Pod]; pod != nil {
-			h.add(seat, &pod.Needs)
+			res.add(seat, &pod.Needs)
 		} else if at := slices.IndexFunc(promises, func(p cluster.Promise) bool { return seat.Pod == "" && p.Role == seat.Role }); at >= 0 {
-			h.add(seat, &promises[at].Needs)
+			res.add(seat, &promises[at].Needs)
 		}
 	}
-	h.Reservation = *logged
-	t.reserve(t.gang, h)
+	res.Reservation = *logged
+	t.reserve(t.gang, res)
 }

@@ -29,7 +29,7 @@ func (r *round) rivalsOf(p *place) (rivals []*reservation) {
 		return r.reservations.byQueue[limit.Queue]
 	}
 	for _, w := range p.Note.wants {
-		if r.freshen(w.pool); rivals == nil {
+		if r.refreshPool(w.pool); rivals == nil {
 			rivals = slices.Clip(w.rivals)
 		} else {
 			rivals = append(rivals, w.rivals...)
@@ -39,8 +39,8 @@ func (r *round) rivalsOf(p *place) (rivals []*reservation) {
 }
 
 func (r *round) beatsRivals(p *place) bool {
-	for _, h := range r.rivalsOf(p) {
-		if h.Gang != p.Gang && (h.Preempting || !r.replaces(p, h)) {
+	for _, res := range r.rivalsOf(p) {
+		if res.Gang != p.Gang && (res.Preempting || !r.replaces(p, res)) {
 			return false
 		}
 	}
@@ -60,17 +60,17 @@ func (t *turn) starve() *reservation {
 		t.waiting.alarms.Set(t.gang, p.Arrived.Add(t.settings.HoldAfter))
 	}
 	if old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)) {
-		p.Note.foresight = attempt{until: t.state.Now.Add(lapsePause)}
+		p.Note.foresight = failedPlan{until: t.state.Now.Add(lapsePause)}
 		t.waiting.alarms.Set(t.gang, p.Note.foresight.until)
 		return nil
 	}
-	var h *reservation
+	var res *reservation
 	switch limit := p.Note.lack.limit; {
 	case t.partial || !t.starves(p):
 	case old != nil && old.Limit == "" && limit.Queue == "" && !old.Preempting: // it has the seats already, and only moves them
-		h = t.foresee()
+		res = t.foresee()
 	case t.beatsRivals(p) && (old != nil || t.couldReserve(p)) && (limit.Queue != "" || len(t.reservations.seated) < maxSeated):
-		if h = t.foresee(); h != nil {
+		if res = t.foresee(); res != nil {
 			for _, rival := range slices.Clone(t.rivalsOf(p)) {
 				if rival.Gang != t.gang {
 					t.reserve(rival.Gang, nil)
@@ -78,12 +78,12 @@ func (t *turn) starve() *reservation {
 			}
 		}
 	case old != nil && old.Limit != "" && limit.Queue == "": // it keeps its quota until it can have seats
-		h = t.keepQuota(old.Limit, old.Amounts[0])
+		res = t.keepQuota(old.Limit, old.Amounts[0])
 	}
-	if h != nil {
-		t.waiting.alarms.Set(t.gang, h.Gained.Add(lapseAfter))
+	if res != nil {
+		t.waiting.alarms.Set(t.gang, res.Gained.Add(lapseAfter))
 	}
-	return h
+	return res
 }
 
 // foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended.

@@ -68,7 +68,8 @@ func (w *world) subgroupsOf(gang *cluster.Gang) func(*cluster.Pod) *placement.Su
 	return func(pod *cluster.Pod) *placement.Subgroup { return subgroupOf(policies, pod.Labels) }
 }
 
-// helping brings the first so many unplaced members to the front, with the rest of their subgroups, and returns how many that makes.
+// helping makes a portion of the spare members. It brings the first so many to the front,
+// with the rest of their subgroups, and returns how many that makes.
 func (t *turn) helping(count int) int {
 	count = min(count, len(t.unplaced))
 	if len(t.gang.Group.Subgroups) == 0 {
@@ -88,9 +89,9 @@ func (t *turn) helping(count int) int {
 	return len(front)
 }
 
-// divide puts the unplaced members into their subgroups. It reports whether a
+// formSubgroups puts the unplaced members into their subgroups. It reports whether a
 // policy needs more of them placed, or returns the reason why that cannot be.
-func (t *turn) divide() (needed bool, why *events.Reason) {
+func (t *turn) formSubgroups() (needed bool, why *events.Reason) {
 	policies, why := t.policiesOf(t.gang)
 	if len(policies) == 0 {
 		return false, why

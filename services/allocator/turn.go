@@ -158,7 +158,7 @@ func (t *turn) gatherMinimum() (lacking cluster.Minimum, needed bool, why *event
 	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err != nil {
 		return lacking, false, invalid("networkTopology", err)
 	}
-	if needed, why = t.divide(); why == nil && lacking.Total > maxAssigned {
+	if needed, why = t.formSubgroups(); why == nil && lacking.Total > maxAssigned {
 		why = &events.Reason{Cause: events.TooLarge, Name: "pods", Need: lacking.Total, Have: maxAssigned}
 	}
 	return lacking, needed || !lacking.Met() || slices.ContainsFunc(t.unplaced, func(m member) bool { return m.Required }), why
@@ -182,7 +182,7 @@ func (t *turn) placeSpares(contested bool) {
 		t.end()
 		return
 	}
-	t.divide() // the last helping may have made some subgroups whole
+	t.formSubgroups() // the last helping may have made some subgroups whole
 	count := len(t.unplaced)
 	if contested {
 		count = t.helping(1 + t.helped/helpingDivisor)
@@ -192,7 +192,7 @@ func (t *turn) placeSpares(contested bool) {
 		if t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, count) == nil {
 			return
 		}
-		t.divide()
+		t.formSubgroups()
 	}
 	t.why = t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, len(t.unplaced))
 	t.displace()

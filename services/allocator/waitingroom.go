@@ -22,7 +22,8 @@ type waiter struct {
 	awake bool
 	// spare is set once it has its minimum, and behind while a queue that goes strictly in order keeps it back.
 	spare, behind bool
-	wants         []want
+	// wants are the pools that it waits for more of.
+	wants []want
 	// lack is set if it waits for nodes or for quota.
 	lack *lack
 	// deadline is the longest that its waiting pods can run, if all have a limit.
@@ -34,8 +35,9 @@ type waiter struct {
 	// use orders the elastic gangs of one priority.
 	use float64
 
-	lastTurn             time.Time
-	foresight, evictions attempt
+	lastTurn time.Time
+	// foresight and evictions are its last plans for a reservation and for an eviction, if they failed.
+	foresight, evictions failedPlan
 	// ripens is when time alone may let it evict.
 	ripens time.Time
 }
@@ -75,6 +77,7 @@ type waitingRoom struct {
 
 	// holders are woken by any change to the node of their hold, which may have lost its room.
 	holders cluster.Index[string, *cluster.Gang]
+	// watched is the reverse of holders.
 	watched map[*cluster.Gang][]string
 	// onPeers are woken by the pods that concern them, and onCatalogue by any edit to claims, devices or the network.
 	onPeers     map[*cluster.Gang]func(*placement.Occupant) bool
@@ -83,6 +86,7 @@ type waitingRoom struct {
 	// partial gangs take room and lack their minimum. They are woken as soon as any of their pools grows, to go before the rest.
 	partial cluster.Set[*place]
 
+	// shaken gangs are woken in the next round. changedNodes and newPolicy, too, gather the news until then.
 	shaken       cluster.Set[*cluster.Gang]
 	changedNodes cluster.Set[string]
 	newPolicy    bool

@@ -27,8 +27,8 @@ type attempt struct {
 	limits  []groupLimit
 
 	quotaLeft []int64 // parallel to Quota
-	// quotaBit and peersBit are set once the quota, or a rule about other pods, has turned a member away.
-	quotaBit, peersBit bool
+	// quotaMattered and peersMattered are set once the quota, or a rule about other pods, has turned a member away.
+	quotaMattered, peersMattered bool
 	// roles counts the gang's members on each node, if it has a Topology.
 	roles neighbours
 	// steering is set during a pass that heeds preferences.
@@ -95,7 +95,7 @@ func (a *attempt) room(b *batch, n *node, limit int) int {
 func (a *attempt) pass(checks []check, n *node, limit int) int {
 	for i := 0; i < len(checks) && limit > 0; i++ {
 		if allowed := checks[i].room(n, limit); allowed < limit {
-			limit, a.peersBit = max(0, allowed), true
+			limit, a.peersMattered = max(0, allowed), true
 		}
 	}
 	return limit
@@ -117,7 +117,7 @@ func (a *attempt) claimable(b *batch, n *node, limit int) (int, *events.Obstacle
 		a.steps += claimSteps
 		for _, claims := range a.Members[b.members[b.placed+count]].Claims {
 			if obstacle := claims.Take(n.fact); obstacle != nil {
-				a.peersBit = true
+				a.peersMattered = true
 				return count, obstacle
 			}
 			taken = append(taken, claims)
@@ -130,7 +130,7 @@ func (a *attempt) claimable(b *batch, n *node, limit int) (int, *events.Obstacle
 func (a *attempt) affordable(b *batch, limit int) int {
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > 0 && a.quotaLeft[i]/each < int64(limit) {
-			limit, a.quotaBit = int(a.quotaLeft[i]/each), true
+			limit, a.quotaMattered = int(a.quotaLeft[i]/each), true
 		}
 	}
 	return limit

@@ -22,8 +22,8 @@ type batch struct {
 	// firm rules only get stricter as the gang is placed. Other members can satisfy a loose one.
 	firm, loose []check
 	// effects keep the rules' counts up to date.
-	effects []func(n *node, count int)
-	tastes  []preference
+	effects     []func(n *node, count int)
+	preferences []preference
 	// gathering is set if the first of the batch to be placed picks a domain for the rest.
 	gathering *attraction
 

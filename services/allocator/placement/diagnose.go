@@ -21,7 +21,7 @@ func (a *attempt) stuck() *batch {
 // diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
 func (a *attempt) diagnose(b *batch) *Failure {
 	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), Least: b.Needs.Requests}
-	a.noteWhatBit(failure)
+	a.noteWhatMattered(failure)
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
 			failure.OverQuota = &events.Amount{Name: quota.Name, Value: each}
@@ -54,9 +54,9 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	return failure
 }
 
-// noteWhatBit tells the caller which changes, beside freed room, are worth another attempt.
-func (a *attempt) noteWhatBit(failure *Failure) {
-	if failure.QuotaBit = a.quotaBit; a.peersBit {
+// noteWhatMattered tells the caller which changes, beside freed room, are worth another attempt.
+func (a *attempt) noteWhatMattered(failure *Failure) {
+	if failure.QuotaMattered = a.quotaMattered; a.peersMattered {
 		failure.Concerns = a.concerns()
 	}
 }

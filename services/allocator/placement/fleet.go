@@ -1,6 +1,3 @@
-// Package placement finds nodes for the members of a gang. It works on batches
-// of like pods and on an ordered index of nodes, so its cost follows the gang
-// and not the cluster.
 package placement
 
 import (

@@ -129,7 +129,7 @@ func (a *attempt) place(b *batch, count int) int {
 	case count == 0:
 	case a.steering && !likes.indifferent():
 		a.mingle(b, count, likes)
-	case a.steering && len(b.tastes) > 0:
+	case a.steering && len(b.preferences) > 0:
 		a.steer(b, count)
 	default:
 		a.pack(b, count)

@@ -30,11 +30,11 @@ func (a *attempt) addPreferences() {
 	}
 	for _, b := range a.batches {
 		for i, given := range b.Needs.Peers.Preferred {
-			b.tastes = append(b.tastes, preference{tally: tallyOf(b.peers.preferred[i]), weight: int64(given.Weight)})
+			b.preferences = append(b.preferences, preference{tally: tallyOf(b.peers.preferred[i]), weight: int64(given.Weight)})
 		}
 		for i, given := range b.Needs.Peers.Spread {
 			if given.WhenUnsatisfiable != corev1.DoNotSchedule {
-				b.tastes = append(b.tastes, preference{tallyOf(b.peers.spread[i]), -spreadWeight, true})
+				b.preferences = append(b.preferences, preference{tallyOf(b.peers.spread[i]), -spreadWeight, true})
 			}
 		}
 	}
@@ -42,8 +42,8 @@ func (a *attempt) addPreferences() {
 
 func (b *batch) score(n *node) int64 {
 	score := b.filter.verdicts[n.slot].score
-	for i := range b.tastes {
-		switch p := &b.tastes[i]; {
+	for i := range b.preferences {
+		switch p := &b.preferences[i]; {
 		case p.needsDomain && p.of[n.slot] == none:
 			score += p.weight * plenty
 		case p.weight < 0:

@@ -103,8 +103,8 @@ type Failure struct {
 
 	// Least is what the cheapest minimum takes of each resource, or else what one stuck member does.
 	Least events.Resources
-	// QuotaBit is set if the quota turned any member away.
-	QuotaBit bool
+	// QuotaMattered is set if the quota turned any member away.
+	QuotaMattered bool
 	// Concerns is set if other pods did. It tells the occupants whose coming or going could matter.
 	Concerns func(*Occupant) bool
 }

@@ -21,7 +21,7 @@ func (f *Fleet) Try(problem *Problem) Result {
 func (a *attempt) solve() Result {
 	f := a.fleet
 	if need := a.leastOverQuota(); need != nil {
-		return a.result(&Failure{OverQuota: need, QuotaBit: true, Least: a.least()})
+		return a.result(&Failure{OverQuota: need, QuotaMattered: true, Least: a.least()})
 	}
 	key := a.fingerprint()
 	if failure := f.failures[key]; failure != nil {
@@ -31,7 +31,7 @@ func (a *attempt) solve() Result {
 	if a.resume() || a.solveInDomain() || a.tryGreedy(func() { failure = a.diagnose(a.stuck()) }) || a.searchAnywhere() {
 		return a.result(nil)
 	}
-	a.noteWhatBit(failure)
+	a.noteWhatMattered(failure)
 	failure.Need, failure.RanOut, failure.Least = a.need(), a.ranOut, a.least()
 	if key != "" {
 		f.failures[key] = failure
@@ -66,7 +66,7 @@ func (a *attempt) resume() bool {
 // tryGreedy runs the passes that can differ for this gang, the most pleasing first. It leaves nothing placed if all fail.
 // If the plain pass fails, stuck is called with its members still in place.
 func (a *attempt) tryGreedy(stuck func()) bool {
-	if a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.tastes) > 0 }) {
+	if a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.preferences) > 0 }) {
 		a.steering = true
 		met := a.greedy(byPriority)
 		a.steering = false
