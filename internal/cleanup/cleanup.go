@@ -13,15 +13,16 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/runner"
+	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
 // Cleanup is one run. It can be repeated.
@@ -96,7 +97,7 @@ func deleteOurs[List runtime.Object](ctx context.Context, out io.Writer, kind st
 	Delete(context.Context, string, metav1.DeleteOptions) error
 },
 ) error {
-	list, err := client.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{"app.kubernetes.io/managed-by": "muster"}.String()})
+	list, err := client.List(ctx, metav1.ListOptions{LabelSelector: webhook.OwnLabels.String()})
 	if err != nil {
 		return err
 	}
@@ -137,7 +138,7 @@ func (c *Cleanup) startLaunchers(ctx context.Context) error {
 		}
 		patch := kube.SetField(events.Object{UID: job.UID}, "/spec/suspend", false)
 		// The API server may still call the webhook for a moment, and spares only the gate's own writes.
-		_, err := c.Kube.BatchV1().Jobs(job.Namespace).Patch(ctx, job.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: "muster-launcher-gate"})
+		_, err := c.Kube.BatchV1().Jobs(job.Namespace).Patch(ctx, job.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: launchergate.FieldManager})
 		if err == nil {
 			_, err = fmt.Fprintf(c.Out, "Started the launcher %s/%s\n", job.Namespace, job.Name)
 		}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
@@ -29,7 +30,7 @@ func (e *exam) checkSchedulers(ctx context.Context) error {
 	for _, deployment := range e.deployments {
 		if c := containerOf(deployment, "vc-scheduler"); c != nil {
 			for _, name := range flagValues(c, "scheduler-name") {
-				if name != "volcano" {
+				if name != events.SchedulerName {
 					e.add(Problem, "Deployment "+nameOf(deployment), `It answers to the scheduler name %q. Muster places only the pods that name "volcano".`, name)
 				}
 			}

@@ -96,7 +96,7 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	if tried.Stage.Waits() || tried.Why != nil {
 		return tried
 	}
-	recorded.Stage, recorded.Why = Undone, nil
+	recorded.Stage, recorded.Why = Undecided, nil
 	recorded.Message = "Nothing is in its way: it starts as soon as Muster's services catch up, on " + screen.Some(tried.Members.Nodes) + "."
 	return recorded
 }
@@ -139,7 +139,7 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 		e.Message = reason.Message(e.Why)
 	case e.Stage == Stopped:
 		e.Message = fmt.Sprintf("It has finished: %d succeeded, %d failed.", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed])
-	case e.Stage == Placed:
+	case e.Stage == Starting:
 		e.Message = "It has its nodes, and its pods are being bound."
 	case e.Stage == Running:
 		e.Message = "Its minimum is bound, and Muster keeps nothing back."

@@ -13,18 +13,18 @@ type Stage string
 
 // The stages, in the order in which a gang passes them.
 const (
-	Spec    Stage = "spec"  // it cannot be run as it is written
-	Queue   Stage = "queue" // which is missing or closed, or has others that go first
-	Quota   Stage = "quota"
-	Pods    Stage = "pods"
-	Claims  Stage = "claims"
-	Nodes   Stage = "nodes"
-	Binds   Stage = "binds" // which were refused
-	Gate    Stage = "gate"
-	Undone  Stage = "undecided"
-	Placed  Stage = "starting"
-	Running Stage = "running"
-	Stopped Stage = "stopped"
+	Spec      Stage = "spec"  // it cannot be run as it is written
+	Queue     Stage = "queue" // which is missing or closed, or has others that go first
+	Quota     Stage = "quota"
+	Pods      Stage = "pods"
+	Claims    Stage = "claims"
+	Nodes     Stage = "nodes"
+	Binds     Stage = "binds" // which were refused
+	Gate      Stage = "gate"
+	Undecided Stage = "undecided"
+	Starting  Stage = "starting"
+	Running   Stage = "running"
+	Stopped   Stage = "stopped"
 )
 
 var stages = map[events.Cause]Stage{
@@ -40,7 +40,7 @@ var stages = map[events.Cause]Stage{
 }
 
 // Waits reports whether something keeps the gang back.
-func (s Stage) Waits() bool { return s != Placed && s != Running && s != Stopped }
+func (s Stage) Waits() bool { return s != Starting && s != Running && s != Stopped }
 
 // Colour is the stage's on a terminal.
 func (s Stage) Colour() screen.Colour {
@@ -76,9 +76,9 @@ func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
 	case s.Why != nil && !s.Why.Spare:
 		s.Stage = stageOf(s.Why)
 	case !HasRoom(gang):
-		s.Stage = Undone
+		s.Stage = Undecided
 	case !gang.Started():
-		s.Stage = Placed
+		s.Stage = Starting
 	case whyGated(gang) != nil:
 		s.Why = whyGated(gang)
 		s.Stage = stageOf(s.Why)

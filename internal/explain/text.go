@@ -14,7 +14,7 @@ import (
 var headlines = map[Stage]string{
 	Spec: "cannot be run as it is", Queue: "waits for its queue", Quota: "waits for quota", Pods: "waits for its pods",
 	Claims: "waits for its claims", Nodes: "waits for nodes", Binds: "cannot be bound", Gate: "waits at the launcher gate",
-	Undone: "waits for a decision", Placed: "is starting", Running: "is running", Stopped: "has stopped",
+	Undecided: "waits for a decision", Starting: "is starting", Running: "is running", Stopped: "has stopped",
 }
 
 // Text is the explanation for a person.

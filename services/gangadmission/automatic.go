@@ -115,12 +115,13 @@ func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling
 
 // AutomaticGroup returns the PodGroup of a plain pod whose owner has the annotations.
 func AutomaticGroup(pod *events.Pod, owner events.Owner, annotations map[string]string) (*scheduling.PodGroup, error) {
-	var err error
-	minMember := int64(1)
-	if text, set := annotations[scheduling.VolcanoGroupMinMemberAnnotationKey]; set {
-		if minMember, err = strconv.ParseInt(strings.TrimSpace(text), 10, 32); err != nil || minMember < 0 {
-			return nil, fmt.Errorf("%s of %s %s is %q, which is no count", scheduling.VolcanoGroupMinMemberAnnotationKey, owner.Kind, owner.Name, text)
-		}
+	text, set := annotations[scheduling.VolcanoGroupMinMemberAnnotationKey]
+	if !set {
+		text = "1"
+	}
+	minMember, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
+	if err != nil || minMember < 0 {
+		return nil, fmt.Errorf("%s of %s %s is %q, which is no count", scheduling.VolcanoGroupMinMemberAnnotationKey, owner.Kind, owner.Name, text)
 	}
 	group := &scheduling.PodGroup{
 		ObjectMeta: metav1.ObjectMeta{

@@ -99,7 +99,7 @@ func describeTrigger(job *events.Job, trigger *events.Trigger) string {
 	}
 }
 
-// DescribeCause adds to describeTrigger if the job has failed for lack of retries.
+// DescribeCause says in a clause why a job was restarted, stopped or ended. Its run must have a Trigger.
 func DescribeCause(job *cluster.Job) string {
 	cause := describeTrigger(job.Job, job.Run.Trigger)
 	if job.Run.Phase() == batch.Failed && job.MaxRetry > 0 && job.Run.Retries >= job.MaxRetry {

@@ -68,7 +68,7 @@ func (s shell) release(ctx context.Context, job *events.MPIJob, decision *events
 	}
 	launcher := decision.Launcher
 	_, err := s.Kube.BatchV1().Jobs(launcher.Namespace).Patch(ctx, launcher.Name, types.JSONPatchType,
-		kube.SetField(launcher, "/spec/suspend", false), metav1.PatchOptions{FieldManager: fieldManager})
+		kube.SetField(launcher, "/spec/suspend", false), metav1.PatchOptions{FieldManager: FieldManager})
 	return kube.IgnoreGone(err)
 }
 

@@ -21,19 +21,19 @@ import (
 	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
-// fieldManager names the webhook's configuration, and marks the gate's own writes so that they pass it.
-const fieldManager = "muster-launcher-gate"
+// FieldManager names the webhook's configuration, and marks the gate's own writes so that they pass it.
+const FieldManager = "muster-launcher-gate"
 
 // Webhook keeps gated launchers suspended. It fails closed, and so sees nothing but attempts to start a launcher.
 func Webhook(clients *kube.Clients) webhook.Configuration {
-	return webhook.Configuration{Name: fieldManager, WhenDown: registration.Fail, Mutating: []webhook.Hook{{
+	return webhook.Configuration{Name: FieldManager, WhenDown: registration.Fail, Mutating: []webhook.Hook{{
 		Name:       "launcher-gate",
 		Resource:   batchv1.SchemeGroupVersion.WithResource("jobs"),
 		Operations: []registration.OperationType{registration.Update},
 		Conditions: map[string]string{
 			"starts":       `oldObject.spec.?suspend.orValue(false) && !object.spec.?suspend.orValue(false)`,
 			"is-launcher":  fmt.Sprintf(`object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == %q && o.apiVersion == %q)`, mpi.Kind, mpi.SchemeGroupVersion),
-			"not-the-gate": fmt.Sprintf(`request.?options.?fieldManager.orValue("") != %q`, fieldManager),
+			"not-the-gate": fmt.Sprintf(`request.?options.?fieldManager.orValue("") != %q`, FieldManager),
 		},
 		Review: func(ctx context.Context, request admission.Request) admission.Response {
 			patch, err := hold(ctx, clients, request)

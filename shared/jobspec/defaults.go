@@ -8,12 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
 )
 
-const (
-	defaultScheduler = "volcano"
-	defaultMaxRetry  = 3
-)
+const defaultMaxRetry = 3
 
 // impliedPlugins are those that a plugin cannot work without.
 var impliedPlugins = map[string][]string{"mpi": {"svc", "ssh"}, "pytorch": {"svc"}, "tensorflow": {"svc"}, "ray": {"svc"}}
@@ -22,7 +21,7 @@ var impliedPlugins = map[string][]string{"mpi": {"svc", "ssh"}, "pytorch": {"svc
 func DefaultVolcanoJob(job *batch.Job) {
 	spec := &job.Spec
 	spec.Queue = cmp.Or(spec.Queue, scheduling.DefaultQueue)
-	spec.SchedulerName = cmp.Or(spec.SchedulerName, defaultScheduler)
+	spec.SchedulerName = cmp.Or(spec.SchedulerName, events.SchedulerName)
 	spec.MaxRetry = cmp.Or(spec.MaxRetry, defaultMaxRetry)
 	var minimums int64
 	for i := range spec.Tasks {

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/muster-scheduler/muster/events"
 )
 
 // MaxPods keeps one job from exhausting the memory of the controller that serves them all.
@@ -23,7 +25,7 @@ var (
 
 // validatePodNames checks that the name of a role's last pod, which is the longest, is short enough for a host name.
 func validatePodNames(job, role string, replicas int32) field.ErrorList {
-	pod := fmt.Sprintf("%s-%s-%d", job, strings.ToLower(role), max(replicas-1, 0))
+	pod := events.Slot{Task: strings.ToLower(role), Index: int(max(replicas-1, 0))}.PodName(job)
 	if excess := len(pod) - validation.DNS1123LabelMaxLength; excess > 0 {
 		return field.ErrorList{field.Invalid(namePath, job, fmt.Sprintf("too long by %d for its pods: the name %s must be no more than %d characters",
 			excess, pod, validation.DNS1123LabelMaxLength))}

@@ -96,7 +96,7 @@ func (s *Server) register(ctx context.Context, configuration Configuration, bund
 		if len(hooks) == 0 {
 			continue
 		}
-		object := apply.ValidatingWebhookConfiguration(configuration.Name).WithKind(kind).WithLabels(managedByMuster).WithOwnerReferences(owners...)
+		object := apply.ValidatingWebhookConfiguration(configuration.Name).WithKind(kind).WithLabels(OwnLabels).WithOwnerReferences(owners...)
 		for _, hook := range hooks {
 			object.WithWebhooks(hook.describe().WithFailurePolicy(configuration.WhenDown).WithClientConfig(s.endpoint.client(hook.path()).WithCABundle(bundle...)))
 		}

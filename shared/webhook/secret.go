@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"k8s.io/apimachinery/pkg/labels"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -14,8 +15,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// managedByMuster labels all that a server makes, so that one command can remove it.
-var managedByMuster = map[string]string{"app.kubernetes.io/managed-by": "muster"}
+// OwnLabels are on all that a server makes, so that one command can remove it.
+var OwnLabels = labels.Set{"app.kubernetes.io/managed-by": "muster"}
 
 // refresh returns the Secret, with a usable keyring, and serves under that from now on.
 func (s *Server) refresh(ctx context.Context) (*corev1.Secret, error) {
@@ -53,7 +54,7 @@ func (s *Server) ensureSecret(ctx context.Context) (*corev1.Secret, error) {
 		if owners, err = s.owners(ctx); err != nil {
 			return nil, err
 		}
-		empty := applycore.Secret(s.options.Secret, s.options.Namespace).WithLabels(managedByMuster).WithOwnerReferences(owners...)
+		empty := applycore.Secret(s.options.Secret, s.options.Namespace).WithLabels(OwnLabels).WithOwnerReferences(owners...)
 		secret, err = secrets.Apply(ctx, empty, metav1.ApplyOptions{FieldManager: s.options.Secret, Force: true})
 	}
 	if err != nil || keyring(secret.Data).usable() {

@@ -21,6 +21,12 @@ import (
 // DiscoveryKey is the entry of an MPIJob's ConfigMap that elastic jobs run to find their workers.
 const DiscoveryKey = "discover_hosts.sh"
 
+// The volumes that an MPIJob's pods are given: the keys to all, and the ConfigMap to the launcher.
+const (
+	MPIKeysVolume   = "ssh-auth"
+	MPIConfigVolume = "mpi-job-config"
+)
+
 const (
 	hostfileKey     = "hostfile"
 	mpiConfigPath   = "/etc/mpi"
@@ -120,10 +126,9 @@ func (j mpiJob) member(name, role string, spec *mpi.ReplicaSpec) (*corev1.Pod, c
 	if j.Spec.SSHAuthMountPath == rootSSHPath { // another user could not read them
 		keys.DefaultMode = new(int32(0o600))
 	}
-	const volume = "ssh-auth"
-	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{Secret: keys}})
+	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: MPIKeysVolume, VolumeSource: corev1.VolumeSource{Secret: keys}})
 	main := pointersTo(pod.Spec.Containers[:1])
-	main.mount(corev1.VolumeMount{Name: volume, MountPath: j.Spec.SSHAuthMountPath})
+	main.mount(corev1.VolumeMount{Name: MPIKeysVolume, MountPath: j.Spec.SSHAuthMountPath})
 	main.setEnv(text("K_MPI_JOB_ROLE", role))
 	return pod, main
 }
@@ -151,11 +156,10 @@ func (j mpiJob) launcher() *batchv1.Job {
 	} else {
 		main.setEnv(text("NVIDIA_VISIBLE_DEVICES", ""), text("NVIDIA_DRIVER_CAPABILITIES", ""))
 	}
-	const volume = "mpi-job-config"
-	pod.Spec.Volumes = append(pod.Spec.Volumes, configMapVolume(volume, MPIConfigName(j.Name),
+	pod.Spec.Volumes = append(pod.Spec.Volumes, configMapVolume(MPIConfigVolume, MPIConfigName(j.Name),
 		corev1.KeyToPath{Key: hostfileKey, Path: hostfileKey, Mode: new(int32(0o444))},
 		corev1.KeyToPath{Key: DiscoveryKey, Path: DiscoveryKey, Mode: new(int32(0o555))}))
-	main.mount(corev1.VolumeMount{Name: volume, MountPath: mpiConfigPath})
+	main.mount(corev1.VolumeMount{Name: MPIConfigVolume, MountPath: mpiConfigPath})
 	policy := &j.Spec.RunPolicy
 	return &batchv1.Job{ObjectMeta: j.ownMeta(pod.Name), Spec: batchv1.JobSpec{
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec},

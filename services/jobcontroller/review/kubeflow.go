@@ -14,6 +14,7 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
 	"github.com/muster-scheduler/muster/shared/jobspec"
 	"github.com/muster-scheduler/muster/shared/webhook"
 )
@@ -59,9 +60,9 @@ func describeMPIJob(job *mpi.MPIJob) (described outline) {
 		spec := ptr.Deref(job.Spec.MPIReplicaSpecs[role], mpi.ReplicaSpec{})
 		t := roleTemplate(specPath.Child("mpiReplicaSpecs").Key(string(role)), spec.Template)
 		// A template may mount the volumes that its pods will be given.
-		t.pod.Spec.Volumes = append(slices.Clone(t.pod.Spec.Volumes), corev1.Volume{Name: "ssh-auth"})
+		t.pod.Spec.Volumes = append(slices.Clone(t.pod.Spec.Volumes), corev1.Volume{Name: blueprint.MPIKeysVolume})
 		if role == mpi.MPIReplicaTypeLauncher {
-			t.pod.Spec.Volumes = append(t.pod.Spec.Volumes, corev1.Volume{Name: "mpi-job-config"})
+			t.pod.Spec.Volumes = append(t.pod.Spec.Volumes, corev1.Volume{Name: blueprint.MPIConfigVolume})
 		}
 		described.templates = append(described.templates, t)
 	}
