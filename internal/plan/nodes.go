@@ -37,9 +37,13 @@ func ParseNewNodes(text string) (NewNodes, error) {
 		name, amount, isAmount := strings.Cut(strings.TrimSpace(part), "=")
 		if i == 0 && !isAmount {
 			nodes.Like = name
-		} else if nodes.Has[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {
+			continue
+		}
+		quantity, err := resource.ParseQuantity(amount)
+		if err != nil || name == "" || quantity.Sign() < 0 {
 			return NewNodes{}, fmt.Errorf("%q is not of the form RESOURCE=AMOUNT", part)
 		}
+		nodes.Has[corev1.ResourceName(name)] = quantity
 	}
 	return nodes, nil
 }
@@ -89,7 +93,8 @@ func drain(c *trial.Cluster, names []string) (displaced []types.NamespacedName, 
 	var gangs cluster.Set[*cluster.Gang]
 	var facts []events.Event
 	for _, pod := range pods {
-		if facts = append(facts, &events.Gone{UID: pod.UID}); pod.Gang != nil && pod.Stage != cluster.Leaving {
+		facts = append(facts, &events.Gone{UID: pod.UID})
+		if pod.Gang != nil && pod.Stage != cluster.Leaving {
 			facts = append(facts, c.Replacement(pod.Pod, pod.Name))
 			gangs.Add(pod.Gang)
 		}
