@@ -99,7 +99,8 @@ func (r *replayer) run(command *cobra.Command, args []string) (err error) {
 
 func (r *replayer) check(command *cobra.Command, log *history.Log) error {
 	summary, err := replay.Verify(log.Decoded(command.Context(), r.part), cores())
-	if r.progress.Stop(); err != nil {
+	r.progress.Stop()
+	if err != nil {
 		return log.Named(err)
 	}
 	_, err = fmt.Fprintf(command.OutOrStdout(), "Replay verified: %s in %s are the same.\n",
@@ -158,7 +159,8 @@ func (l *lines) write(entries []timeline.Entry) {
 		if l.err != nil || !l.filter.Matches(entry) || l.part.Since.After(entry.Sequence, entry.Time) {
 			continue
 		}
-		if l.count++; l.onTerminal {
+		l.count++
+		if l.onTerminal {
 			l.progress.Stop()
 		}
 		l.err = l.line(entry)

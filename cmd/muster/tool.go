@@ -47,7 +47,8 @@ func newTool(command *cobra.Command) *tool {
 // open finds the log. Flags go before the environment.
 func (t *tool) open(command *cobra.Command) (*history.Log, error) {
 	source := t.source
-	if source.Stdin = command.InOrStdin(); t.rules.ExplicitPath+t.overrides.CurrentContext+source.Namespace == "" {
+	source.Stdin = command.InOrStdin()
+	if t.rules.ExplicitPath+t.overrides.CurrentContext+source.Namespace == "" {
 		source.URL = os.Getenv(natsURLVariable)
 	}
 	if source.File+source.DataDir+source.URL == "" {
@@ -118,7 +119,8 @@ var outputFormats = []string{"json", "yaml"}
 
 func (t *tool) outputFlag(command *cobra.Command) {
 	command.Flags().FuncP("output", "o", "`format` for scripts: json or yaml", func(format string) error {
-		if t.output = format; !slices.Contains(outputFormats, format) {
+		t.output = format
+		if !slices.Contains(outputFormats, format) {
 			return errors.New("the formats are json and yaml")
 		}
 		return nil

@@ -55,7 +55,8 @@ func (a *alphabet) drawRest(words []string, start []byte) {
 			branches = append(branches, branch{from: next, to: next})
 		}
 		last := &branches[len(branches)-1]
-		last.words, last.kept = append(last.words, w), last.kept || a.kept[w]
+		last.words = append(last.words, w)
+		last.kept = last.kept || a.kept[w]
 	}
 	for _, class := range [][2]byte{{'0', '9'}, {'A', 'Z'}, {'a', 'z'}} {
 		drawClass(branches, class[0], class[1])

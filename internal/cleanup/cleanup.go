@@ -71,7 +71,8 @@ func (c *Cleanup) awaitStop(ctx context.Context) ([]coordinationv1.Lease, error)
 		if after, err = c.leases(ctx); err != nil || events.Same(before, after) {
 			break
 		}
-		if before = after; len(after) > 0 && time.Since(began) >= c.Patience {
+		before = after
+		if len(after) > 0 && time.Since(began) >= c.Patience {
 			err = fmt.Errorf("a Muster still renews its leases, such as %s/%s; stop it first", after[0].Namespace, after[0].Name)
 		}
 	}

@@ -107,7 +107,8 @@ func (d *document) confs() (found []*Conf, err error) {
 			continue
 		}
 		confs, itemErr := item.confs()
-		found, err = append(found, confs...), cmp.Or(err, itemErr)
+		found = append(found, confs...)
+		err = cmp.Or(err, itemErr)
 	}
 	return found, err
 }

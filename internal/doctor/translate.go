@@ -74,7 +74,8 @@ func (c *Conf) Translate() Translation {
 			t.add("action", action, actionEquals)
 		}
 	}
-	switch t.Evict = preempts || reclaims; {
+	t.Evict = preempts || reclaims
+	switch {
 	case preempts && !reclaims:
 		t.warn("evict", "It turns reclaim on as well. To keep that off, set reclaimable: false on each queue.")
 	case reclaims && !preempts:

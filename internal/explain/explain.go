@@ -152,12 +152,14 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 func membersOf(gang *cluster.Gang) *Members {
 	m := &Members{Exist: len(gang.Pods), Waiting: gang.Tally.Unbound(), Bound: gang.Tally[cluster.Bound], Running: gang.Running, Asks: gang.Asked}
 	if gang.Group != nil {
-		if m.Minimum = gang.Group.MinMember; len(gang.Pods) == 0 {
+		m.Minimum = gang.Group.MinMember
+		if len(gang.Pods) == 0 {
 			m.Asks = gang.Group.MinResources
 		}
 	}
 	for _, promise := range gang.Promised() {
-		if m.Promised += promise.Count; promise.Extra {
+		m.Promised += promise.Count
+		if promise.Extra {
 			m.Minimum += promise.Count
 		}
 	}

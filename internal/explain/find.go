@@ -29,7 +29,8 @@ func find(state *cluster.State, namespace string, target ref.Ref) (subject, erro
 	var match subject
 	for _, s := range found {
 		if namespace == "" || s.namespace == namespace {
-			here, match = append(here, fmt.Sprintf("%s in namespace %s", s.ref, s.namespace)), s
+			here = append(here, fmt.Sprintf("%s in namespace %s", s.ref, s.namespace))
+			match = s
 		} else {
 			elsewhere = append(elsewhere, s.namespace)
 		}

@@ -54,7 +54,8 @@ func staff(c *trial.Cluster, gang *cluster.Gang) (staffed bool) {
 	}
 	var pods []events.Event
 	for _, task := range gang.Job.Tasks {
-		if task.Template.Role = task.Name; len(pods)+task.Replicas > maxWork/10 {
+		task.Template.Role = task.Name
+		if len(pods)+task.Replicas > maxWork/10 {
 			return false
 		}
 		for index := task.Promised; index < task.Replicas; index++ {

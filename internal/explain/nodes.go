@@ -37,7 +37,8 @@ func (s *search) uncordon(v *survey) remedy {
 		command := []string{"kubectl", "uncordon"}
 		var facts []events.Event
 		for _, node := range nodes {
-			command, facts = append(command, node.Name), append(facts, uncordoned(node))
+			command = append(command, node.Name)
+			facts = append(facts, uncordoned(node))
 		}
 		return Change{Text: "uncordon " + screen.Some(command[2:]), Commands: [][]string{command}, apply: func() { s.Apply(facts...) }}
 	})

@@ -218,7 +218,8 @@ func (s *search) shrink(steps []step) []step {
 	for i := range steps {
 		worksWith := func(r remedy, size int) bool {
 			changed := slices.Clone(steps)
-			if changed[i].remedy, changed[i].size = r, size; s.spent() || (size == 0 && len(steps) == 1) || !s.try(changed, nil) {
+			changed[i].remedy, changed[i].size = r, size
+			if s.spent() || (size == 0 && len(steps) == 1) || !s.try(changed, nil) {
 				return false
 			}
 			steps[i] = changed[i]
@@ -243,7 +244,8 @@ func (s *search) record(steps []step) {
 	var texts []string
 	for _, st := range steps {
 		change := st.sized(st.size)
-		suggestion.Changes, texts = append(suggestion.Changes, change), append(texts, change.Text)
+		suggestion.Changes = append(suggestion.Changes, change)
+		texts = append(texts, change.Text)
 	}
 	suggestion.Text = strings.Join(texts, ", and then ")
 	if len(steps) > 0 && !slices.ContainsFunc(s.found, func(other Suggestion) bool { return other.Text == suggestion.Text }) {

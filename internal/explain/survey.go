@@ -44,7 +44,8 @@ func newSurvey(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) *survey
 	s.probe = s.empty.NewProbe(&s.stuck.Needs, c.NodeGroupsOf(gang.Group.Queue))
 	for _, name := range slices.Sorted(maps.Keys(c.Nodes)) {
 		if node := c.Nodes[name].Node; node != nil {
-			if s.nodes = append(s.nodes, node); s.suits(node) {
+			s.nodes = append(s.nodes, node)
+			if s.suits(node) {
 				s.suitable = append(s.suitable, node)
 			}
 		}
@@ -87,7 +88,8 @@ func (s *survey) room() *Room {
 		for _, node := range s.suitable {
 			free.Value, most.Value = free.Value+s.free(node, asked.Name), max(most.Value, s.free(node, asked.Name))
 		}
-		room.Free, room.Most = append(room.Free, free), append(room.Most, most)
+		room.Free = append(room.Free, free)
+		room.Most = append(room.Most, most)
 	}
 	return room
 }
@@ -141,7 +143,8 @@ func (s *survey) occupantsByNode() map[string][]*Blocker {
 		}
 		b.Amounts = b.Amounts.Plus(events.Resources{{Name: scarce, Value: requests.Get(scarce)}}, 1)
 		if !slices.Contains(sharers, b) {
-			onNode[node], b.Nodes = append(sharers, b), append(b.Nodes, node)
+			onNode[node] = append(sharers, b)
+			b.Nodes = append(b.Nodes, node)
 		}
 	}
 	for _, pod := range s.Pods {

@@ -26,7 +26,8 @@ func decodeAhead(source Records) Records {
 		go func() {
 			defer close(read)
 			for record, err := range source {
-				if failure = err; err != nil || !send(read, record, stop) {
+				failure = err
+				if err != nil || !send(read, record, stop) {
 					return
 				}
 			}

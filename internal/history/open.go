@@ -94,7 +94,9 @@ func (l *Log) openDir(ctx context.Context, dir string) error {
 	}
 	server, err := natsserver.StartPrivate(dir)
 	if err == nil {
-		url, l.locksDir, l.closers = server.URL(), true, append(l.closers, server.Stop)
+		url = server.URL()
+		l.locksDir = true
+		l.closers = append(l.closers, server.Stop)
 	} else if !errors.Is(err, natsserver.ErrInUse) {
 		return err
 	}

@@ -149,7 +149,8 @@ func skipTo(since Point, all Records) Records {
 		var kept []events.Record
 		flush := func() bool {
 			for i, record := range kept {
-				if kept[i] = (events.Record{}); !yield(record, nil) {
+				kept[i] = events.Record{}
+				if !yield(record, nil) {
 					return false
 				}
 			}
@@ -194,7 +195,8 @@ func (m *meter) Read(buffer []byte) (int, error) {
 		return 0, err
 	}
 	n, err := m.in.Read(buffer)
-	if m.done += int64(n); m.progress != nil {
+	m.done += int64(n)
+	if m.progress != nil {
 		m.progress(m.done, m.total)
 	}
 	return n, err

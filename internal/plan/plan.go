@@ -148,7 +148,9 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 			outcome.Message = reason.Message(why)
 		}
 		if !outcome.Starts {
-			if p.Verdict, explained = Waits, explained+1; explained <= maxExplained {
+			p.Verdict = Waits
+			explained++
+			if explained <= maxExplained {
 				outcome.Explanation = explain.Gang(c, key)
 			}
 		}

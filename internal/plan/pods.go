@@ -30,7 +30,8 @@ func (s *submission) submitWorkload(owner metav1.Object, kind schema.GroupVersio
 		w.OwnerReferences = nil
 		return s.submitPod(w, nil)
 	case *batchv1.Job:
-		if template, count = &w.Spec.Template, ptr.Deref(w.Spec.Parallelism, 1); ptr.Deref(w.Spec.Suspend, false) {
+		template, count = &w.Spec.Template, ptr.Deref(w.Spec.Parallelism, 1)
+		if ptr.Deref(w.Spec.Suspend, false) {
 			s.notef("Job %s is planned as if it were not suspended.", w.Name)
 		}
 		count = min(count, ptr.Deref(w.Spec.Completions, count))
@@ -82,7 +83,8 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 		if class == nil {
 			return fmt.Errorf("the PriorityClass %q does not exist, so the API server would refuse pod %s", name, pod.Name)
 		}
-		if pod.Spec.Priority = &class.Value; class.NeverPreempts {
+		pod.Spec.Priority = &class.Value
+		if class.NeverPreempts {
 			pod.Spec.PreemptionPolicy = new(corev1.PreemptNever)
 		}
 	}
@@ -92,7 +94,8 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 	fact := watcher.Project(pod).(*events.Pod)
 	s.Apply(fact)
 	key := types.NamespacedName{Namespace: fact.Namespace, Name: fact.Group}
-	if s.join(key); fact.Automatic == nil || s.Gangs[key].Group != nil {
+	s.join(key)
+	if fact.Automatic == nil || s.Gangs[key].Group != nil {
 		return nil
 	}
 	group, err := gangadmission.AutomaticGroup(fact, fact.Automatic.Owner, ownersAnnotations)

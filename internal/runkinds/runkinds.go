@@ -28,7 +28,8 @@ func (f *Flag) String() string { return f.text }
 func (*Flag) Type() string     { return "kinds" }
 
 func (f *Flag) Set(text string) (err error) {
-	if f.text, f.kinds = text, nil; text != autoKinds {
+	f.text, f.kinds = text, nil
+	if text != autoKinds {
 		f.kinds, err = jobkind.Parse(strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }))
 	}
 	return err

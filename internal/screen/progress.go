@@ -45,7 +45,8 @@ func (p *Progress) Set(done, total int64) {
 func (p *Progress) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.stopped = true; p.bar != nil {
+	p.stopped = true
+	if p.bar != nil {
 		_ = p.bar.Clear()
 		p.bar = nil
 	}

@@ -109,7 +109,8 @@ func (s *Shadow) reportOverdue(gang *cluster.Gang) {
 		return
 	}
 	text := fmt.Sprintf("Muster would have admitted it %s ago, and Volcano has not.", s.patience)
-	if r.told = r.ahead; r.ahead == WouldBind {
+	r.told = r.ahead
+	if r.ahead == WouldBind {
 		text = fmt.Sprintf("Muster would have bound %d of its pods %s ago, on %s, and Volcano has not.",
 			gang.Tally[cluster.Assigned], s.patience, listNodes(nodesOf(gang, cluster.Assigned)))
 	}

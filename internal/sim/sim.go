@@ -158,7 +158,8 @@ func (s *Sim) Advance(by time.Duration) {
 				due, next = service, deadline
 			}
 		}
-		if overdue++; next.After(s.now) {
+		overdue++
+		if next.After(s.now) {
 			s.now, overdue = next, 0
 		}
 		if due == "" {
@@ -192,7 +193,8 @@ func (s *Sim) append(saw uint64, all ...events.Event) {
 	for subject, payload := range events.Batches("sim", saw, all) {
 		s.now, s.sequence = s.now.Add(time.Microsecond), s.sequence+1
 		record := events.Record{Subject: subject, Sequence: s.sequence, Time: s.now, Payload: payload}
-		s.Log, s.unread = append(s.Log, record), append(s.unread, record)
+		s.Log = append(s.Log, record)
+		s.unread = append(s.unread, record)
 	}
 }
 

@@ -105,7 +105,8 @@ func (s *Status) countNodes(state *cluster.State) {
 		if node.Node == nil {
 			continue
 		}
-		if s.Nodes.Count++; node.Cordoned {
+		s.Nodes.Count++
+		if node.Cordoned {
 			s.Nodes.Cordoned++
 		}
 	}

@@ -110,7 +110,8 @@ func (n *Narrator) tellQueues(changes *cluster.Changes) {
 		case describeQueue(old) != describeQueue(queue.Queue):
 			entry.Milestone, entry.Detail = Changed, describeQueue(queue.Queue)
 		}
-		if n.queues[queue.Name] = queue.Queue; queue.Queue == nil {
+		n.queues[queue.Name] = queue.Queue
+		if queue.Queue == nil {
 			delete(n.queues, queue.Name)
 		}
 		if entry.Milestone != "" {

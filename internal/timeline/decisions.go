@@ -56,7 +56,8 @@ func describePlacement(plan *events.Placement) (string, []string) {
 	add := func(milestone Milestone) func(string, []string) {
 		return func(detail string, nodes []string) {
 			if len(nodes) > 0 {
-				parts, all = append(parts, fmt.Sprint(milestone, " ", detail)), append(all, nodes...)
+				parts = append(parts, fmt.Sprint(milestone, " ", detail))
+				all = append(all, nodes...)
 			}
 		}
 	}
@@ -80,7 +81,8 @@ func describeHolds(holds []events.Hold) (detail string, nodes []string) {
 	var parts []string
 	for _, hold := range holds {
 		if len(hold.Nodes) > 0 {
-			parts, nodes = append(parts, reason.Count(len(hold.Nodes), cmp.Or(hold.Role, "pod"))), append(nodes, hold.Nodes...)
+			parts = append(parts, reason.Count(len(hold.Nodes), cmp.Or(hold.Role, "pod")))
+			nodes = append(nodes, hold.Nodes...)
 		}
 	}
 	nodes = distinct(nodes)

@@ -217,7 +217,8 @@ func (n *Narrator) tellLosses(lost []*events.Pod) {
 			if n.failed(pod) {
 				fate = " failed on "
 			}
-			fates, nodes = append(fates, pod.Name+fate+pod.Node), append(nodes, pod.Node)
+			fates = append(fates, pod.Name+fate+pod.Node)
+			nodes = append(nodes, pod.Node)
 		}
 		s.tell(Lost, screen.Some(fates), distinct(nodes))
 	}

@@ -33,7 +33,8 @@ const (
 func (p *Printer) Line(entry Entry) string {
 	subject, colour := string(entry.Kind)+"/"+entry.Name, screen.Cyan
 	if entry.Kind == Gang {
-		if subject, colour = entry.Job.String(), screen.Bold; p.Namespaces {
+		subject, colour = entry.Job.String(), screen.Bold
+		if p.Namespaces {
 			subject = entry.Namespace + " " + subject
 		}
 	}

@@ -65,7 +65,8 @@ func (t *twin) Decide() []events.Event {
 	}
 	for _, decision := range other {
 		if w, nodes := wordOf(decision); w.text != "" && !was.Has(w) && t.told[w.topic] != w.text {
-			entries, t.told[w.topic] = append(entries, t.entry(Otherwise, w, nodes)), w.text
+			entries = append(entries, t.entry(Otherwise, w, nodes))
+			t.told[w.topic] = w.text
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int {

@@ -184,7 +184,8 @@ func (c *Cluster) pauseWhile(unsure func() bool) {
 func (c *Cluster) Ask(key types.NamespacedName) {
 	c.renew()
 	if gang := c.Gangs[key]; gang != nil && gang.Phase != nil {
-		if c.Apply(gang.Phase); gang.Wait != nil { // any new phase earns the gang a turn
+		c.Apply(gang.Phase) // any new phase earns the gang a turn
+		if gang.Wait != nil {
 			outdated := *gang.Wait
 			outdated.At = time.Time{}
 			c.Apply(&outdated)

@@ -46,7 +46,8 @@ func (r *round) file(woken []*cluster.Gang) (first []*turn) {
 		t.place = r.waiting.join(gang)
 		t.place.Note.spare, t.place.Note.deadline = gang.Admitted() && gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...).Met(), deadlineOf(gang)
 		t.restoreReservation()
-		if r.wake(t.place); t.partial || gang.Reservation != nil {
+		r.wake(t.place)
+		if t.partial || gang.Reservation != nil {
 			claimants = append(claimants, t)
 		}
 	}
@@ -111,7 +112,8 @@ func (r *round) sweep() {
 	w := r.waiting
 	r.viewBare()
 	r.reserving, r.evicting = w.vacancy || w.reviewing, w.reviewing && r.settings.Evict
-	if w.stir(); w.reviewing && len(r.reservations.of) > 0 {
+	w.stir()
+	if w.reviewing && len(r.reservations.of) > 0 {
 		for _, p := range w.byKey {
 			w.mark(p) // whom a reservation binds changes with the queues' use
 		}
@@ -136,7 +138,8 @@ func (r *round) sweep() {
 		rota.Add(r.state.Queues[name], d)
 	}
 	for d := range rota.Turns() {
-		if d.serve(); r.owed == 0 && !r.anyHope() {
+		d.serve()
+		if r.owed == 0 && !r.anyHope() {
 			break
 		}
 	}

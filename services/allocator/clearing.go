@@ -59,7 +59,8 @@ func (c *clearing) findNodes(picker *victims.Picker) []string {
 	if result.Failure == nil || picker == nil {
 		return result.Nodes
 	}
-	if c.picker = picker; c.choose(result.Failure, nil) {
+	c.picker = picker
+	if c.choose(result.Failure, nil) {
 		return c.nodes
 	}
 	// A queue that would be over its share may still reclaim, if it gives up enough of its own lower priorities.
@@ -90,7 +91,8 @@ func (c *clearing) choose(failure *placement.Failure, own events.Resources) bool
 		found := c.gather(failure) && c.spareNeedless()
 		taken := slices.Clone(picker.Taken())
 		for _, unit := range slices.Backward(taken) {
-			if c.lift(unit.Pods, -1); !found {
+			c.lift(unit.Pods, -1)
+			if !found {
 				picker.Return(unit)
 			}
 		}
@@ -163,11 +165,14 @@ func (c *clearing) try() placement.Result {
 	ceilings, _ := c.ceilings()
 	c.problem.Quota = quotaLeft(ceilings)
 	result := c.fleet.Try(c.problem)
-	if c.looks += memberLooks * len(c.problem.Members); result.Failure == nil {
+	c.looks += memberLooks * len(c.problem.Members)
+	if result.Failure == nil {
 		c.nodes = result.Nodes
 		return result
 	}
-	if c.looks, c.wants = c.looks+c.fleet.Len(), result.Wants; result.Failure.Concerns != nil {
+	c.looks += c.fleet.Len()
+	c.wants = result.Wants
+	if result.Failure.Concerns != nil {
 		c.concerns = result.Failure.Concerns
 	}
 	return result

@@ -41,7 +41,8 @@ func (t *turn) displace() bool {
 		for count := len(t.unplaced); t.preempting == nil && count > 0; count /= 2 {
 			var more int
 			t.preempting, more = t.planEviction(t.unplaced[:t.helping(count)])
-			if looks += more; !t.whole {
+			looks += more
+			if !t.whole {
 				break
 			}
 		}
@@ -62,7 +63,8 @@ func (t *turn) victimsAwaited() (pods int) {
 			pods += len(victim.Pods)
 		}
 	}
-	if count(t.plan.Victims); pods > 0 || t.whole {
+	count(t.plan.Victims)
+	if pods > 0 || t.whole {
 		return pods
 	}
 	for taker, all := range t.evictions.listed {

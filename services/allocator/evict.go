@@ -51,7 +51,8 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 				running = append(running, pod.Object)
 			}
 		}
-		if e.pods = append(e.pods, running...); !victim.Whole || len(running) == len(victim.Pods) {
+		e.pods = append(e.pods, running...)
+		if !victim.Whole || len(running) == len(victim.Pods) {
 			for _, pod := range running {
 				e.intact.Add(pod.UID)
 			}

@@ -50,7 +50,10 @@ func (e *evictions) observe(changes *cluster.Changes) {
 	for pod := range changes.Pods {
 		if pod.Stage == cluster.Leaving {
 			e.leaving.Add(pod)
-		} else if delete(e.leaving, pod); pod.Stage == cluster.Gone {
+			continue
+		}
+		delete(e.leaving, pod)
+		if pod.Stage == cluster.Gone {
 			delete(e.refused, pod.UID)
 		}
 	}
@@ -106,7 +109,8 @@ func (e *evictions) reasonOf(gang *cluster.Gang) *events.Reason {
 func (e *evictions) progress(victim events.Victim) (running, present int) {
 	for _, uid := range victim.Pods {
 		if pod := e.state.Pods[uid]; pod != nil && pod.Location() != "" {
-			if present++; pod.Stage == cluster.Bound {
+			present++
+			if pod.Stage == cluster.Bound {
 				running++
 			}
 		}

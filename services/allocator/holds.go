@@ -52,10 +52,13 @@ func (t *turn) noteLoss(pod *events.Pod) {
 		if len(events.JSON(t.lost))+len(events.JSON(hold)) > maxHoldBytes {
 			return
 		}
-		at, t.lost = len(t.lost), append(t.lost, hold)
+		at = len(t.lost)
+		t.lost = append(t.lost, hold)
 	}
 	if hold := t.lost[at]; hold.Count < maxAssigned {
-		hold.Count, hold.Nodes, hold.LostAt = hold.Count+1, append(slices.Clip(hold.Nodes), pod.Node), t.state.Now
+		hold.Count++
+		hold.Nodes = append(slices.Clip(hold.Nodes), pod.Node)
+		hold.LostAt = t.state.Now
 	}
 }
 
@@ -116,7 +119,8 @@ func (t *turn) holdForRepair() {
 		if end := hold.LostAt.Add(patience); hold.Count > 0 && t.state.Now.Before(end) {
 			t.waiting.alarms.Set(gang, end)
 			lacking = lacking.Less(hold.Role, hold.Count)
-			t.unplaced, t.holds = append(t.unplaced, promise(hold)...), append(t.holds, hold)
+			t.unplaced = append(t.unplaced, promise(hold)...)
+			t.holds = append(t.holds, hold)
 		}
 	}
 	if len(t.unplaced) == 0 {

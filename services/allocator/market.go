@@ -33,8 +33,10 @@ func (c *clearing) freeRoom(stuck *events.Template, missing int) {
 			heap.Pop(m)
 			continue
 		}
-		if m.bids[0] = now; len(m.bids) > 1 {
-			if heap.Fix(m, 0); m.bids[0].node != node {
+		m.bids[0] = now
+		if len(m.bids) > 1 {
+			heap.Fix(m, 0)
+			if m.bids[0].node != node {
 				continue
 			}
 		}

@@ -53,7 +53,8 @@ func (t *turn) gatherPods() (members []member, keptBack []*cluster.Pod) {
 			m.Prefer = pod.Assignment.Node
 		}
 		if why := t.resolveClaims(&m, pod.UID); why != nil {
-			t.claimFault, keptBack = cmp.Or(t.claimFault, why), append(keptBack, pod)
+			t.claimFault = cmp.Or(t.claimFault, why)
+			keptBack = append(keptBack, pod)
 			continue
 		}
 		members = append(members, m)
@@ -75,7 +76,8 @@ func byName(a, b *cluster.Pod) int {
 func (t *turn) resolveClaims(m *member, id types.UID) *events.Reason {
 	add := func(c claims, why *events.Reason) *events.Reason {
 		if why == nil {
-			m.claims, m.Claims = append(m.claims, c), append(m.Claims, c)
+			m.claims = append(m.claims, c)
+			m.Claims = append(m.Claims, c)
 		}
 		return why
 	}

@@ -146,7 +146,8 @@ func (t *turn) adopt(nodes []string) *events.Reason {
 
 func (t *turn) settle(m member, node string) {
 	if m.hold != nil {
-		if m.hold.Nodes = append(m.hold.Nodes, node); !slices.Contains(t.holds, m.hold) {
+		m.hold.Nodes = append(m.hold.Nodes, node)
+		if !slices.Contains(t.holds, m.hold) {
 			t.holds = append(t.holds, m.hold)
 		}
 		t.seatHold(t.gang, m.Template, node)
@@ -157,7 +158,8 @@ func (t *turn) settle(m member, node string) {
 	if t.plan.Trouble != nil {
 		assignment.Try = t.plan.Trouble.Refusals
 	}
-	t.plan.Members, t.plan.At = append(t.plan.Members, assignment), t.state.Now
+	t.plan.Members = append(t.plan.Members, assignment)
+	t.plan.At = t.state.Now
 	t.seat(m.pod.UID, placement.Occupant{Template: m.Template, Namespace: m.pod.Namespace, Node: node})
 	t.stalePods.Add(m.pod.UID)
 }

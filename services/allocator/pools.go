@@ -81,7 +81,8 @@ func (ps *pools) subscribe(p *place, key poolKey, need int64) *pool {
 
 func (ps *pools) unsubscribe(p *place) {
 	for _, w := range p.Note.wants {
-		if w.Count(p.Queue, w.need, -1); w.Empty() {
+		w.Count(p.Queue, w.need, -1)
+		if w.Empty() {
 			delete(ps.byKey, w.poolKey)
 			delete(ps.ofRoom, w.pool)
 			ps.ofQueue.Remove(w.limit.Queue, w.pool)
@@ -133,7 +134,8 @@ func (ps *pools) gainsFromFreedNodes(room *pool) bool {
 
 func (ps *pools) mark(p *pool) {
 	if !p.stirred {
-		p.stirred, ps.stirred = true, append(ps.stirred, p)
+		p.stirred = true
+		ps.stirred = append(ps.stirred, p)
 	}
 }
 

@@ -52,7 +52,8 @@ func (r *round) compareQueues(p *place, res *reservation) comparison {
 	if p.Queue == res.Queue {
 		return comparison{}
 	}
-	if r.refreshReservation(res); res.compared.queue != p.Queue {
+	r.refreshReservation(res)
+	if res.compared.queue != p.Queue {
 		mine, theirs := r.scales.AtFork(r.state.Queues[p.Queue], r.state.Queues[res.Queue])
 		res.compared = comparison{p.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
 	}
@@ -95,7 +96,8 @@ func deadlineOf(gang *cluster.Gang) (longest time.Duration) {
 
 // usableAt is when a reservation can be expected to have all its room, if each pod runs to its deadline. One with none may end at once.
 func (r *round) usableAt(res *reservation) time.Time {
-	if r.refreshReservation(res); res.usable != nil {
+	r.refreshReservation(res)
+	if res.usable != nil {
 		return *res.usable
 	}
 	var at time.Time

@@ -52,7 +52,9 @@ func (r *ration) spend(now time.Time, last *failedPlan, looks int, failed bool) 
 	if r.busy.Before(now) {
 		r.busy = now
 	}
-	if r.busy, *last = r.busy.Add(time.Duration(looks)*gapPerLook), (failedPlan{}); failed {
+	r.busy = r.busy.Add(time.Duration(looks) * gapPerLook)
+	*last = failedPlan{}
+	if failed {
 		*last = failedPlan{r.epoch + 1, now.Add(min(time.Duration(looks)*pausePerLook, maxPlanPause))}
 	}
 }

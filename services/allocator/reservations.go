@@ -80,7 +80,8 @@ func (r *round) reserve(gang *cluster.Gang, next *reservation) {
 	if next == nil {
 		return
 	}
-	if rs.of[gang], next.planned = next, r.state.Now; old != nil {
+	rs.of[gang], next.planned = next, r.state.Now
+	if old != nil {
 		next.recorded = old.recorded
 	}
 	if len(next.Seats) > 0 {
@@ -112,7 +113,8 @@ func (r *round) withdraw(old, next *reservation) {
 	}
 	for node, amounts := range old.rooms {
 		if !next.rooms[node].Covers(amounts) {
-			if w.freedNodes.Add(node); len(old.guests) > 0 {
+			w.freedNodes.Add(node)
+			if len(old.guests) > 0 {
 				w.shakePeers()
 			}
 		}
@@ -147,7 +149,8 @@ func (r *round) showOne(res *reservation, shown bool) {
 		return
 	}
 	sign, keeper := -1, res.Gang.Key.String()
-	if res.shown = shown; shown {
+	res.shown = shown
+	if shown {
 		sign = +1
 	}
 	for node, amounts := range res.rooms {
@@ -198,7 +201,8 @@ func (r *round) reservationDecisions() (decisions []events.Event) {
 		case old != nil && old.Preempting == res.Preempting && r.state.Now.Before(res.after(res.recorded, recordPerSeat)):
 			r.waiting.alarms.Set(gang, res.after(res.recorded, recordPerSeat))
 		default:
-			res.recorded, decisions = r.state.Now, append(decisions, new(res.Reservation))
+			res.recorded = r.state.Now
+			decisions = append(decisions, new(res.Reservation))
 		}
 	}
 	r.reservations.changed = nil

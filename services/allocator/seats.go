@@ -48,8 +48,10 @@ func (t *turn) newReservation(limit string) *reservation {
 }
 
 func (res *reservation) add(seat events.Seat, needs *events.Needs) {
-	res.Seats, res.Amounts = append(res.Seats, seat), res.Amounts.Plus(needs.Requests, 1)
-	if res.rooms[seat.Node] = res.rooms[seat.Node].Plus(needs.Requests, 1); res.ground == "" || !seat.Free {
+	res.Seats = append(res.Seats, seat)
+	res.Amounts = res.Amounts.Plus(needs.Requests, 1)
+	res.rooms[seat.Node] = res.rooms[seat.Node].Plus(needs.Requests, 1)
+	if res.ground == "" || !seat.Free {
 		res.ground = seat.Node
 	}
 	// A guest has no labels, so that no pod is drawn to a member that is not there.

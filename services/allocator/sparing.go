@@ -52,7 +52,8 @@ func (s *sparing) weigh() {
 	s.load, s.total = map[string]events.Resources{}, nil
 	for i, node := range s.nodes {
 		m := &s.problem.Members[i]
-		if m.Prefer = node; node != "" {
+		m.Prefer = node
+		if node != "" {
 			s.load[node], s.total = s.load[node].Plus(m.Needs.Requests, 1), s.total.Plus(m.Needs.Requests, 1)
 		}
 	}

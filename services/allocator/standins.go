@@ -34,7 +34,8 @@ func (s shell) syncStandIns(changes *cluster.Changes) {
 	var groups cluster.Set[types.NamespacedName]
 	for pod := range changes.Pods {
 		if key := (types.NamespacedName{Namespace: pod.Namespace, Name: pod.StandInFor}); key.Name != "" {
-			if groups.Add(key); pod.Stage == cluster.Gone {
+			groups.Add(key)
+			if pod.Stage == cluster.Gone {
 				s.standIns.Remove(key, pod)
 			} else {
 				s.standIns.Add(key, pod)

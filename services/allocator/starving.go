@@ -29,7 +29,8 @@ func (r *round) rivalsOf(p *place) (rivals []*reservation) {
 		return r.reservations.byQueue[limit.Queue]
 	}
 	for _, w := range p.Note.wants {
-		if r.refreshPool(w.pool); rivals == nil {
+		r.refreshPool(w.pool)
+		if rivals == nil {
 			rivals = slices.Clip(w.rivals)
 		} else {
 			rivals = append(rivals, w.rivals...)
@@ -97,7 +98,8 @@ func (t *turn) foresee() *reservation {
 	ever := events.Resources{}
 	for _, c := range ceilings {
 		room := events.Amount{Name: c.Resource, Value: c.Capability - t.state.Queues[c.Queue].Total.Lasting.Get(c.Resource)}
-		ever, possible = append(ever, room), possible && lack.least.Get(room.Name) <= room.Value
+		ever = append(ever, room)
+		possible = possible && lack.least.Get(room.Name) <= room.Value
 	}
 	if possible && t.failed == nil { // it has no pods yet
 		possible = quota.Pool(t.state, nil).Covers(lack.least)

@@ -71,7 +71,8 @@ func (t *turn) takeRefusal(refusal *events.Refusal) {
 		return // so long after the placement, the pod may well have been bound and run before it went
 	}
 	plan.Members = slices.Delete(slices.Clone(plan.Members), at, at+1)
-	if t.addTrouble(refusal.Error, refusal.Node); plan.Trouble.Since.IsZero() {
+	t.addTrouble(refusal.Error, refusal.Node)
+	if plan.Trouble.Since.IsZero() {
 		plan.Trouble.Since = t.state.Now
 	}
 }
@@ -91,9 +92,14 @@ func (t *turn) endTrouble() {
 	plan := &t.plan
 	if t.gang.Started() && !t.binding() && len(t.reopened) == 0 {
 		plan.Members, plan.Trouble = nil, nil
-	} else if deadline := plan.Trouble.Since.Add(bindPatience); t.state.Now.Before(deadline) {
+		return
+	}
+	if deadline := plan.Trouble.Since.Add(bindPatience); t.state.Now.Before(deadline) {
 		t.waiting.alarms.Set(t.gang, deadline)
-	} else if t.overdue = true; !t.binding() {
+		return
+	}
+	t.overdue = true
+	if !t.binding() {
 		t.backOff(firstBackoff)
 	}
 }
@@ -104,7 +110,8 @@ func (t *turn) backOff(first time.Duration) {
 	trouble.Rollback = !trouble.Since.IsZero() && t.gang.Group != nil && !t.gang.Started()
 	trouble.BackoffUntil = t.state.Now.Add(min(first<<min(trouble.Backoffs, 8), maxBackoff))
 	trouble.Since, trouble.Backoffs = time.Time{}, trouble.Backoffs+1
-	if t.plan.Trouble, t.plan.At = &trouble, t.state.Now; !trouble.Rollback {
+	t.plan.Trouble, t.plan.At = &trouble, t.state.Now
+	if !trouble.Rollback {
 		t.plan.Members = nil
 	}
 	t.waiting.alarms.Set(t.gang, trouble.BackoffUntil)

@@ -66,7 +66,8 @@ type news struct {
 func (r *round) newTurn(gang *cluster.Gang) *turn {
 	r.waiting.forget(gang)
 	t := &turn{round: r, gang: gang, news: r.news[gang]}
-	if r.turns[gang] = t; gang.Placement != nil {
+	r.turns[gang] = t
+	if gang.Placement != nil {
 		t.plan = *gang.Placement
 		t.followVictims()
 		t.followPlan()
@@ -87,7 +88,8 @@ func (t *turn) hasMembersToPlace() bool {
 
 // begin places the minimum. The turn ends there unless there are spare members to place.
 func (t *turn) begin() {
-	t.begun, t.served = true, append(t.served, t)
+	t.begun = true
+	t.served = append(t.served, t)
 	t.waiting.markPartial(t.place, t.partial)
 	t.releaseIfBroken()
 	t.evicted = t.evictions.reasonOf(t.gang)
@@ -98,9 +100,13 @@ func (t *turn) begin() {
 		t.place.Note.spare, t.place.Note.entitled = t.whole || len(t.plan.Claims) > 0, nil
 	}
 	t.waiting.markPartial(t.place, t.partial && !t.whole)
-	if room := maxAssigned - len(t.plan.Members); !t.whole || room <= 0 || len(t.unplaced) == 0 {
+	room := maxAssigned - len(t.plan.Members)
+	if !t.whole || room <= 0 || len(t.unplaced) == 0 {
 		t.end()
-	} else if t.unplaced = t.unplaced[:min(len(t.unplaced), room)]; len(t.taken) > 0 && !t.partial {
+		return
+	}
+	t.unplaced = t.unplaced[:min(len(t.unplaced), room)]
+	if len(t.taken) > 0 && !t.partial {
 		t.reserve(t.gang, nil) // it has what it was waiting for
 	}
 }
@@ -133,7 +139,8 @@ func (t *turn) completeMinimum() *events.Reason {
 	if why != nil || !needed {
 		return why
 	}
-	if why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced)); t.failed != nil && t.claimsShare() {
+	why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced))
+	if t.failed != nil && t.claimsShare() {
 		why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced))
 	}
 	return why
@@ -143,7 +150,8 @@ func (t *turn) completeMinimum() *events.Reason {
 func (t *turn) gatherMinimum() (lacking cluster.Minimum, needed bool, why *events.Reason) {
 	gang := t.gang
 	members, keptBack := t.gatherPods()
-	if t.unplaced = members; len(keptBack) > 0 && !gang.Lacking(placeable, keptBack...).Met() {
+	t.unplaced = members
+	if len(keptBack) > 0 && !gang.Lacking(placeable, keptBack...).Met() {
 		return lacking, false, t.claimFault
 	}
 	lacking = gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
@@ -204,7 +212,8 @@ func (t *turn) end() {
 	next := t.preempting
 	if t.place != nil {
 		t.rest(t.place)
-		switch t.await(); {
+		t.await()
+		switch {
 		case next != nil || len(t.plan.Claims) > 0:
 		case t.failed != nil:
 			next = t.starve()
@@ -227,7 +236,8 @@ func (t *turn) end() {
 func (t *turn) placementDecision() events.Event {
 	old, plan := t.gang.Placement, t.plan
 	for _, hold := range t.holds {
-		plan.Holds, plan.Group = append(plan.Holds, *hold), t.gang.Group.Object
+		plan.Holds = append(plan.Holds, *hold)
+		plan.Group = t.gang.Group.Object
 	}
 	for _, hold := range plan.Holds {
 		for _, node := range hold.Nodes {

@@ -50,7 +50,8 @@ func (w *world) observe(changes *cluster.Changes) {
 	}
 	w.staleHolds.AddAll(changes.Replanned)
 	for gang := range changes.Replanned {
-		if delete(w.preparing, gang); gang.Placement != nil && len(gang.Placement.Claims) > 0 {
+		delete(w.preparing, gang)
+		if gang.Placement != nil && len(gang.Placement.Claims) > 0 {
 			w.preparing.Add(gang)
 		}
 	}

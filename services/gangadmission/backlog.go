@@ -38,7 +38,8 @@ func newBacklog(state *cluster.State) *backlog {
 func (b *backlog) observe(changes *cluster.Changes) {
 	for gang := range changes.Reserved {
 		b.expect(b.reserved[gang], -1)
-		if delete(b.reserved, gang); gang.Reservation != nil && gang.Reservation.Limit == "" {
+		delete(b.reserved, gang)
+		if gang.Reservation != nil && gang.Reservation.Limit == "" {
 			b.reserved[gang] = gang.Reservation.Amounts
 			b.expect(b.reserved[gang], +1)
 		}
@@ -60,7 +61,8 @@ func (b *backlog) count(gang *cluster.Gang, phase scheduling.PodGroupPhase) {
 	}
 	b.add(old, -1)
 	b.add(now, +1)
-	if b.counted[gang] = now; now.pods == 0 {
+	b.counted[gang] = now
+	if now.pods == 0 {
 		delete(b.counted, gang)
 	}
 }

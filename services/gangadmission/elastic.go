@@ -23,7 +23,8 @@ func (e *elastic) follow(gang *cluster.Gang) (queue string) {
 		return ""
 	}
 	e.waitingFor.Remove(e.queueOf[gang], gang)
-	if delete(e.queueOf, gang); queue != "" {
+	delete(e.queueOf, gang)
+	if queue != "" {
 		e.queueOf[gang] = queue
 		e.waitingFor.Add(queue, gang)
 	}

@@ -88,7 +88,8 @@ func (w *pending) awaitReview(p *place) {
 // forget ends all that a group waits for.
 func (w *pending) forget(p *place) {
 	if s := p.Note.stop; s != nil {
-		if s.Count(p.Queue, p.Note.need, -1); s.Empty() {
+		s.Count(p.Queue, p.Note.need, -1)
+		if s.Empty() {
 			delete(w.stops, s.Limit)
 		}
 	}

@@ -90,7 +90,8 @@ func (s shell) syncCommands() {
 		if command.Target.Kind != "Queue" {
 			continue
 		}
-		commands, closed[command.Target.Name] = append(commands, command), scheduling.QueueStateClosing
+		commands = append(commands, command)
+		closed[command.Target.Name] = scheduling.QueueStateClosing
 		if queue := s.State.Queues[command.Target.Name]; queue != nil {
 			closed[queue.Name] = closedState(queue)
 		}

@@ -98,7 +98,8 @@ func (d *desk) serve() {
 		return
 	}
 	p := d.ahead[0]
-	if d.ahead = d.ahead[1:]; p.Note.awake {
+	d.ahead = d.ahead[1:]
+	if p.Note.awake {
 		d.awake--
 	}
 	d.pending.forget(p)
@@ -128,7 +129,8 @@ func (d *desk) whyNot(p *place) *events.Reason {
 		if asked <= ceiling.Left || d.comesBeforeSpares(p, ceiling, asked) || (d.settings.Evict && d.couldDisplace(p, ceiling, asked)) {
 			continue
 		}
-		if d.pending.awaitQuota(p, ceiling.Limit, asked); asked <= ceiling.Capability && (d.settings.Evict || len(d.elastic.waitingFor[ceiling.Queue]) > 0) {
+		d.pending.awaitQuota(p, ceiling.Limit, asked)
+		if asked <= ceiling.Capability && (d.settings.Evict || len(d.elastic.waitingFor[ceiling.Queue]) > 0) {
 			d.pending.awaitReview(p)
 		}
 		return ceiling.Exceeded(asked)

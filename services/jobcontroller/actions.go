@@ -99,7 +99,8 @@ func (t *turn) restart(trigger events.Trigger) {
 }
 
 func (t *turn) restartAll(trigger events.Trigger) {
-	if t.restart(trigger); t.run.Active() {
+	t.restart(trigger)
+	if t.run.Active() {
 		t.run.Version++
 		t.run.OldestVersion, t.run.Resumed = t.run.Version, trigger.Action == bus.ResumeJobAction
 		t.run.Staff, t.run.Delayed = nil, nil

@@ -28,11 +28,13 @@ func (t *turn) adoptVolcano(status *batch.JobStatus) {
 	run := t.run
 	run.Version, run.Retries = int(status.Version), int(status.RetryCount)
 	for _, condition := range status.Conditions {
-		if t.enter(condition.Status); !condition.LastTransitionTime.IsZero() {
+		t.enter(condition.Status)
+		if !condition.LastTransitionTime.IsZero() {
 			run.History[len(run.History)-1].At = condition.LastTransitionTime.UTC()
 		}
 	}
-	if t.enter(cmp.Or(status.State.Phase, batch.Pending)); !status.State.LastTransitionTime.IsZero() {
+	t.enter(cmp.Or(status.State.Phase, batch.Pending))
+	if !status.State.LastTransitionTime.IsZero() {
 		run.History[len(run.History)-1].At = status.State.LastTransitionTime.UTC()
 	}
 	if run.Phase() != batch.Restarting {

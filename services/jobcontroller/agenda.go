@@ -82,7 +82,8 @@ func (a *agenda) take() (*plan, outlook) {
 	for i, stage := range a.plan.stages {
 		for _, c := range stage {
 			if a.isDue(c) {
-				taken.stages[i], a.started[c.name] = append(taken.stages[i], c), time.Now()
+				taken.stages[i] = append(taken.stages[i], c)
+				a.started[c.name] = time.Now()
 			}
 		}
 	}

@@ -121,7 +121,8 @@ func (t typed[T]) ensure(ctx context.Context, s *site) error {
 		return nil
 	}
 	before := live.DeepCopyObject()
-	if t.amend(live, t.want); !equality.Semantic.DeepEqual(before, live) {
+	t.amend(live, t.want)
+	if !equality.Semantic.DeepEqual(before, live) {
 		_, err = t.client.Update(ctx, live, metav1.UpdateOptions{})
 	}
 	return err
@@ -154,7 +155,8 @@ func amendService(live, want *corev1.Service) {
 // amendConfigMap leaves the discovery script to syncHosts.
 func amendConfigMap(live, want *corev1.ConfigMap) {
 	script, has := live.Data[blueprint.DiscoveryKey]
-	if live.Data = labels.Merge(live.Data, want.Data); has {
+	live.Data = labels.Merge(live.Data, want.Data)
+	if has {
 		live.Data[blueprint.DiscoveryKey] = script
 	}
 }
@@ -173,7 +175,8 @@ func amendAutoscaler(live, want *autoscalingv2.HorizontalPodAutoscaler) {
 // amendGroup keeps a queue that a webhook has put in the place of the default one.
 func amendGroup(live, want *scheduling.PodGroup) {
 	queue := live.Spec.Queue
-	if live.Spec = want.Spec; want.Spec.Queue == scheduling.DefaultQueue {
+	live.Spec = want.Spec
+	if want.Spec.Queue == scheduling.DefaultQueue {
 		live.Spec.Queue = queue
 	}
 }

@@ -42,7 +42,9 @@ func newRoster(job *cluster.Job, run *events.Run) *roster {
 	for i := range job.Tasks {
 		task := &job.Tasks[i]
 		c := &crew{Task: task, pods: make([]*events.Pod, task.Replicas), headcount: headcount{slots: task.Replicas}}
-		r.crews, r.byTask[task.Name], r.slots = append(r.crews, c), c, r.slots+task.Replicas
+		r.crews = append(r.crews, c)
+		r.byTask[task.Name] = c
+		r.slots += task.Replicas
 	}
 	doomed := sets.New(run.Doomed...)
 	for _, pod := range job.Pods {

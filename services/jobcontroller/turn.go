@@ -145,7 +145,8 @@ func (t *turn) admitted() bool {
 
 func (t *turn) staff() {
 	run := t.run
-	if run.Staff = nil; !run.Active() {
+	run.Staff = nil
+	if !run.Active() {
 		run.Doomed, run.Delayed = nil, nil
 		return
 	}

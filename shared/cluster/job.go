@@ -43,14 +43,16 @@ func (s *State) setJob(uid types.UID, fact *events.Job) {
 	if job.Gang != nil && (fact == nil || job.Job == nil || job.Generation != fact.Generation) {
 		s.changes.Gangs.Add(job.Gang) // its promised members may have changed
 	}
-	if job.Job = fact; fact == nil {
+	job.Job = fact
+	if fact == nil {
 		job.Run = nil
 	}
 }
 
 func (s *State) setRun(decision *events.Run) {
 	if job := s.Jobs[decision.Job.UID]; job != nil && job.Job != nil {
-		if s.job(job.UID).Run = decision; decision.History == nil {
+		s.job(job.UID).Run = decision
+		if decision.History == nil {
 			job.Run = nil
 		}
 	}

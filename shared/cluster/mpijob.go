@@ -40,7 +40,8 @@ func (s *State) setMPIJob(uid types.UID, fact *events.MPIJob) { s.jobAndGang(uid
 
 func (s *State) setLauncher(owner types.UID, fact *events.Launcher) {
 	job := s.jobAndGang(owner)
-	if job.Launcher = fact; fact == nil {
+	job.Launcher = fact
+	if fact == nil {
 		job.Release = nil
 	}
 }

@@ -40,7 +40,8 @@ func (g *Gang) awaited(task *events.Task) int {
 	for _, pod := range g.Pods {
 		if pod.Role == task.Name && pod.Member != nil && pod.Stage != Leaving {
 			partition := pod.Member.Index / task.PartitionSize
-			if present[partition]++; pod.Stage == Waiting {
+			present[partition]++
+			if pod.Stage == Waiting {
 				waiting[partition]++
 			}
 		}

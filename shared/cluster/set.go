@@ -36,7 +36,8 @@ func (x Index[K, V]) Add(key K, value V) {
 
 // Remove takes a value from under a key.
 func (x Index[K, V]) Remove(key K, value V) {
-	if delete(x[key], value); len(x[key]) == 0 {
+	delete(x[key], value)
+	if len(x[key]) == 0 {
 		delete(x, key)
 	}
 }

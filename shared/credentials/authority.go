@@ -66,7 +66,8 @@ func renewAuthorities(stored Set, now time.Time, lifetime time.Duration) (Set, e
 	}
 	var renewed Set
 	for _, a := range all {
-		renewed.Certificate, renewed.Key = append(renewed.Certificate, a.Certificate...), append(renewed.Key, a.Key...)
+		renewed.Certificate = append(renewed.Certificate, a.Certificate...)
+		renewed.Key = append(renewed.Key, a.Key...)
 	}
 	return renewed, nil
 }

@@ -65,7 +65,8 @@ func (i Issuer) template(holder string, now time.Time) *x509.Certificate {
 	if holder == Server {
 		template.ExtKeyUsage = append(template.ExtKeyUsage, x509.ExtKeyUsageServerAuth)
 		// A port-forward arrives at localhost.
-		template.DNSNames, template.IPAddresses = append([]string{"localhost"}, i.Hosts...), []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback}
+		template.DNSNames = append([]string{"localhost"}, i.Hosts...)
+		template.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback}
 	}
 	return template
 }

@@ -96,7 +96,8 @@ func (i *Interlock) Run(ctx context.Context) {
 	var listed []cache.DoneChecker
 	for _, p := range i.probes {
 		store, informer := p.informer(news)
-		stores, listed = append(stores, store), append(listed, informer.HasSyncedChecker())
+		stores = append(stores, store)
+		listed = append(listed, informer.HasSyncedChecker())
 		informers.Go(func() { informer.RunWithContext(ctx) })
 	}
 	slow := time.AfterFunc(5*time.Second, func() {
@@ -142,13 +143,15 @@ func (i *Interlock) statusOf(ctx context.Context, signs []*sign) (Status, <-chan
 			if _, asked := hasRights[s.account]; !asked {
 				hasRights[s.account] = mayActAsVolcano(ctx, i.client, s.account)
 			}
-			if lapses = append(lapses, time.Now().Add(recheck)); hasRights[s.account] {
+			lapses = append(lapses, time.Now().Add(recheck))
+			if hasRights[s.account] {
 				volcano = append(volcano, s.volcano)
 			}
 		case s.volcano != "" && s.until.IsZero():
 			volcano = append(volcano, s.volcano)
 		case s.volcano != "" && time.Now().Before(s.until):
-			volcano, lapses = append(volcano, s.volcano), append(lapses, s.until)
+			volcano = append(volcano, s.volcano)
+			lapses = append(lapses, s.until)
 		}
 	}
 	slices.Sort(volcano)

@@ -100,7 +100,8 @@ func Parse(words []string) ([]events.JobKind, error) {
 		known := false
 		for _, name := range KubeflowKinds() {
 			if word := strings.ToLower(strings.TrimSpace(word)); word == "all" || strings.TrimSuffix(word, "s") == strings.ToLower(string(name)) {
-				names, known = append(names, name), true
+				names = append(names, name)
+				known = true
 			}
 		}
 		if !known {

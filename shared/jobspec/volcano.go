@@ -94,7 +94,9 @@ func validateDependencies(tasks []batch.TaskSpec) (errs field.ErrorList) {
 		if visited[i] || tasks[i].DependsOn == nil {
 			return
 		}
-		visited[i], onTrail[i], trail = true, true, append(trail, tasks[i].Name)
+		visited[i] = true
+		onTrail[i] = true
+		trail = append(trail, tasks[i].Name)
 		for n, name := range tasks[i].DependsOn.Name {
 			path := tasksPath.Index(i).Child("dependsOn", "name").Index(n)
 			switch next, exists := index[name]; {

@@ -84,7 +84,8 @@ func (l *Line[N]) Leave(gang *cluster.Gang) {
 	delete(l.byGang, gang)
 	places, at := l.byQueue[place.Queue], l.find(&place.Ticket)
 	at += slices.Index(places[at:], place) // a gang that has gone may have a twin of the same name and age
-	if l.byQueue[place.Queue] = slices.Delete(places, at, at+1); len(places) == 1 {
+	l.byQueue[place.Queue] = slices.Delete(places, at, at+1)
+	if len(places) == 1 {
 		delete(l.byQueue, place.Queue)
 	}
 }

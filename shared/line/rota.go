@@ -46,7 +46,8 @@ func (r *Rota[D]) Add(queue *cluster.Queue, desk D) {
 	b := r.branchOf(queue)
 	if len(queue.Children) > 0 {
 		own := &branch[D]{Branch: quota.Branch{Queue: queue, Own: true}, up: b}
-		b.below, b = append(b.below, own), own
+		b.below = append(b.below, own)
+		b = own
 	}
 	b.desk, b.next = desk, next
 }
@@ -58,7 +59,8 @@ func (r *Rota[D]) branchOf(queue *cluster.Queue) *branch[D] {
 	b := r.branches[queue]
 	if b == nil {
 		b = &branch[D]{Branch: quota.Branch{Queue: queue}, up: r.branchOf(queue.Up)}
-		r.branches[queue], b.up.below = b, append(b.up.below, b)
+		r.branches[queue] = b
+		b.up.below = append(b.up.below, b)
 	}
 	return b
 }
@@ -66,7 +68,8 @@ func (r *Rota[D]) branchOf(queue *cluster.Queue) *branch[D] {
 // Turns yields a desk for each turn. What the turn charges to the ledger counts for the next.
 func (r *Rota[D]) Turns() iter.Seq[D] {
 	return func(yield func(D) bool) {
-		for r.sort(&r.top); len(r.top.below) > 0; {
+		r.sort(&r.top)
+		for len(r.top.below) > 0 {
 			b := &r.top
 			for len(b.below) > 0 {
 				b = b.below[0]
@@ -86,7 +89,8 @@ func (r *Rota[D]) sort(b *branch[D]) {
 		r.sort(below)
 		r.weigh(below)
 	}
-	if heap.Init(b); len(b.below) > 0 {
+	heap.Init(b)
+	if len(b.below) > 0 {
 		b.next = b.below[0].next
 	}
 }
@@ -99,7 +103,8 @@ func (r *Rota[D]) resort(b *branch[D]) {
 		r.weigh(b)
 		heap.Fix(b.up, 0)
 	}
-	if b.up.next = nil; len(b.up.below) > 0 {
+	b.up.next = nil
+	if len(b.up.below) > 0 {
 		b.up.next = b.up.below[0].next
 	}
 }

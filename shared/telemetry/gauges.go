@@ -88,7 +88,8 @@ func (g gauges) readGangs(r *readings) {
 		if gang.Group != nil && queues[gang.Group.Queue] != nil {
 			queue = queues[gang.Group.Queue]
 		}
-		if queue.gangs[milestone]++; milestone >= cluster.GangBound {
+		queue.gangs[milestone]++
+		if milestone >= cluster.GangBound {
 			continue
 		}
 		if why := g.state.Why(gang); why != nil {

@@ -61,7 +61,8 @@ func (all *journeys) follow(gang *cluster.Gang) {
 	j.runs = milestone >= cluster.GangBound
 	for !j.over && milestone != cluster.GangFinished && j.reached < milestone {
 		all.closeStage(j)
-		if j.reached, j.since = j.reached+1, now; all.monitor.speaksForCluster() {
+		j.reached, j.since = j.reached+1, now
+		if all.monitor.speaksForCluster() {
 			all.monitor.metrics.countMilestone(j.reached, now.Sub(j.created))
 		}
 	}
@@ -81,7 +82,8 @@ func (all *journeys) begin(gang *cluster.Gang) *journey {
 	if now.Sub(group.Created) < 2*time.Second {
 		j.created, j.since = now, now
 	}
-	if j.lastRan = j.created; gang.Admitted() {
+	j.lastRan = j.created
+	if gang.Admitted() {
 		j.since = gang.Phase.Since
 	}
 	if tracer := all.monitor.tracer; tracer != nil {
@@ -98,7 +100,8 @@ func (all *journeys) begin(gang *cluster.Gang) *journey {
 
 func (all *journeys) alias(j *journey, uid types.UID) {
 	if !slices.Contains(j.aliases, uid) {
-		all.byAlias[uid], j.aliases = j, append(j.aliases, uid)
+		all.byAlias[uid] = j
+		j.aliases = append(j.aliases, uid)
 	}
 }
 

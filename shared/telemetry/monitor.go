@@ -136,7 +136,8 @@ func (m *Monitor) Recording(service events.Service, saw uint64, all []events.Eve
 		}
 	}
 	return func(err error) {
-		if m.Appended(err); err == nil {
+		m.Appended(err)
+		if err == nil {
 			m.metrics.countRound(service, all, time.Since(began))
 		}
 		for _, step := range steps {

@@ -61,7 +61,8 @@ func (s *Server) ensureSecret(ctx context.Context) (*corev1.Secret, error) {
 		return secret, err
 	}
 	// A Secret that was lost is put back as it was, since that is what the API server trusts.
-	if secret.Data = s.keyring; !s.keyring.usable() {
+	secret.Data = s.keyring
+	if !s.keyring.usable() {
 		if secret.Data, err = newKeyring(); err != nil {
 			return nil, err
 		}

@@ -53,7 +53,8 @@ func (c *Chronicle) Fold(message events.Message) {
 	if c.stale && now-c.sampled >= c.samplePeriod() {
 		c.sample()
 	}
-	if c.End = now; c.Start == 0 {
+	c.End = now
+	if c.Start == 0 {
 		c.Start = now
 	}
 	changes := c.Moment.Fold(message)
@@ -74,7 +75,9 @@ func (c *Chronicle) Fold(message events.Message) {
 }
 
 func (c *Chronicle) endEra() {
-	if c.steps, c.eraEnds = 0, append(c.eraEnds, c.End); len(c.eraEnds) < eras {
+	c.steps = 0
+	c.eraEnds = append(c.eraEnds, c.End)
+	if len(c.eraEnds) < eras {
 		return
 	}
 	c.Start, c.eraEnds = max(c.Start, c.eraEnds[0]), c.eraEnds[1:]
@@ -87,7 +90,8 @@ func (c *Chronicle) endEra() {
 	c.nodes.forget(c.Start)
 	c.totals.forget(c.Start)
 	for name, queue := range c.queues {
-		if queue.forget(c.Start); len(*queue) == 1 && !queue.last().value.exists {
+		queue.forget(c.Start)
+		if len(*queue) == 1 && !queue.last().value.exists {
 			delete(c.queues, name)
 		}
 	}

@@ -95,7 +95,8 @@ func (c *Chronicle) Gangs(query GangQuery) GangList {
 			(query.Queue != "" && !queues.Has(l.queue())) || (text != "" && !l.mentions(text)) {
 			continue
 		}
-		if list.Milestones[spell.milestone]++; query.Milestone == "" || query.Milestone == spell.milestone.String() {
+		list.Milestones[spell.milestone]++
+		if query.Milestone == "" || query.Milestone == spell.milestone.String() {
 			matches = append(matches, match{l, spell})
 		}
 	}

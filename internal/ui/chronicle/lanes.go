@@ -116,7 +116,8 @@ func (c *Chronicle) beginning(gang *cluster.Gang, first spell) Instant {
 
 func (c *Chronicle) openLane(gang *cluster.Gang, began Instant) *lane {
 	l := &lane{id: fmt.Sprintf("%s@%d", gang.Key, began), key: gang.Key, job: ref.Of(gang), began: began}
-	c.lanes, c.latest[gang.Key] = append(c.lanes, l), l
+	c.lanes = append(c.lanes, l)
+	c.latest[gang.Key] = l
 	for _, pod := range gang.Pods {
 		c.followPod(pod)
 	}

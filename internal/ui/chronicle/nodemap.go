@@ -48,7 +48,8 @@ func (c *Chronicle) NodeMap(view Viewpoint) NodeMap {
 				continue
 			}
 			if _, listed := indexes[t.lane]; !listed {
-				indexes[t.lane], chart.Gangs = len(chart.Gangs), append(chart.Gangs, t.lane.label())
+				indexes[t.lane] = len(chart.Gangs)
+				chart.Gangs = append(chart.Gangs, t.lane.label())
 			}
 			node.Tenants = append(node.Tenants, Tenant{indexes[t.lane], amount, t.held})
 		}

@@ -92,7 +92,8 @@ func (c *Chronicle) followPod(pod *cluster.Pod) {
 	}
 	c.nodes.take(old, -1)
 	c.nodes.take(next, +1)
-	if c.nodes.pods[pod.UID] = next; pod.Stage == cluster.Gone {
+	c.nodes.pods[pod.UID] = next
+	if pod.Stage == cluster.Gone {
 		delete(c.nodes.pods, pod.UID)
 	}
 	if old.lane != next.lane || !slices.Equal(old.requests, next.requests) {
@@ -150,7 +151,8 @@ func (n *nodes) take(r room, sign int) {
 	tenants := n.edit(r.node)
 	at := slices.IndexFunc(tenants, func(t tenant) bool { return t.lane == r.lane && t.held == r.held })
 	if at < 0 {
-		at, tenants = len(tenants), append(tenants, tenant{lane: r.lane, held: r.held})
+		at = len(tenants)
+		tenants = append(tenants, tenant{lane: r.lane, held: r.held})
 	}
 	tenants[at].requests = tenants[at].requests.Plus(r.requests, sign)
 	n.edited[r.node] = tenants

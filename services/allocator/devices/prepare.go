@@ -58,7 +58,8 @@ func configure(ctx context.Context, client kubernetes.Interface, claim *resource
 		if requests[class] == nil {
 			classNames = append(classNames, class)
 		}
-		requests[class], served = append(requests[class], request), append(served, request, resourceclaim.BaseRequestRef(request))
+		requests[class] = append(requests[class], request)
+		served = append(served, request, resourceclaim.BaseRequestRef(request))
 	}
 	for _, request := range claim.Spec.Devices.Requests {
 		if request.Exactly != nil {

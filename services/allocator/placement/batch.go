@@ -104,7 +104,8 @@ func (a *attempt) makeBatches() {
 		b := batches[like]
 		if b == nil {
 			b = &batch{Member: member, shape: shapes[member.Shape], index: len(a.batches), wards: wards, pinned: a.pinnedNodes(member)}
-			batches[like], a.batches = b, append(a.batches, b)
+			batches[like] = b
+			a.batches = append(a.batches, b)
 		}
 		b.members = append(b.members, i)
 	}

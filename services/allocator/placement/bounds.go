@@ -22,7 +22,8 @@ func (a *attempt) survey() survey {
 			if count := a.hope(b, n, len(b.members)); count > 0 {
 				s.capacity[b.index] += count
 				if !useful[n.slot] {
-					useful[n.slot], s.nodes = true, append(s.nodes, n)
+					useful[n.slot] = true
+					s.nodes = append(s.nodes, n)
 				}
 			}
 		}
@@ -94,7 +95,8 @@ func (a *attempt) resources() (all []resource) {
 		for i, amount := range b.Needs.Requests {
 			at := slices.IndexFunc(all, func(r resource) bool { return r.name == amount.Name })
 			if at < 0 {
-				at, all = len(all), append(all, resource{amount.Name, b.demand[i].column, make([]int64, len(a.batches))})
+				at = len(all)
+				all = append(all, resource{amount.Name, b.demand[i].column, make([]int64, len(a.batches))})
 			}
 			all[at].each[b.index] = amount.Value
 		}

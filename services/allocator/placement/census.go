@@ -146,7 +146,8 @@ func (c *Census) unfile(o *Occupant) {
 		if w == nil {
 			continue // the pod has the term twice
 		}
-		if delete(w.owners, o); len(w.owners) == 0 {
+		delete(w.owners, o)
+		if len(w.owners) == 0 {
 			delete(c.wards, w.id)
 			for _, l := range w.filed {
 				c.wardsByLabel.Remove(l, w)
@@ -181,7 +182,8 @@ func (c *Census) candidates(t *term) iter.Seq[*Occupant] {
 		total := 0
 		for _, l := range list {
 			if b := c.byLabel[l]; b != nil {
-				found, total = append(found, b.list), total+len(b.list)
+				found = append(found, b.list)
+				total += len(b.list)
 			}
 		}
 		if total < fewest {

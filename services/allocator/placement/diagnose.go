@@ -56,7 +56,8 @@ func (a *attempt) diagnose(b *batch) *Failure {
 
 // noteWhatMattered tells the caller which changes, beside freed room, are worth another attempt.
 func (a *attempt) noteWhatMattered(failure *Failure) {
-	if failure.QuotaMattered = a.quotaMattered; a.peersMattered {
+	failure.QuotaMattered = a.quotaMattered
+	if a.peersMattered {
 		failure.Concerns = a.concerns()
 	}
 }
@@ -93,7 +94,8 @@ func (s *shape) lacks(amounts vector) int {
 func listObstacles(counts map[events.Obstacle]int) []events.Obstacle {
 	var obstacles []events.Obstacle
 	for obstacle, nodes := range counts {
-		if obstacle.Nodes = nodes; nodes > 0 {
+		obstacle.Nodes = nodes
+		if nodes > 0 {
 			obstacles = append(obstacles, obstacle)
 		}
 	}

@@ -145,7 +145,8 @@ func (f *Fleet) Reserve(name string, amounts events.Resources, keeper string, si
 	if n := f.nodes[name]; n != nil {
 		f.Release(name, amounts, -sign)
 		f.adjust(n, n.reserved, amounts, int64(sign))
-		if n.keepers = slices.DeleteFunc(n.keepers, func(other string) bool { return other == keeper }); sign > 0 {
+		n.keepers = slices.DeleteFunc(n.keepers, func(other string) bool { return other == keeper })
+		if sign > 0 {
 			n.keepers = append(n.keepers, keeper)
 		}
 	}
@@ -190,7 +191,8 @@ func (f *Fleet) add(fact *events.Node) *node {
 		n.size[f.columns[amount.Name]] = amount.Value
 		f.total[f.columns[amount.Name]] += amount.Value
 	}
-	f.nodes[fact.Name], f.slots = n, append(f.slots, n)
+	f.nodes[fact.Name] = n
+	f.slots = append(f.slots, n)
 	f.packed.Set(n)
 	for _, filter := range f.filters {
 		filter.add(n)
@@ -205,7 +207,8 @@ func (f *Fleet) addColumn(name corev1.ResourceName) {
 	if acceleratorName.MatchString(string(name)) {
 		f.accelerators = append(f.accelerators, len(f.columns))
 	}
-	f.columns[name], f.total = len(f.columns), append(f.total, 0)
+	f.columns[name] = len(f.columns)
+	f.total = append(f.total, 0)
 }
 
 // remove moves the last node into the gap, so that slots stay dense.
@@ -226,7 +229,8 @@ func (f *Fleet) remove(n *node) {
 
 func (f *Fleet) touch(n *node) {
 	if !n.touched {
-		n.touched, f.touched = true, append(f.touched, n)
+		n.touched = true
+		f.touched = append(f.touched, n)
 	}
 }
 

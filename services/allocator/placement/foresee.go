@@ -84,7 +84,8 @@ func (p *Probe) prospects(count int, repelled bool, emptied map[*node]vector) (n
 		if (worst != nil && next.compare(*worst) > 0) || next.pods <= 0 || emptied[n] != nil {
 			continue
 		}
-		if next.gain = s.fitInto(n.atHorizon(scratch), plenty) - now; repelled && now > 0 {
+		next.gain = s.fitInto(n.atHorizon(scratch), plenty) - now
+		if repelled && now > 0 {
 			next.gain = 1
 		}
 		if next.gain > 0 {
@@ -97,7 +98,8 @@ func (p *Probe) prospects(count int, repelled bool, emptied map[*node]vector) (n
 	}
 	slices.SortFunc(best, prospect.compare)
 	for i := 0; i < len(best) && count > 0; i++ {
-		nodes, count = append(nodes, best[i].node), count-best[i].gain
+		nodes = append(nodes, best[i].node)
+		count -= best[i].gain
 	}
 	return nodes
 }

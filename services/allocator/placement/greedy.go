@@ -148,7 +148,8 @@ func (a *attempt) pack(b *batch, left int) {
 	}
 	progress := false
 	for n := range a.candidates(b) {
-		if progress = visit(n) || progress; left == 0 {
+		progress = visit(n) || progress
+		if left == 0 {
 			return
 		}
 		if len(b.loose) > 0 && a.space(b, n, 1) > 0 {
@@ -161,7 +162,8 @@ func (a *attempt) pack(b *batch, left int) {
 			if a.pass(b.loose, n, 1) == 0 {
 				continue
 			}
-			if progress = visit(n) || progress; left == 0 {
+			progress = visit(n) || progress
+			if left == 0 {
 				return
 			}
 		}

@@ -13,7 +13,8 @@ func (h *neighbours) add(n *node, role string, count int) {
 		if h.on == nil {
 			h.on = map[*node]map[string]int{}
 		}
-		h.on[n], h.nodes = map[string]int{}, append(h.nodes, n)
+		h.on[n] = map[string]int{}
+		h.nodes = append(h.nodes, n)
 	}
 	h.on[n][role] += count
 }
@@ -175,7 +176,8 @@ func (a *attempt) companyOf(b *batch, likes taste) (company []guests, all int) {
 		default:
 			continue
 		}
-		company, all = append(company, guests{other, count}), all+count
+		company = append(company, guests{other, count})
+		all += count
 	}
 	return company, all
 }

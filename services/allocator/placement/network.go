@@ -134,7 +134,8 @@ func (f *Fleet) hyperNodeTiers() (tiers []networkTier) {
 			for _, member := range h.Spec.Members {
 				for _, n := range f.nodesOf(member, below) {
 					if owners[n] == "" {
-						owners[n], found[h.Name] = h.Name, append(found[h.Name], n)
+						owners[n] = h.Name
+						found[h.Name] = append(found[h.Name], n)
 					}
 				}
 			}

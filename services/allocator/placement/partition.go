@@ -26,7 +26,8 @@ func (f *Fleet) newPartition(nameOf func(*node) (string, bool)) *partition {
 		}
 	}
 	for i, name := range slices.Sorted(maps.Keys(members)) {
-		p.byName[name], p.domains = int32(i), append(p.domains, members[name])
+		p.byName[name] = int32(i)
+		p.domains = append(p.domains, members[name])
 		for _, n := range members[name] {
 			p.of[n.slot] = int32(i)
 		}

@@ -173,7 +173,8 @@ func (a *attempt) addAffinity(owners []*batch) {
 	var matching []*batch
 	for _, t := range terms {
 		matched := a.newTally(a.fleet.partitionBy(t.key))
-		rule.tallies, matching = append(rule.tallies, matched), a.count(matched.add, withLeavers, terms...)
+		rule.tallies = append(rule.tallies, matched)
+		matching = a.count(matched.add, withLeavers, terms...)
 		for _, b := range owners {
 			b.firm = append(b.firm, labelled(matched.partition, events.Obstacle{Constraint: events.Unlabelled, Name: t.key}))
 		}
@@ -233,7 +234,8 @@ func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, requ
 		for _, p := range required {
 			counted = counted && p.of[slot] != none
 		}
-		if s.counted[slot] = counted; counted && !s.open[s.of[slot]] {
+		s.counted[slot] = counted
+		if counted && !s.open[s.of[slot]] {
 			s.open[s.of[slot]] = true
 			s.domainsWith[0]++
 		}

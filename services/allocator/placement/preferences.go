@@ -65,7 +65,8 @@ func (a *attempt) steer(b *batch, count int) {
 		bestScore := int64(math.MinInt64)
 		for _, n := range nodes {
 			if score := b.score(n); score > bestScore && a.room(b, n, 1) > 0 {
-				if best, bestScore = n, score; score >= enough {
+				best, bestScore = n, score
+				if score >= enough {
 					break
 				}
 			}

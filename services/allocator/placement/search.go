@@ -48,7 +48,8 @@ type seat struct {
 func (a *attempt) search() bool {
 	before := a.steps
 	survey := a.survey()
-	if a.steps = before; a.ruledOut(survey) {
+	a.steps = before
+	if a.ruledOut(survey) {
 		return false
 	}
 	if a.steps += len(survey.nodes) * (moveSteps + len(a.batches)*trySteps); a.steps > a.Budget {
@@ -73,7 +74,8 @@ func (a *attempt) search() bool {
 func (s *search) count(n *node, hopes []int, times int) {
 	last := -1
 	for i, b := range s.order {
-		if s.capacity[b.index] += times * hopes[b.index]; hopes[b.index] > 0 {
+		s.capacity[b.index] += times * hopes[b.index]
+		if hopes[b.index] > 0 {
 			last = i
 		}
 	}
@@ -120,11 +122,13 @@ func (s *search) placeOne(b *batch, next int) bool {
 		}
 		fresh := &seat{node: c.nodes[c.used], hopes: c.hopes, content: scramble(^uint64(i))}
 		c.used++
-		s.seats, s.state = append(s.seats, fresh), s.state+scramble(fresh.content)
+		s.seats = append(s.seats, fresh)
+		s.state += scramble(fresh.content)
 		if s.try(b, fresh, next) {
 			return true
 		}
-		s.seats, s.state = s.seats[:len(s.seats)-1], s.state-scramble(fresh.content)
+		s.seats = s.seats[:len(s.seats)-1]
+		s.state -= scramble(fresh.content)
 		c.used--
 	}
 	return false

@@ -56,7 +56,8 @@ func (a *attempt) fingerprint() string {
 
 // resume builds on the nodes that members had before, if any had.
 func (a *attempt) resume() bool {
-	if a.keepPlaces(); len(a.moves) > 0 && (a.met() || a.greedy(byPriority)) {
+	a.keepPlaces()
+	if len(a.moves) > 0 && (a.met() || a.greedy(byPriority)) {
 		return true
 	}
 	a.undo(0)
@@ -104,7 +105,8 @@ func (a *attempt) solveInDomain() bool {
 		for range a.tightest(a.batches, a.Reach, residents, holdsAll) {
 			a.placeAll()
 			all := sum(a.batches, placed) == len(a.Members)
-			if a.undo(0); all && a.tryGreedy(nil) {
+			a.undo(0)
+			if all && a.tryGreedy(nil) {
 				return true
 			}
 		}
@@ -135,7 +137,8 @@ func (f *Fleet) PlaceSpares(problem *Problem) Result {
 	}
 	a.steering = true
 	for range a.tightest(a.batches, a.Reach, a.residentNodes(), func([]int) bool { return true }) {
-		if a.placeAll(); sum(a.batches, placed) == len(a.Members) || len(a.Residents) == 0 {
+		a.placeAll()
+		if sum(a.batches, placed) == len(a.Members) || len(a.Residents) == 0 {
 			break
 		}
 	}

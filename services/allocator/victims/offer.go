@@ -67,14 +67,16 @@ func (p *Picker) Cover(pods []*cluster.Pod, lack events.Resources, must func(*cl
 		options = c.appendOptions(options, pod, max(part, minPart))
 		blocked = blocked || (repels && len(options) == before)
 	}
-	if p.scratch = options; blocked || len(options) == 0 {
+	p.scratch = options
+	if blocked || len(options) == 0 {
 		return Offer{}, false
 	}
 	p.shortfall = append(p.shortfall[:0], lack...)
 	c.lack, p.offers = p.shortfall, p.offers+1
 	// Mostly the cheapest option is enough, which spares the sort.
 	if must == nil {
-		if c.add(slices.MinFunc(options, compareOptions)); c.covered() {
+		c.add(slices.MinFunc(options, compareOptions))
+		if c.covered() {
 			return c.offer, true
 		}
 	}
@@ -164,8 +166,11 @@ func (c *covering) add(option Option) {
 	if len(offer.Options) == 0 {
 		offer.Priority, offer.Since = option.Priority, option.Since
 	}
-	offer.Options, offer.Whole, offer.Priority = append(offer.Options, option), offer.Whole || option.Whole, max(offer.Priority, option.Priority)
-	if offer.exposure = max(offer.exposure, option.exposure); option.Since.Before(offer.Since) {
+	offer.Options = append(offer.Options, option)
+	offer.Whole = offer.Whole || option.Whole
+	offer.Priority = max(offer.Priority, option.Priority)
+	offer.exposure = max(offer.exposure, option.exposure)
+	if option.Since.Before(offer.Since) {
 		offer.Since = option.Since
 	}
 	if !option.Whole {

@@ -74,7 +74,8 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 		case pod.Launcher || (len(gang.Roles) > 1 && gang.Roles[pod.Role][cluster.Bound] == 1):
 			v.kept.Add(pod) // a launcher, driver or master takes the job with it
 		}
-		if v.running = append(v.running, pod); v.since.IsZero() || pod.Since.Before(v.since) {
+		v.running = append(v.running, pod)
+		if v.since.IsZero() || pod.Since.Before(v.since) {
 			v.since = pod.Since
 		}
 	}
@@ -135,7 +136,8 @@ func (v *victim) count(unit *Unit, sign int) {
 		v.broken = sign > 0
 		return
 	}
-	if v.spares -= sign * len(unit.Pods); sign > 0 {
+	v.spares -= sign * len(unit.Pods)
+	if sign > 0 {
 		v.lost = append(v.lost, unit.Pods...)
 	} else {
 		v.lost = slices.DeleteFunc(v.lost, func(pod *cluster.Pod) bool { return slices.Contains(unit.Pods, pod) })

@@ -175,7 +175,8 @@ func (s *Store) serve(claim unboundClaim, node *events.Node) (choice, *events.Ob
 		if volume := claim.offer.smallestOn(node, s.taken); volume != nil {
 			return choice{volume: volume.Name}, nil
 		}
-		if how.node = node.Name; !claim.offer.provisionsOn(node) {
+		how.node = node.Name
+		if !claim.offer.provisionsOn(node) {
 			return how, noVolume
 		}
 	}

@@ -35,7 +35,8 @@ func cheapestMinimum(job *events.Job) (least events.Resources) {
 	ownMinimums := job.TaskMinimumsApply()
 	for i := range tasks {
 		task := &tasks[i]
-		if asked = asked.Plus(task.Template.Needs.Requests, 1); ownMinimums {
+		asked = asked.Plus(task.Template.Needs.Requests, 1)
+		if ownMinimums {
 			least = least.Plus(task.Template.Needs.Requests, task.Minimum)
 			lacking, task.Replicas = lacking-task.Minimum, task.Replicas-task.Minimum
 		}
