@@ -2,11 +2,11 @@
 package chart_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"slices"
 	"testing"
-	"testing/fstest"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -41,7 +41,7 @@ func output(t *testing.T, cmd *exec.Cmd) []byte {
 func render(t *testing.T, values string) []*unstructured.Unstructured {
 	t.Helper()
 	text := output(t, helm(t, "template", "muster", chart, "--set", values))
-	objects, err := sandbox.ReadManifest(fstest.MapFS{"chart": {Data: text}}, "chart")
+	objects, err := sandbox.DecodeManifest(bytes.NewReader(text))
 	must(t, err)
 	return slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "" })
 }

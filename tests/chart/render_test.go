@@ -104,7 +104,7 @@ func TestBadValuesAreNamed(t *testing.T) {
 	}
 }
 
-func TestMonitoringAsksForMetricsThatExist(t *testing.T) {
+func TestMonitoringAsksForDocumentedMetrics(t *testing.T) {
 	t.Parallel()
 	metricsIn := func(file string) []string {
 		text, err := os.ReadFile(file)

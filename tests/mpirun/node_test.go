@@ -41,7 +41,9 @@ func newNode(t *testing.T, kube client.Client) *node {
 	bridge := exec.CommandContext(t.Context(), "unshare", "--net", "sh", "-ec", "ip link add switch up type bridge; echo up; exec sleep infinity")
 	said, err := bridge.StdoutPipe()
 	must(t, err)
-	n.bridge = n.start(bridge)
+	n.bridge, err = child.Start(bridge)
+	must(t, err)
+	t.Cleanup(func() { n.bridge.Stop(0) })
 	_, err = bufio.NewReader(said).ReadString('\n')
 	must(t, err)
 
@@ -53,13 +55,6 @@ func newNode(t *testing.T, kube client.Client) *node {
 	object.Spec.Taints = nil // no node controller runs to lift not-ready
 	must(t, kube.Update(t.Context(), object))
 	return n
-}
-
-func (n *node) start(cmd *exec.Cmd) *child.Process {
-	process, err := child.Start(cmd)
-	must(n.t, err)
-	n.t.Cleanup(func() { process.Stop(0) })
-	return process
 }
 
 // sync starts the pods that were bound, and reports on those that run.
@@ -88,11 +83,10 @@ func (n *node) run(pod *corev1.Pod, address string) *child.Process {
 	cmd := exec.CommandContext(n.t.Context(), "unshare", slices.Concat(
 		[]string{"--net", "--mount", "--uts", "--ipc", "--pid", "--kill-child", "testdata/container.sh"}, n.variables(spec), spec.Command, spec.Args)...)
 	cmd.Env = append(os.Environ(), "POD="+dir, "HOSTS="+n.hostsFile(pod), fmt.Sprint("SWITCH=", n.bridge.PID), "NAME="+cmp.Or(pod.Spec.Hostname, pod.Name), "ADDRESS="+address)
-	log, err := os.Create(n.logFile(pod.Name))
+	process, err := child.StartLogged(cmd, n.logFile(pod.Name))
 	must(n.t, err)
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	return n.start(cmd)
+	n.t.Cleanup(func() { process.Stop(0) })
+	return process
 }
 
 // report calls a pod Ready once its sshd listens, as a readiness probe would.

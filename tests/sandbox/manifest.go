@@ -21,13 +21,22 @@ func ReadManifest(files fs.FS, name string) ([]*unstructured.Unstructured, error
 		return nil, err
 	}
 	defer file.Close()
+	objects, err := DecodeManifest(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return objects, nil
+}
+
+// DecodeManifest returns the objects of a stream of YAML documents, in order.
+func DecodeManifest(text io.Reader) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
-	for documents := yaml.NewYAMLToJSONDecoder(file); ; {
+	for documents := yaml.NewYAMLToJSONDecoder(text); ; {
 		object := &unstructured.Unstructured{}
 		if err := documents.Decode(object); errors.Is(err, io.EOF) {
 			return objects, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, err
 		}
 		objects = append(objects, object)
 	}

@@ -1,8 +1,6 @@
 package sandbox_test
 
 import (
-	"errors"
-	"os"
 	"testing"
 
 	"github.com/muster-scheduler/muster/tests/gangcheck"
@@ -15,12 +13,8 @@ import (
 func TestStockOperatorsMakeGangs(t *testing.T) {
 	s := sandboxtest.Start(t, sandbox.Options{Bare: true})
 	for _, operator := range []string{"mpi-operator", "training-operator"} {
-		cmd := s.Command(t.Context(), "muster-sandbox", operator)
-		log, err := os.Create(s.LogFile(operator))
+		process, err := child.StartLogged(s.Command(t.Context(), "muster-sandbox", operator), s.LogFile(operator))
 		must(t, err)
-		cmd.Stderr = log
-		process, err := child.Start(cmd)
-		must(t, errors.Join(err, log.Close()))
 		t.Cleanup(func() { process.Stop(0) })
 	}
 	must(t, gangcheck.RunCase(t.Context(), s.Kubeconfig, "testdata/operators.yaml"))

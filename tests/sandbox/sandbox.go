@@ -28,7 +28,7 @@ import (
 // stopGrace is how long the sandbox gets to stop its parts in order before it is killed.
 const stopGrace = 20 * time.Second
 
-// Options are the flags of muster-sandbox.
+// Options say how muster-sandbox is run. Most are its flags.
 type Options struct {
 	Dir   string // where the sandbox keeps its files
 	Nodes int    // simulated GPU nodes
@@ -41,6 +41,23 @@ type Options struct {
 	Evict            bool
 	Variables        []string // added to the environment of every part, as NAME=value
 	LeastPrivilege   bool     // each service has only the chart's rights
+}
+
+func (o Options) flags() []string {
+	operators := "stock"
+	if o.Builtin {
+		operators = "builtin"
+	}
+	return []string{
+		"--dir=" + o.Dir,
+		"--nodes=" + strconv.Itoa(o.Nodes),
+		"--bare=" + strconv.FormatBool(o.Bare),
+		"--operators=" + operators,
+		"--claim-controllers=" + strconv.FormatBool(o.ClaimControllers),
+		"--topology-labels=" + strings.Join(o.TopologyLabels, ","),
+		"--evict=" + strconv.FormatBool(o.Evict),
+		"--least-privilege=" + strconv.FormatBool(o.LeastPrivilege),
+	}
 }
 
 // Sandbox is a running muster-sandbox.
@@ -71,15 +88,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 			return nil, err
 		}
 	}
-	cmd := s.Command(context.WithoutCancel(ctx), "muster-sandbox",
-		"--dir", dir, "--nodes", strconv.Itoa(options.Nodes), "--bare="+strconv.FormatBool(options.Bare),
-		"--claim-controllers="+strconv.FormatBool(options.ClaimControllers), "--topology-labels="+strings.Join(options.TopologyLabels, ","))
-	cmd.Args = append(cmd.Args, "--evict="+strconv.FormatBool(options.Evict))
-	if options.Builtin {
-		cmd.Args = append(cmd.Args, "--operators=builtin")
-	}
+	cmd := s.Command(context.WithoutCancel(ctx), "muster-sandbox", options.flags()...)
 	cmd.Env = append(cmd.Env, options.Variables...)
-	cmd.Args = append(cmd.Args, "--least-privilege="+strconv.FormatBool(options.LeastPrivilege))
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	leftover, _ := os.Stat(s.EnvFile()) // nil in a directory that no sandbox was killed in
 	if s.process, err = child.Start(cmd); err != nil {
@@ -134,10 +144,11 @@ func (s *Sandbox) Signal(part string, signal syscall.Signal) error {
 // Command prepares a run of "muster" or "muster-sandbox" against the sandbox.
 func (s *Sandbox) Command(ctx context.Context, binary string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, binary), args...)
-	cmd.Env = s.Environ()
+	env := s.Env
 	if len(args) > 0 {
-		cmd.Env = s.As(s.Dir, args[0]).Environ()
+		env = env.As(s.Dir, args[0])
 	}
+	cmd.Env = env.Environ()
 	return cmd
 }
 

@@ -41,23 +41,12 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if config.Dir == "" {
-				return errors.New("--dir is required")
-			}
-			if config.Nodes < 0 {
-				return errors.New("--nodes cannot be negative")
-			}
-			if config.Bare && !events.Same(config.Settings, events.DefaultSettings()) {
-				return errors.New("the settings are for Muster's services, which --bare does not start")
-			}
-			if config.LeastPrivilege && (config.Bare || config.ServeAs != "") {
-				return errors.New("--least-privilege is for Muster's services, which --bare and --serve-as do not start")
-			}
-			if config.Builtin = operators == "builtin"; !config.Builtin && operators != "stock" {
+			if operators != "builtin" && operators != "stock" {
 				return fmt.Errorf("--operators is %q, and must be builtin or stock", operators)
 			}
-			if config.Bare && config.Builtin {
-				return errors.New("--operators builtin is for Muster's job-controller, which --bare does not start")
+			config.Builtin = operators == "builtin"
+			if err := checkFlags(config); err != nil {
+				return err
 			}
 			if config.Self, err = os.Executable(); err != nil {
 				return err
@@ -81,4 +70,20 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	command.AddCommand(schedulerCommand())
 	command.AddCommand(partCommands()...)
 	return command
+}
+
+func checkFlags(config boot.Config) error {
+	switch {
+	case config.Dir == "":
+		return errors.New("--dir is required")
+	case config.Nodes < 0:
+		return errors.New("--nodes cannot be negative")
+	case config.Bare && !events.Same(config.Settings, events.DefaultSettings()):
+		return errors.New("the settings are for Muster's services, which --bare does not start")
+	case config.LeastPrivilege && (config.Bare || config.ServeAs != ""):
+		return errors.New("--least-privilege is for Muster's services, which --bare and --serve-as do not start")
+	case config.Bare && config.Builtin:
+		return errors.New("--operators builtin is for Muster's job-controller, which --bare does not start")
+	}
+	return nil
 }

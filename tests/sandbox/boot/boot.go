@@ -31,7 +31,6 @@ type Config struct {
 	Settings         events.Settings
 	LeastPrivilege   bool   // each service has only the chart's rights, in Kubernetes and in NATS
 	ServeAs          string // if set, Muster runs elsewhere, and reaches the API server at this HOST:PORT
-
 }
 
 func (c Config) runsMuster() bool { return !c.Bare && c.ServeAs == "" }

@@ -2,6 +2,7 @@ package boot
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -22,7 +23,7 @@ const musterGrace = 3 * time.Second
 
 var (
 	operators = []string{"mpi-operator", "training-operator"}
-	services  = []string{"watcher", "gang-admission", "allocator", "launcher-gate", "job-controller"}
+	services  = slices.Sorted(maps.Keys(credentials.Writers))
 	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "claim-controllers", "kubelet"}, operators, services)
 )
 
@@ -143,8 +144,10 @@ func (p *plan) clients() []supervisor.Part {
 	if p.config.Bare {
 		return parts
 	}
-	for i := 0; !p.config.Builtin && i < len(operators); i++ {
-		parts = append(parts, p.client(p.config.Self, operators[i], 0))
+	if !p.config.Builtin {
+		for _, name := range operators {
+			parts = append(parts, p.client(p.config.Self, name, 0))
+		}
 	}
 	if !p.config.runsMuster() {
 		return parts

@@ -2,6 +2,7 @@
 package child
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -39,6 +40,17 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	}
 	p.PID = cmd.Process.Pid
 	return p, nil
+}
+
+// StartLogged is Start for a command whose output is appended to a file.
+func StartLogged(cmd *exec.Cmd, logFile string) (*Process, error) {
+	log, err := os.OpenFile(logFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	return Start(cmd)
 }
 
 // Exited is closed when the process has ended.

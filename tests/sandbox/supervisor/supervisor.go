@@ -77,15 +77,10 @@ func (s *Supervisor) Stop() {
 }
 
 func (s *Supervisor) launch(ctx context.Context, part Part) (*child.Process, error) {
-	log, err := os.OpenFile(s.Dir.LogFile(part.Name), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
 	// Not ended by the context, which would skip the part's grace period.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), part.Command[0], part.Command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = cmp.Or(part.Env, s.Env).Environ(), log, log
-	process, err := child.Start(cmd)
+	cmd.Env = cmp.Or(part.Env, s.Env).Environ()
+	process, err := child.StartLogged(cmd, s.Dir.LogFile(part.Name))
 	if err != nil {
 		return nil, err
 	}
