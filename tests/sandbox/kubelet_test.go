@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -22,11 +24,20 @@ func TestKubelet(t *testing.T) {
 	pods := podClient{kubernetes.NewForConfigOrDie(s.Config).CoreV1().Pods(metav1.NamespaceDefault)}
 	pods.create(t, "foreign", "another-node", nil)
 
-	t.Run("a pod runs, turns Ready and succeeds", func(t *testing.T) {
+	// Each stage lasts until the test has seen it, so a busy machine cannot make it miss one.
+	t.Run("a pod runs, turns Ready and succeeds as its annotations change", func(t *testing.T) {
+		pods.create(t, "led", "sim-gpu-0", map[string]string{kubelet.ReadyAfterAnnotation: "never"})
+		pods.await(t, "led", "run", func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodRunning && !isReady(p) })
+		pods.annotate(t, "led", kubelet.ReadyAfterAnnotation, "0s")
+		pods.await(t, "led", "be Ready", isReady)
+		pods.annotate(t, "led", kubelet.SucceedAfterAnnotation, "0s")
+		pods.await(t, "led", "succeed", hasSucceeded)
+	})
+	t.Run("pods turn Ready and succeed as time passes", func(t *testing.T) {
+		pods.create(t, "plain", "sim-gpu-0", nil)
 		pods.create(t, "short", "sim-gpu-0", map[string]string{kubelet.SucceedAfterAnnotation: "2s"})
-		pods.await(t, "short", "run", func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodRunning && !isReady(p) })
-		pods.await(t, "short", "be Ready", isReady)
-		pods.await(t, "short", "succeed", func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodSucceeded && !isReady(p) })
+		pods.await(t, "plain", "be Ready", isReady)
+		pods.await(t, "short", "succeed", hasSucceeded)
 	})
 	t.Run("a malformed annotation is explained", func(t *testing.T) {
 		pods.create(t, "odd", "sim-gpu-0", map[string]string{kubelet.ReadyAfterAnnotation: "soon"})
@@ -57,12 +68,23 @@ func (c podClient) create(t *testing.T, name, node string, annotations map[strin
 	must(t, err)
 }
 
+func (c podClient) annotate(t *testing.T, name, key, value string) {
+	t.Helper()
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)
+	_, err := c.Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
+	must(t, err)
+}
+
 func (c podClient) await(t *testing.T, name, what string, holds func(*corev1.Pod) bool) {
 	t.Helper()
 	eventually(t, name+" to "+what, func(ctx context.Context) bool {
 		pod, err := c.Get(ctx, name, metav1.GetOptions{})
 		return err == nil && holds(pod)
 	})
+}
+
+func hasSucceeded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded && !isReady(pod)
 }
 
 func isReady(pod *corev1.Pod) bool {
