@@ -81,7 +81,8 @@ func compare(t *testing.T, draw func(dice) *scenario, wantRefusals ...string) {
 		}
 		if !agreed && *show {
 			text, err := yaml.Marshal(slices.Concat(s.cluster(), objectsOf(s.candidates)))
-			t.Logf("%s%v", text, err)
+			must(err)
+			t.Logf("%s", text)
 		}
 	}
 	t.Logf("%d verdicts, of which %d fit", compared, seen[fits])

@@ -2,14 +2,10 @@
 package page_test
 
 import (
-	"bufio"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,9 +14,6 @@ import (
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/go-rod/rod/lib/utils"
-
-	"github.com/muster-scheduler/muster/internal/sim"
-	"github.com/muster-scheduler/muster/tests/sandbox/child"
 )
 
 var screenshots = flag.String("screenshots", "", "`directory` for pictures of the page")
@@ -44,35 +37,6 @@ func TestMain(m *testing.M) {
 	defer chromium.Cleanup()
 	defer browser.MustClose()
 	m.Run()
-}
-
-// export writes a simulation's log to a file.
-func export(tb testing.TB, s *sim.Sim) string {
-	tb.Helper()
-	file, err := os.Create(filepath.Join(tb.TempDir(), "log.jsonl"))
-	must(tb, err)
-	lines := json.NewEncoder(file)
-	for _, record := range s.Log {
-		must(tb, lines.Encode(record))
-	}
-	must(tb, file.Close())
-	return file.Name()
-}
-
-// serve runs "muster ui" until the test ends, and returns the page's URL.
-func serve(tb testing.TB, flags ...string) string {
-	tb.Helper()
-	cmd := exec.Command("../../bin/muster", append([]string{"ui", "--listen", "127.0.0.1:0"}, flags...)...) //nolint:noctx // it is stopped gracefully
-	output, input, err := os.Pipe()
-	must(tb, err)
-	cmd.Stdout, cmd.Stderr = input, tb.Output()
-	process, err := child.Start(cmd)
-	must(tb, err)
-	must(tb, input.Close())
-	tb.Cleanup(func() { process.Stop(patience); must(tb, process.Err()); must(tb, output.Close()) })
-	line, err := bufio.NewReader(output).ReadString('\n')
-	must(tb, err)
-	return strings.TrimSpace(strings.TrimPrefix(line, "The page is at"))
 }
 
 // tab is the page in a browser. An exception in it, or a breach of its content policy, fails the test.

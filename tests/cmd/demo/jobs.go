@@ -16,6 +16,7 @@ import (
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/deploy/examples"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
@@ -25,15 +26,15 @@ const pollInterval = 50 * time.Millisecond
 type job struct {
 	file, kind, name, about string
 	// pods is how many it starts with, which leaves out a gated launcher.
-	pods  int
-	color style
+	pods   int
+	colour screen.Colour
 }
 
 var jobs = []*job{
-	{"mpijob.yaml", "MPIJob", "allreduce", "4 workers, and a launcher that waits for them", 4, cyan},
+	{"mpijob.yaml", "MPIJob", "allreduce", "4 workers, and a launcher that waits for them", 4, screen.Cyan},
 	{"paddlejob.yaml", "PaddleJob", "resnet", "2 workers, which get no pods until they are admitted", 2, magenta},
-	{"role-minimums.yaml", "PodGroup", "recommender", "needs its server and 2 of its 3 workers at once", 4, yellow},
-	{"volcano-job.yaml", "Job", "wide-deep", "a Volcano Job: 2 servers apart, and 4 workers beside them", 6, green},
+	{"role-minimums.yaml", "PodGroup", "recommender", "needs its server and 2 of its 3 workers at once", 4, screen.Yellow},
+	{"volcano-job.yaml", "Job", "wide-deep", "a Volcano Job: 2 servers apart, and 4 workers beside them", 6, screen.Green},
 }
 
 // runJobs returns when every job has finished.

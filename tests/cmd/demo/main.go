@@ -8,12 +8,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/credentials"
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
@@ -74,7 +77,7 @@ func run(ctx context.Context, finish func(*sandbox.Sandbox) error) (err error) {
 
 // printLogs shows what the services had to say, since their files are about to be removed.
 func printLogs(dir sandbox.Dir) {
-	for _, service := range []string{"watcher", "gang-admission", "allocator", "launcher-gate", "job-controller"} {
+	for _, service := range slices.Sorted(maps.Keys(credentials.Writers)) {
 		fmt.Fprintf(os.Stderr, "\nThe log of %s ends with:\n%s\n", service, dir.LogTail(service, 10))
 	}
 }
