@@ -53,7 +53,7 @@ const jobWithNoGang = `
 func TestJobsAreAdoptedUndisturbed(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
-	stock := []*process{c.start(c.command("muster-sandbox", "mpi-operator")), c.start(c.command("muster-sandbox", "training-operator"))}
+	stock := []*process{c.startOperator("mpi-operator"), c.startOperator("training-operator")}
 	muster := c.run()
 	c.play(jobsToAdopt)
 	for _, operator := range stock {
@@ -70,7 +70,7 @@ func TestJobsAreAdoptedUndisturbed(t *testing.T) {
 			c.must(os.RemoveAll(c.dataDir))
 		}
 		muster = c.run("--run-kinds", "all")
-		c.await("the writes have settled", func() bool { return len(c.writesDuring(func() {})) == 0 })
+		c.awaitQuiet()
 		if after := c.identities(); !maps.Equal(before, after) {
 			t.Fatalf("adoption changed\n%v\ninto\n%v", before, after)
 		}

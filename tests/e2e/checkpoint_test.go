@@ -12,7 +12,7 @@ import (
 func TestPurgedLogReplaysAndRestarts(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
-	c.start(c.command("muster-sandbox", "mpi-operator"))
+	c.startOperator("mpi-operator")
 	muster := c.run("--checkpoint-kib", "1")
 	// What comes first will be known only from checkpoints: a held launcher, a running gang and a waiting one.
 	c.play(`- nodes: [{name: a, has: {cpu: 7}}]` + gatedJob)
@@ -22,13 +22,7 @@ func TestPurgedLogReplaysAndRestarts(t *testing.T) {
 	records := c.records()
 	setUp := records[len(records)-1].Sequence
 
-	const maxRounds = 100
-	for round := 0; c.records()[0].Sequence <= setUp; round++ {
-		if round == maxRounds {
-			t.Fatalf("the log is still whole after %d checkpoints", c.count(new(events.Checkpoint).Subject()))
-		}
-		c.churn(round)
-	}
+	c.churnUntilPurged(setUp)
 	c.verifyReplay()
 
 	muster.kill()
@@ -45,18 +39,6 @@ func TestPurgedLogReplaysAndRestarts(t *testing.T) {
 	}
 }
 
-// churn runs a gang and removes it. Its pods have many tolerations, so that few of them fill a checkpoint's worth of log.
-func (c *cluster) churn(round int) {
-	c.t.Helper()
-	tolerations := strings.Repeat("{key: "+strings.Repeat("x", 60)+", operator: Exists}, ", 200)
-	c.play(fmt.Sprintf(`
-- gang: {name: churn-%d, spec: {minMember: 2}, roles: [{name: churn, replicas: 2, needs: {cpu: 1}, spec: {tolerations: [%s]}}]}
-- expect: [{pods: role=churn, running: 2}]
-- pods: {match: role=churn, become: Gone}
-- delete: podgroups.scheduling.volcano.sh/churn-%[1]d
-`, round, tolerations))
-}
-
 // The limit is reached long before the sixteenth checkpoint, which would be the first to purge.
 func TestFullLogGivesUpItsHistory(t *testing.T) {
 	t.Parallel()
@@ -70,9 +52,31 @@ func TestFullLogGivesUpItsHistory(t *testing.T) {
 	c.start(c.command("muster", "allocator"))
 	watcher.awaitLog("Ready")
 	c.play(oneNode)
-	for round := 0; c.records()[0].Sequence == 1; round++ {
-		c.churn(round)
-	}
+	c.churnUntilPurged(1)
 	watcher.awaitLog("the log is full")
 	c.expectScheduling("afterwards")
+}
+
+// churnUntilPurged returns when the log no longer has a sequence.
+func (c *cluster) churnUntilPurged(sequence uint64) {
+	c.t.Helper()
+	const maxRounds = 100
+	for round := 0; c.records()[0].Sequence <= sequence; round++ {
+		if round == maxRounds {
+			c.t.Fatalf("the log still has sequence %d after %d checkpoints", sequence, c.count(new(events.Checkpoint).Subject()))
+		}
+		c.churn(round)
+	}
+}
+
+// churn runs a gang and removes it. Its pods have many tolerations, so that few of them fill a checkpoint's worth of log.
+func (c *cluster) churn(round int) {
+	c.t.Helper()
+	tolerations := strings.Repeat("{key: "+strings.Repeat("x", 60)+", operator: Exists}, ", 200)
+	c.play(fmt.Sprintf(`
+- gang: {name: churn-%d, spec: {minMember: 2}, roles: [{name: churn, replicas: 2, needs: {cpu: 1}, spec: {tolerations: [%s]}}]}
+- expect: [{pods: role=churn, running: 2}]
+- pods: {match: role=churn, become: Gone}
+- delete: podgroups.scheduling.volcano.sh/churn-%[1]d
+`, round, tolerations))
 }

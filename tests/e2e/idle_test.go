@@ -30,7 +30,7 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
   - {pods: gang=groupless, says: 'GroupMissing: .*'}
   - {events: reason=InvalidTaskTopology}
 `)
-	c.await("the writes have settled", func() bool { return len(c.writesDuring(func() {})) == 0 })
+	c.awaitQuiet()
 
 	if writes := c.writesDuring(func() { time.Sleep(2 * quietSpell) }); len(writes) > 0 {
 		t.Errorf("an idle cluster had the writes %v", writes)
@@ -46,6 +46,12 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
 		t.Errorf("restarting every service made the writes %v, want %v", writes, want)
 	}
 	c.play(launcherIsNotEarly)
+}
+
+// awaitQuiet returns after a quiet spell with no write.
+func (c *cluster) awaitQuiet() {
+	c.t.Helper()
+	c.await("the writes have settled", func() bool { return len(c.writesDuring(func() {})) == 0 })
 }
 
 // writesDuring counts the API writes, other than lease renewals, during an action and the quiet spell after it.

@@ -25,7 +25,7 @@ func TestMPIJobsMayBeInstalledLater(t *testing.T) {
 	c.expectScheduling("without")
 
 	c.install(mpiJobs)
-	c.start(c.command("muster-sandbox", "mpi-operator"))
+	c.startOperator("mpi-operator")
 	c.play(gatedJob + launcherIsNotEarly)
 }
 

@@ -23,7 +23,7 @@ func TestFromVolcanoAndBack(t *testing.T) {
 	c.consultDoctor()
 	c.shadowVolcano()
 
-	c.start(c.command("muster-sandbox", "mpi-operator"))
+	c.startOperator("mpi-operator")
 	muster := c.run()
 	muster.awaitLog("Muster writes nothing while Volcano runs")
 	c.expectUntouched("passed-over")

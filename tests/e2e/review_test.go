@@ -63,6 +63,7 @@ func (p *printed) HandleWarningHeaderWithContext(_ context.Context, _ int, _, te
 	fmt.Fprintln(p, "Warning:", text)
 }
 
+// send returns the answer to "create", "patch" or "try", which is a create in a dry run.
 func (c *cluster) send(t *testing.T, verb, kind, name, spec string, show bool) string {
 	t.Helper()
 	var out printed
@@ -86,8 +87,10 @@ func (c *cluster) send(t *testing.T, verb, kind, name, spec string, show bool) s
 		object, err = client.Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
 	case "try":
 		object, err = client.Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	default:
+	case "create":
 		object, err = client.Create(t.Context(), object, metav1.CreateOptions{})
+	default:
+		t.Fatalf("unknown command %q", verb)
 	}
 	if err != nil {
 		fmt.Fprintln(&out, err)

@@ -85,24 +85,6 @@ func TestStandstill(t *testing.T) {
 	c.expectRunning("paused", 2)
 }
 
-// muster runs a command that must succeed, and returns its output.
-func (c *cluster) muster(args ...string) string {
-	c.t.Helper()
-	output, err := c.Command(c.t.Context(), "muster", args...).CombinedOutput()
-	if err != nil {
-		c.t.Fatalf("muster %s: %v\n%s", args[0], err, output)
-	}
-	return string(output)
-}
-
-// awaitSaid returns when each service has logged a text.
-func (c *cluster) awaitSaid(text string) {
-	c.t.Helper()
-	for _, s := range services {
-		(&process{cluster: c, logFile: c.Path(s.command + ".log")}).awaitLog(text)
-	}
-}
-
 // awaitStandstill returns when each service has given the reason, and none but the watcher has a leader.
 func (c *cluster) awaitStandstill(why string) {
 	c.t.Helper()
@@ -112,13 +94,6 @@ func (c *cluster) awaitStandstill(why string) {
 			return lease.Name != "muster-watcher" && ptr.Deref(lease.Spec.HolderIdentity, "") != ""
 		})
 	})
-}
-
-func (c *cluster) leases() []coordinationv1.Lease {
-	c.t.Helper()
-	list, err := c.kube.CoordinationV1().Leases(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
-	c.must(err)
-	return slices.DeleteFunc(list.Items, func(lease coordinationv1.Lease) bool { return !strings.HasPrefix(lease.Name, "muster-") })
 }
 
 func (c *cluster) expectUntouched(gang string) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +39,7 @@ func TestOneTraceCrossesTheServices(t *testing.T) {
 			t.Errorf("%+v is no child of the root %+v", s, root)
 		}
 	}
-	group, err := volcano.NewForConfigOrDie(c.Config).PodGroups(c.namespaceOfPods()).Get(t.Context(), "pi", metav1.GetOptions{})
+	group, err := volcano.NewForConfigOrDie(c.Config).PodGroups(c.stage.Namespace()).Get(t.Context(), "pi", metav1.GetOptions{})
 	c.must(err)
 	if want := fmt.Sprintf("%.16x", sha256.Sum256([]byte(group.UID))); root.trace != want || root.parent != "" {
 		t.Errorf("the root is %+v, want one with no parent in trace %s", root, want)
@@ -80,13 +79,6 @@ func (c *cluster) awaitSpan(spans *collector, gang, service, name string) {
 	})
 }
 
-func (c *cluster) namespaceOfPods() string {
-	c.t.Helper()
-	pods, err := c.kube.CoreV1().Pods(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
-	c.must(err)
-	return pods.Items[0].Namespace
-}
-
 func (c *cluster) get(url string) string {
 	c.t.Helper()
 	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodGet, url, nil)
@@ -94,8 +86,7 @@ func (c *cluster) get(url string) string {
 	response, err := http.DefaultClient.Do(request)
 	c.must(err)
 	defer response.Body.Close()
-	var body strings.Builder
-	_, err = io.Copy(&body, response.Body)
+	body, err := io.ReadAll(response.Body)
 	c.must(err)
-	return body.String()
+	return string(body)
 }

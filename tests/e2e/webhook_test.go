@@ -13,7 +13,7 @@ const startLauncher = `- patch: {object: jobs.batch/pi-launcher, with: {spec: {s
 func TestWebhookFailsClosed(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
-	c.start(c.command("muster-sandbox", "mpi-operator"))
+	c.startOperator("mpi-operator")
 	muster := c.run()
 	c.play(oneNode + gatedJob)
 	const launcherIsHeld = `
@@ -46,7 +46,7 @@ func TestWebhookFailsClosed(t *testing.T) {
 func TestWebhookHasNoGap(t *testing.T) {
 	t.Parallel()
 	c := newBareCluster(t)
-	c.start(c.command("muster-sandbox", "mpi-operator"))
+	c.startOperator("mpi-operator")
 	service := newBalancer(c)
 	c.play(`
 - create: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: release}}
@@ -78,7 +78,8 @@ func TestWebhookHasNoGap(t *testing.T) {
 		c.play(`- expect: [{object: jobs.batch/pi-launcher, path: .spec.suspend, matches: "true"}]`)
 		secret, err := secrets.Get(t.Context(), "muster-run-webhook", metav1.GetOptions{})
 		if current := string(secret.Data["current.pem"]); err == nil && current != "" && !authorities.Has(current) {
-			if authorities.Insert(current); len(authorities) == 2 {
+			authorities.Insert(current)
+			if len(authorities) == 2 {
 				c.must(secrets.Delete(t.Context(), secret.Name, metav1.DeleteOptions{}))
 			}
 		}

@@ -2,17 +2,14 @@ package e2e_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/muster-scheduler/muster/deploy/examples"
 	"github.com/muster-scheduler/muster/internal/explain"
 	"github.com/muster-scheduler/muster/internal/plan"
 	"github.com/muster-scheduler/muster/internal/status"
@@ -115,26 +112,14 @@ func TestTools(t *testing.T) {
 			c.play(w.byHand + "\n" + w.thenExpect)
 
 			var past explain.Explanation
-			if c.ask(&past, "explain", w.target, "--at", fmt.Sprint(e.Sequence)); past.Message != e.Message {
+			c.ask(&past, "explain", w.target, "--at", fmt.Sprint(e.Sequence))
+			if past.Message != e.Message {
 				t.Errorf("of the past, explain says %q; at the time it said %q", past.Message, e.Message)
 			}
 		})
 	}
 	t.Run("plan names the nodes that the job then gets", func(t *testing.T) { c.in(t).withStage().planAndSubmit() })
 	t.Run("replay follows, and status names the leaders", func(t *testing.T) { c.in(t).withStage().followReplay() })
-}
-
-// ask runs a tool in the stage's namespace, reads its answer if it gives one, and returns its exit status.
-func (c *cluster) ask(answer any, args ...string) int {
-	c.t.Helper()
-	cmd := c.Command(c.t.Context(), "muster", append(args, "-n", c.stage.Namespace(), "-o", "json")...)
-	output, err := cmd.Output()
-	if failure, failed := errors.AsType[*exec.ExitError](err); failed && failure.ExitCode() == 1 {
-		c.t.Logf("muster %s: %s", args[0], failure.Stderr)
-	} else {
-		c.must(json.Unmarshal(output, answer))
-	}
-	return cmd.ProcessState.ExitCode()
 }
 
 // follow adds a change's nodes, and does what kubectl would do with its commands.
@@ -160,17 +145,18 @@ func (c *cluster) follow(change explain.Change) {
 }
 
 func (c *cluster) planAndSubmit() {
-	const manifest = "../../deploy/examples/mpijob.yaml"
+	const example = "mpijob.yaml"
+	const manifest = "../../deploy/examples/" + example
 	c.play(rival)
 	var p plan.Plan
-	if status := c.ask(&p, "plan", "-f", manifest); status != 2 {
-		c.t.Errorf("for a job that does not fit, plan exits with %d, want 2", status)
+	if exit := c.ask(&p, "plan", "-f", manifest); exit != 2 {
+		c.t.Errorf("for a job that does not fit, plan exits with %d, want 2", exit)
 	}
 	c.play("- nodes: [{name: more, has: {nvidia.com/gpu: 8}}]")
 	c.await("the plan starts the job", func() bool { p = plan.Plan{}; return c.ask(&p, "plan", "-f", manifest) == 0 })
 	c.play("- expect: [{object: mpijobs.kubeflow.org, path: '.items[*].metadata.name', matches: ''}]")
 
-	objects, err := sandbox.ReadManifest(os.DirFS(filepath.Dir(manifest)), filepath.Base(manifest))
+	objects, err := sandbox.ReadManifest(examples.Files, example)
 	c.must(err)
 	job, err := objects[0].MarshalJSON()
 	c.must(err)
@@ -178,7 +164,8 @@ func (c *cluster) planAndSubmit() {
 	c.play("- expect: [{pods: training.kubeflow.org/job-role=worker, running: 4}]")
 	for _, seat := range slices.DeleteFunc(p.Submitted[0].Seats, func(seat plan.Seat) bool { return seat.Pod == "" }) {
 		pod, err := c.kube.CoreV1().Pods(c.stage.Namespace()).Get(c.t.Context(), seat.Pod, metav1.GetOptions{})
-		if c.must(err); pod.Spec.NodeName != seat.Node {
+		c.must(err)
+		if pod.Spec.NodeName != seat.Node {
 			c.t.Errorf("%s is on %s, and the plan had it on %s", pod.Name, pod.Spec.NodeName, seat.Node)
 		}
 	}
