@@ -42,18 +42,16 @@ add_volume() {
     spec: {capacity: {storage: 10Gi}, accessModes: [ReadWriteOnce], hostPath: {path: $dir/$1}}}"
 }
 
+# These two fail if kubectl does, since its silence would otherwise pass for a clean result.
 nothing_denied() {
-  ! kubectl --namespace muster-system logs --selector app.kubernetes.io/name=muster --prefix --tail -1 | grep -E 'forbidden: User|Permissions Violation'
+  kubectl --namespace muster-system logs --selector app.kubernetes.io/name=muster --prefix --tail -1 >"$dir/said" &&
+    ! grep -E 'forbidden: User|Permissions Violation' "$dir/said"
 }
 
 nothing_left() {
-  local left
-  left=$(
-    kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings -o name | grep muster
-    kubectl --namespace muster-system get all,secrets,leases,roles,networkpolicies -o name
-  )
-  echo "$left"
-  [[ -z $left ]]
+  kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings -o name >"$dir/cluster-wide" &&
+    kubectl --namespace muster-system get all,secrets,leases,roles,networkpolicies -o name >"$dir/namespaced" &&
+    ! grep muster "$dir/cluster-wide" && ! grep . "$dir/namespaced"
 }
 
 kubectl create namespace muster-system
