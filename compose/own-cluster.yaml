@@ -23,6 +23,7 @@ services:
     command: [install-crds]
     read_only: true
     cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
 
   nats:
     ports: ["127.0.0.1:${MUSTER_NATS_PORT:-4222}:4222"]

@@ -70,12 +70,14 @@ func create(ctx context.Context, client dynamic.ResourceInterface, file string) 
 		return "", err
 	}
 	definition.SetLabels(map[string]string{installedLabel: "true"})
-	if _, err = client.Create(ctx, &definition, metav1.CreateOptions{}); err == nil {
-		return definition.GetName(), nil
-	} else if apierrors.IsAlreadyExists(err) {
+	_, err = client.Create(ctx, &definition, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
 		return "", nil
 	}
-	return "", err
+	if err != nil {
+		return "", err
+	}
+	return definition.GetName(), nil
 }
 
 func awaitServed(ctx context.Context, config *rest.Config, names []string) error {

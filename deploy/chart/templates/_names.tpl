@@ -1,6 +1,7 @@
 {{/*
 Names are fixed, as those of the leases and the webhooks are: a cluster has one Muster.
 Unless it says otherwise, a helper takes a dict with the chart's `root` and a `component`.
+The templates call that dict $it. `omit $it`, with no keys, copies it, because `set` changes a dict in place.
 */}}
 
 {{- define "muster.selector" -}}
