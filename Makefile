@@ -14,7 +14,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
 GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
 
-.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds chaos chaos-short
+.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds chaos chaos-short soak
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -43,6 +43,10 @@ chaos: build
 
 chaos-short: CHAOS_FLAGS := --seed 1 --jobs 15 --faults 5 --only kill-leader,stop-leader,freeze-leader,kill-nats-node,expire-watches
 chaos-short: chaos
+
+# 20,000 jobs come and go, and the process must not grow. For fewer: make soak SOAK_FLAGS='--jobs 5000'
+soak: build
+	go run ./tests/cmd/chaos soak $(SOAK_FLAGS)
 
 # For example: make bench BENCH_FLAGS='--loads quiet,drain --schedulers kube-scheduler,muster'
 bench: build

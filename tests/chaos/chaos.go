@@ -1,5 +1,5 @@
-// Package chaos runs Muster in containers, breaks it again and again while jobs run, and judges the
-// outcome through the Kubernetes API alone. The checker shares no code with Muster.
+// Package chaos wears Muster down: Run breaks it again and again while jobs run, and Soak gives it a great
+// many jobs. Both judge the outcome through the Kubernetes API alone. The checker shares no code with Muster.
 package chaos
 
 import (
@@ -8,14 +8,9 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/kubernetes"
-
-	"github.com/muster-scheduler/muster/tests/sandbox"
-	"github.com/muster-scheduler/muster/tests/sandbox/child"
 )
 
 const (
@@ -41,62 +36,34 @@ type Options struct {
 // run is one cluster under test.
 type run struct {
 	Options
-	cluster  *sandbox.Sandbox
-	stack    *stack
-	checker  *checker
-	workload *workload
-	dice     *rand.Rand
+	*site
+	stack *stack
+	dice  *rand.Rand
 	// recoveries has, by fault, the times until a new job ran.
 	recoveries map[string][]time.Duration
 }
 
 // Run returns an error if a promise was broken, or if Muster did not recover.
-func Run(ctx context.Context, options Options) (err error) {
+func Run(ctx context.Context, options Options) error {
 	r := &run{Options: options, dice: rand.New(rand.NewPCG(options.Seed, 0)), recoveries: map[string][]time.Duration{}}
 	plan, err := planFaults(r.dice, options.Only, options.Faults)
 	if err != nil {
 		return err
 	}
-	if r.cluster, err = sandbox.Start(ctx, sandbox.Options{Dir: options.Dir, Bare: true, Nodes: nodes}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, r.cluster.Stop()) }()
-	operator, err := r.startOperator(ctx)
-	if err != nil {
-		return err
-	}
-	defer operator.Stop(0)
-
-	ctx, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	r.stack = newStack(r.cluster)
-	defer func() { err = errors.Join(err, r.stack.down(context.WithoutCancel(ctx))) }()
-	if err := r.stack.up(ctx); err != nil {
-		return err
-	}
-	client := kubernetes.NewForConfigOrDie(r.cluster.Config)
-	if r.checker, err = newChecker(ctx, client); err != nil {
-		return err
-	}
-	r.workload = newWorkload(r.cluster.Config, r.checker)
-
-	go func() { end(r.checker.watch(ctx, client)) }()
-	if err := r.play(ctx, plan); err != nil {
-		end(err)
-	}
-	return errors.Join(context.Cause(ctx), r.printSummary())
-}
-
-// startOperator runs the stock mpi-operator, whose launchers go through the gate.
-func (r *run) startOperator(ctx context.Context) (*child.Process, error) {
-	log, err := os.Create(r.cluster.LogFile("mpi-operator"))
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := r.cluster.Command(ctx, "muster-sandbox", "mpi-operator")
-	cmd.Stdout, cmd.Stderr = log, log
-	return child.Start(cmd)
+	return onSite(ctx, options.Dir, nodes, func(ctx context.Context, s *site) (err error) {
+		// The stock operator, so that launchers go through the gate.
+		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator")
+		if err != nil {
+			return err
+		}
+		defer operator.Stop(0)
+		r.site, r.stack = s, newStack(s.cluster)
+		defer func() { err = errors.Join(err, r.stack.down(context.WithoutCancel(ctx))) }()
+		if err := r.stack.up(ctx); err != nil {
+			return err
+		}
+		return errors.Join(r.play(ctx, plan), r.printSummary())
+	})
 }
 
 // play submits a share of the jobs just before each fault, so that it strikes amid work.

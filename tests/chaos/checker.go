@@ -46,7 +46,7 @@ type gang struct {
 
 	partialSince time.Time
 	// Its pods must be left alone from when it has started until it is told to end.
-	started, launched, ending bool
+	started, launched bool
 }
 
 func newChecker(ctx context.Context, client kubernetes.Interface) (*checker, error) {
@@ -93,7 +93,7 @@ func (c *checker) expect(name string, workers int, launcher bool) <-chan struct{
 func (c *checker) end(name string) (pods []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.gangs[name].ending = true
+	delete(c.gangs, name)
 	for _, pod := range c.pods {
 		if pod.Labels[jobLabel] == name {
 			pods = append(pods, pod.Name)
@@ -144,7 +144,7 @@ func (c *checker) check(pod *corev1.Pod) {
 	c.checkNode(pod.Spec.NodeName)
 	name := pod.Labels[jobLabel]
 	g := c.gangs[name]
-	if g == nil || g.ending {
+	if g == nil {
 		return
 	}
 	if g.started && pod.Spec.NodeName != "" && (c.pods[pod.UID] == nil || pod.DeletionTimestamp != nil) {

@@ -54,6 +54,11 @@ func randomJob(dice *rand.Rand, number int) job {
 	return j
 }
 
+// briefJob has two workers, which end as soon as they run.
+func briefJob(dice *rand.Rand, number int) job {
+	return job{kind: pick(dice, kinds), Name: fmt.Sprint("job-", number), Workers: 2, GPUs: 1 + dice.IntN(4)}
+}
+
 // probeFor returns a job that needs no room, and cannot run without the service that was struck.
 func probeFor(t target, number int) job {
 	probe := job{kind: volcanoJob, Name: fmt.Sprint("probe-", number), Workers: 2}

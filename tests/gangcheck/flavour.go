@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -21,6 +22,7 @@ const (
 	Affinity Flavour = "affinity" // a gang's pods keep off each other's nodes, and spread over three zones
 	Queues   Flavour = "queues"   // 100 queues, of weights 1 to 3
 	Churn    Flavour = "churn"    // the GPUs are all taken, and a gang is deleted just before each that is timed
+	Bulky    Flavour = "bulky"    // each pod has 100 KiB of environment
 )
 
 const (
@@ -49,6 +51,12 @@ func (t *trial) vary(g *gang) {
 		}
 	case Queues:
 		g.Spec["queue"] = fmt.Sprint("queue-", serial%queues)
+	case Bulky:
+		main := corev1.Container{Name: "main", Image: "example.test/idle"}
+		for i := range 100 {
+			main.Env = append(main.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: strings.Repeat("x", 1<<10)})
+		}
+		workers.Spec.Containers = []corev1.Container{main}
 	default:
 	}
 }

@@ -25,6 +25,7 @@ var loads = []load{
 	{"drain", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 500, Size: 8}},
 	{"mixed", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 200, Size: 8, Flavour: gangcheck.Mixed}},
 	{"queues", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 200, Size: 8, Flavour: gangcheck.Queues}},
+	{"bulky", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 200, Size: 8, Flavour: gangcheck.Bulky}},
 	{"affinity", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 1000, Gangs: 11, Size: 32, Flavour: gangcheck.Affinity}},
 	{"churn", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 200, Gangs: 11, Size: 8, Flavour: gangcheck.Churn}},
 	{"mpijobs", gangcheck.Load{Mode: gangcheck.Launch, Nodes: 250, Gangs: 200, Size: 8}},
