@@ -13,6 +13,8 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # Kubernetes learns its version from the linker. Without one, Helm refuses the cluster and a kubelet does not start.
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" {print $$2}' tests/go.mod)
 GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)'
+# gRPC's debug page calls methods by name, which makes the linker keep every method: a quarter of the binary.
+LEAN := -tags grpcnotrace
 
 .PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds chaos chaos-short soak
 
@@ -21,7 +23,7 @@ build: SHELL := bash
 build: .SHELLFLAGS := -o pipefail -c
 build:
 	@echo "Building bin/muster and bin/muster-sandbox. The first build compiles Kubernetes, which takes minutes."
-	@$(GO_BUILD) -v -o bin/ ./cmd/muster ./tests/cmd/muster-sandbox 2>&1 | $(PROGRESS)
+	@{ $(GO_BUILD) -v -o bin/ ./tests/cmd/muster-sandbox && $(GO_BUILD) $(LEAN) -v -o bin/ ./cmd/muster; } 2>&1 | $(PROGRESS)
 
 # Turns the package names into a line for every hundred, and lets anything else, such as an error, through.
 PROGRESS = { n=0; while IFS= read -r line; do \

@@ -17,7 +17,7 @@ LINUX_BIN := $(if $(filter Linux,$(shell uname)),bin,bin/linux)
 build-image = tar -c $(2) -C $(LINUX_BIN) $(3) | docker build --quiet --tag $(1) --file $(2) -
 
 image:
-	GOOS=linux $(GO_BUILD) -o $(LINUX_BIN)/ ./cmd/muster
+	GOOS=linux $(GO_BUILD) $(LEAN) -o $(LINUX_BIN)/ ./cmd/muster
 	$(call build-image,$(IMAGE),deploy/Dockerfile,muster)
 
 dist: $(HELM)
@@ -29,7 +29,7 @@ dist: $(HELM)
 dist/muster-$(VERSION)-%.tar.gz: FOLDER = $(@:.tar.gz=)
 dist/muster-$(VERSION)-%.tar.gz:
 	GOWORK=off GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
-		go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o $(FOLDER)/muster ./cmd/muster
+		go build $(LEAN) -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o $(FOLDER)/muster ./cmd/muster
 	ln -s muster $(FOLDER)/kubectl-muster && ln -s muster $(FOLDER)/kubectl_complete-muster
 	cp -R LICENSE README.md CHANGELOG.md docs deploy/Dockerfile $(FOLDER)
 	mkdir $(FOLDER)/examples && cp deploy/examples/*.yaml $(FOLDER)/examples
