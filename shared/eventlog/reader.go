@@ -26,28 +26,20 @@ func (l *Log) Follow(ctx context.Context, from uint64) iter.Seq2[events.Record, 
 func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record) bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 10 * time.Second,
-	})
+	messages, err := l.consume(ctx, from)
 	if err != nil {
 		return fmt.Errorf("reading the log: %w", err)
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(32<<20), jetstream.PullHeartbeat(time.Second))
-	if err != nil {
-		return fmt.Errorf("reading the log: %w", err)
-	}
-	context.AfterFunc(ctx, messages.Stop)
 	var seen, awaited atomic.Uint64
 	seen.Store(from - 1)
 	go l.watchForLoss(ctx, &seen, &awaited, cancel)
 	for {
 		awaited.Store(seen.Load() + 1)
-		message, err := messages.Next()
-		if ctx.Err() != nil {
+		var message jetstream.Msg
+		select {
+		case message = <-messages:
+		case <-ctx.Done():
 			return context.Cause(ctx)
-		}
-		if err != nil {
-			return fmt.Errorf("reading the log: %w", err)
 		}
 		stored, err := message.Metadata()
 		if err != nil {
@@ -61,6 +53,29 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 			return nil
 		}
 	}
+}
+
+// consume delivers messages until the context ends. Nothing waits for the consumer to stop:
+// while NATS is out of reach that can take half a minute, and a leader has a lease to give up.
+func (l *Log) consume(ctx context.Context, from uint64) (<-chan jetstream.Msg, error) {
+	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 10 * time.Second,
+	})
+	if err != nil {
+		return nil, err
+	}
+	messages := make(chan jetstream.Msg, 16)
+	consuming, err := consumer.Consume(func(message jetstream.Msg) {
+		select {
+		case messages <- message:
+		case <-ctx.Done():
+		}
+	}, jetstream.PullMaxMessagesWithBytesLimit(512, 16<<20), jetstream.PullHeartbeat(time.Second))
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, consuming.Stop)
+	return messages, nil
 }
 
 // maxSilence outlasts an election among NATS' servers.
