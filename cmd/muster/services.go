@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/nats-io/nats.go"
@@ -28,6 +29,10 @@ import (
 )
 
 const natsURLVariable = "MUSTER_NATS_URL"
+
+// heapSlack is by how many percent the heap grows between collections. Go's default of 100 suits
+// a program that is short of CPU; a service here is mostly idle, and holds a whole cluster.
+const heapSlack = 50
 
 // entry is a service as the command line offers it.
 type entry struct {
@@ -108,6 +113,9 @@ func serviceCommand(service entry) *cobra.Command {
 
 // run returns when the context ends. instance tells this process from others on the host.
 func (p *process) run(ctx context.Context, name string, clients *kube.Clients, conn *nats.Conn, instance string) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapSlack)
+	}
 	host, err := os.Hostname()
 	if err != nil {
 		return err

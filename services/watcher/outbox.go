@@ -2,22 +2,27 @@ package watcher
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
+const echoDelay = 50 * time.Millisecond
+
 // outbox collects the facts that the log does not have yet. It remembers only a
 // digest of each object, and keeps only the latest fact about one that changes fast.
 type outbox struct {
-	// filled signals that there is something to take.
-	filled chan struct{}
+	// filled signals that there is something to take, and hurried that it is more than echoes.
+	filled, hurried chan struct{}
 
 	mu      sync.Mutex
 	digests map[string]map[types.UID]uint64 // by subject
@@ -27,10 +32,14 @@ type outbox struct {
 	kinds     int
 	listed    cluster.Set[string]
 	reported  bool // whether Synced has been taken
+	news      bool // whether anything pending is no echo
 }
 
 func newOutbox(logged []events.Fact, kinds int) *outbox {
-	o := &outbox{filled: make(chan struct{}, 1), digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds}
+	o := &outbox{
+		filled: make(chan struct{}, 1), hurried: make(chan struct{}, 1),
+		digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds,
+	}
 	for _, fact := range logged {
 		o.known(fact.Subject())[fact.Identity().UID] = digest(fact)
 	}
@@ -79,27 +88,58 @@ func (o *outbox) note(subject string, uid types.UID, fact events.Fact) {
 				o.lastWords = append(o.lastWords, pod)
 			}
 			delete(known, uid)
-			o.pending[uid] = &events.Gone{UID: uid}
+			o.pending[uid], o.news = &events.Gone{UID: uid}, true
 		}
 	} else if now := digest(fact); !logged || now != old {
 		known[uid], o.pending[uid] = now, fact
+		o.news = o.news || !logged || !isEcho(fact)
 	}
 }
 
+// isEcho reports whether a change to a known object is that a member has been bound. Its room
+// was taken when it was assigned, so no other gang and no launcher waits for this fact.
+func isEcho(fact events.Fact) bool {
+	pod, is := fact.(*events.Pod)
+	return is && pod.Group != "" && pod.Node != "" && pod.Phase == corev1.PodPending && !pod.Deleting
+}
+
 func (o *outbox) signal() {
-	if len(o.listed) == o.kinds && (len(o.pending) > 0 || !o.reported) {
-		select {
-		case o.filled <- struct{}{}:
-		default:
-		}
+	if len(o.listed) < o.kinds || (len(o.pending) == 0 && o.reported) {
+		return
 	}
+	raise(o.filled)
+	if o.news || !o.reported {
+		raise(o.hurried)
+	}
+}
+
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// await returns when it is time to take. Echoes wait a little for company: each message
+// costs every NATS server a sync and every service a round, and a burst of binds would pay for thousands.
+func (o *outbox) await(ctx context.Context) error {
+	select {
+	case <-o.filled:
+	case <-ctx.Done():
+	}
+	select {
+	case <-o.hurried:
+	case <-time.After(echoDelay):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 // take empties the outbox. The first take is the difference between the log and the cluster, and ends with Synced.
 func (o *outbox) take() []events.Event {
 	o.mu.Lock()
 	pending, taken, first := o.pending, o.lastWords, !o.reported
-	o.pending, o.lastWords, o.reported = map[types.UID]events.Event{}, nil, true
+	o.pending, o.lastWords, o.reported, o.news = map[types.UID]events.Event{}, nil, true, false
 	o.mu.Unlock()
 	taken = slices.AppendSeq(taken, maps.Values(pending))
 	slices.SortFunc(taken, func(a, b events.Event) int {

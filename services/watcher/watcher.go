@@ -26,16 +26,12 @@ func newSource(term runner.Term) func(context.Context) error {
 			group.Go(func() error { return kind.watch(ctx, term.Kube, out) })
 		}
 		group.Go(func() error {
-			for {
-				select {
-				case <-ctx.Done():
-					return ctx.Err()
-				case <-out.filled:
-				}
+			for out.await(ctx) == nil {
 				if err := term.Report(ctx, out.take()...); err != nil {
 					return err
 				}
 			}
+			return ctx.Err()
 		})
 		return group.Wait()
 	}

@@ -36,6 +36,8 @@ type Clients struct {
 func NewClients(config *rest.Config) (*Clients, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.UserAgent = -1, "muster"
+	// Muster runs beside the API server, where compressing lists and watches costs both more than it saves.
+	config.DisableCompression = true
 	http, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
