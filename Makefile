@@ -66,7 +66,7 @@ bench-week:
 # All the cores under simulated faults. `make test` plays the first 300 seeds.
 STORM_SEEDS ?= 100000
 storm:
-	go test ./internal/storm -seeds $(STORM_SEEDS) -timeout 0
+	GOGC=1000 go test ./internal/storm -seeds $(STORM_SEEDS) -timeout 0
 
 # Each fuzz test in turn. `make test` plays only their seeds.
 FUZZ_TIME ?= 30s

@@ -4,8 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -24,24 +27,31 @@ const (
 
 // TestStorm names each subtest for its seed. To see one's log: go test ./internal/storm -v -seeds 1 -first-seed N.
 func TestStorm(t *testing.T) {
+	// Not t.Parallel, which would park a goroutine for every seed, for the collector to scan again and again.
+	var players errgroup.Group
+	players.SetLimit(runtime.GOMAXPROCS(0))
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t, seed)
-			for range steps {
-				w.step()
-				w.checkNothingIsOvercommitted()
-			}
-			w.calm()
-			for w.checkAtRest(); w.endOne(); w.checkAtRest() {
-				w.calm()
-			}
-			for _, job := range w.workloads {
-				t.Errorf("%s never ran", job.name)
-			}
-			w.verifyLog()
+		players.Go(func() error {
+			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newWorld(t, seed).play() })
+			return nil
 		})
 	}
+	_ = players.Wait()
+}
+
+func (w *world) play() {
+	for range steps {
+		w.step()
+		w.checkNothingIsOvercommitted()
+	}
+	w.calm()
+	for w.checkAtRest(); w.endOne(); w.checkAtRest() {
+		w.calm()
+	}
+	for _, job := range w.workloads {
+		w.t.Errorf("%s never ran", job.name)
+	}
+	w.verifyLog()
 }
 
 // world is the API server, the log, the services and the users.

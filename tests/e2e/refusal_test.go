@@ -78,9 +78,11 @@ func (c *cluster) refuseBinds(expression, pod, node string) {
     metadata: {name: refuse}
     spec: {policyName: refuse, validationActions: [Deny]}
 `, expression))
+	c.await("the policy is in force", func() bool { return c.refuses(pod, node) })
+}
+
+func (c *cluster) refuses(pod, node string) bool {
 	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod}, Target: corev1.ObjectReference{Kind: "Node", Name: node}}
-	c.await("the policy is in force", func() bool {
-		err := c.kube.CoreV1().Pods(c.stage.Namespace()).Bind(c.t.Context(), binding, metav1.CreateOptions{})
-		return err != nil && strings.Contains(err.Error(), "refused by the test")
-	})
+	err := c.kube.CoreV1().Pods(c.stage.Namespace()).Bind(c.t.Context(), binding, metav1.CreateOptions{})
+	return err != nil && strings.Contains(err.Error(), "refused by the test")
 }
