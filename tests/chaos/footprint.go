@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -79,8 +81,8 @@ func (s *site) measure(ctx context.Context, address string) (f footprint, err er
 	return f, err
 }
 
-// checkSteady allows for the swings of a heap and of a log: it fails for a figure that stays
-// a tenth above its peak in the first half of the laps, throughout the last three.
+// checkSteady compares the last quarter of the laps with the second, by which the log has reached its bound.
+// A heap and a log swing, so it looks at the lowest that each figure falls to: a leak raises that.
 func checkSteady(footprints []footprint) (err error) {
 	for name, figure := range map[string]func(footprint) float64{
 		"the heap":                  func(f footprint) float64 { return f.heapMiB },
@@ -88,14 +90,11 @@ func checkSteady(footprints []footprint) (err error) {
 		"the number of time series": func(f footprint) float64 { return f.series },
 		"the log on disk":           func(f footprint) float64 { return f.diskMiB },
 	} {
-		early, late := 0.0, figure(footprints[len(footprints)-1])
-		for _, f := range footprints[:len(footprints)/2] {
-			early = max(early, figure(f))
+		floor := func(quarter int) float64 {
+			part := footprints[len(footprints)*(quarter-1)/4 : len(footprints)*quarter/4]
+			return figure(slices.MinFunc(part, func(a, b footprint) int { return cmp.Compare(figure(a), figure(b)) }))
 		}
-		for _, f := range footprints[len(footprints)-3:] {
-			late = min(late, figure(f))
-		}
-		if late > 1.1*early {
+		if early, late := floor(2), floor(4); late > 1.1*early {
 			err = errors.Join(err, fmt.Errorf("%s has grown from %.1f to %.1f", name, early, late))
 		}
 	}

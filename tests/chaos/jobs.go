@@ -32,7 +32,8 @@ const kubeflowDone = `{.status.conditions[?(@.type=="Succeeded")].type}`
 var (
 	volcanoJob = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`}
 	mpiJob     = kind{manifest: "mpi.yaml", done: kubeflowDone, gated: true}
-	kinds      = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, {manifest: "pods.yaml", done: `{.status.succeeded}`}}
+	barePods   = kind{manifest: "pods.yaml", done: `{.status.succeeded}`}
+	kinds      = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, barePods}
 )
 
 // job is one of the workload's. Its exported fields go into the manifest.
@@ -54,9 +55,9 @@ func randomJob(dice *rand.Rand, number int) job {
 	return j
 }
 
-// briefJob has two workers, which end as soon as they run.
+// briefJob has two workers, which end as soon as they run. Most are bare pods, which cost the API server the least.
 func briefJob(dice *rand.Rand, number int) job {
-	return job{kind: pick(dice, kinds), Name: fmt.Sprint("job-", number), Workers: 2, GPUs: 1 + dice.IntN(4)}
+	return job{kind: pick(dice, []kind{barePods, pick(dice, kinds)}), Name: fmt.Sprint("job-", number), Workers: 2, GPUs: 1 + dice.IntN(4)}
 }
 
 // probeFor returns a job that needs no room, and cannot run without the service that was struck.

@@ -14,7 +14,7 @@ import (
 const (
 	soakNodes = 32
 	// laps is how often the process is looked at, and atOnce how many jobs are under way in between.
-	laps, atOnce = 10, 64
+	laps, atOnce = 40, 64
 )
 
 // Soak lets jobs come and go under one "muster run", and returns an error if the process keeps growing.
