@@ -30,7 +30,7 @@ PROGRESS = { n=0; while IFS= read -r line; do \
 	if [[ $$line == *[[:space:]]* ]]; then echo "$$line"; \
 	elif (( ++n % 100 == 0 )); then echo "  $$n packages in $${SECONDS}s, now $$line"; fi; done; }
 
-# Three example jobs on a throw-away cluster, as a timeline.
+# The example jobs on a throw-away cluster, as a timeline.
 demo: build
 	@echo "Building the demo."
 	@go run ./tests/cmd/demo

@@ -24,6 +24,7 @@ func TestEveryEventIsPlainJSON(t *testing.T) {
 		},
 	)
 	for name, decode := range decoders {
+		compared := 0
 		for range 100 {
 			_, blank, err := decode([]byte(`{"version":1,"events":[{}]}`))
 			if err != nil {
@@ -35,6 +36,7 @@ func TestEveryEventIsPlainJSON(t *testing.T) {
 			if err != nil {
 				continue // the filler has made something that no object can hold
 			}
+			compared++
 			if got := JSON(event); !bytes.Equal(got, want) {
 				t.Fatalf("%s is written as\n%s\nand by the standard library as\n%s", name, got, want)
 			}
@@ -43,6 +45,9 @@ func TestEveryEventIsPlainJSON(t *testing.T) {
 			if standardErr := json.Unmarshal(want, standard); (err == nil) != (standardErr == nil) || (err == nil && !reflect.DeepEqual(read[0], standard)) {
 				t.Fatalf("%s is read otherwise than by the standard library (%v, %v):\n%s", name, err, standardErr, want)
 			}
+		}
+		if compared == 0 {
+			t.Errorf("no sample of %s could be compared", name)
 		}
 	}
 }

@@ -27,7 +27,7 @@ const maxPartial = time.Minute
 // checker judges each state that the pods pass through. It is the store of one watch, whose order is the API server's.
 type checker struct {
 	allocatable map[string]corev1.ResourceList
-	// broken gets the first promise that was.
+	// broken gets an error for the first promise that is broken.
 	broken chan error
 
 	mu      sync.Mutex

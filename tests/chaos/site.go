@@ -3,7 +3,6 @@ package chaos
 import (
 	"context"
 	"errors"
-	"os"
 
 	"k8s.io/client-go/kubernetes"
 
@@ -40,12 +39,5 @@ func onSite(ctx context.Context, dir string, nodes int, play func(context.Contex
 
 // start runs one of a binary's commands. Its output goes to the cluster's log file of that name.
 func (s *site) start(ctx context.Context, binary, command string, flags ...string) (*child.Process, error) {
-	log, err := os.Create(s.cluster.LogFile(command))
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := s.cluster.Command(ctx, binary, append([]string{command}, flags...)...)
-	cmd.Stdout, cmd.Stderr = log, log
-	return child.Start(cmd)
+	return child.StartLogged(s.cluster.Command(ctx, binary, append([]string{command}, flags...)...), s.cluster.LogFile(command))
 }

@@ -2,6 +2,7 @@ package gangcheck
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"strconv"
 )
@@ -22,8 +23,12 @@ func (c *cluster) Writes(ctx context.Context) (map[string]float64, error) {
 	return counts, err
 }
 
-func (c *cluster) writes(ctx context.Context) (total float64) {
-	counts, _ := c.Writes(ctx)
+// writes aborts the trial if it cannot count them.
+func (t *trial) writes(ctx context.Context) (total float64) {
+	counts, err := t.Writes(ctx)
+	if err != nil {
+		t.abort(fmt.Errorf("counting writes: %w", err))
+	}
 	for _, n := range counts {
 		total += n
 	}
