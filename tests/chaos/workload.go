@@ -140,7 +140,7 @@ func ignore(err error, harmless func(error) bool) error {
 
 // persist tries until it succeeds, at pauses that grow to a second. If the context ends first, it returns the last cause.
 func persist(ctx context.Context, try func() error) error {
-	pauses := wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: time.Second}
+	pauses := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 3, Steps: 3, Cap: time.Second}
 	var cause error
 	ended := pauses.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		err := try()

@@ -33,7 +33,6 @@ type Options struct {
 	Dir   string // where the sandbox keeps its files
 	Nodes int    // simulated GPU nodes
 	Bare  bool   // only Kubernetes and the CRDs
-	Bin   string // the directory of muster and muster-sandbox; by default, the checkout's bin
 
 	Builtin          bool     // job-controller runs the Kubeflow kinds, and their operators are left out
 	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
@@ -82,11 +81,9 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{Dir: Dir(dir), Bin: options.Bin}
-	if s.Bin == "" {
-		if s.Bin, err = checkoutBin(); err != nil {
-			return nil, err
-		}
+	s := &Sandbox{Dir: Dir(dir)}
+	if s.Bin, err = checkoutBin(); err != nil {
+		return nil, err
 	}
 	cmd := s.Command(context.WithoutCancel(ctx), "muster-sandbox", options.flags()...)
 	cmd.Env = append(cmd.Env, options.Variables...)
@@ -176,5 +173,5 @@ func checkoutBin() (string, error) {
 			return filepath.Join(dir, "bin"), nil
 		}
 	}
-	return "", errors.New("not inside a Muster checkout: name the directory that holds muster-sandbox")
+	return "", errors.New("not inside a Muster checkout, whose bin directory holds muster-sandbox")
 }
