@@ -29,6 +29,7 @@ func Anonymize(records history.Records, cores map[events.Service]core.New, keep 
 		return err
 	}
 	r := &renamer{file: file, cores: cores, names: alphabet{kept: map[string]bool{}}}
+	r.names.learn(events.AutomaticGroupName(""), true) // an automatic PodGroup is known by this and its owner's UID
 	for _, text := range keep {
 		r.names.learn(text, true)
 	}

@@ -26,6 +26,14 @@ func (a *alphabet) learn(text string, keep bool) {
 
 var isNumber = regexp.MustCompile(`^-?[0-9]+$`).MatchString
 
+// stays reports whether a word keeps one of its characters. A UID stays at the end of a name too, so that
+// a PodGroup named JOB-UID is still its job's: the start is renamed as the job is, since they start alike.
+func (a *alphabet) stays(w string, index int) bool {
+	const uidLength = len("00000000-0000-0000-0000-000000000000")
+	uidStart := len(w) - uidLength
+	return a.kept[w] || (uidStart > 0 && index >= uidStart && a.kept[w[uidStart:]])
+}
+
 func (a *alphabet) rename(text string) string {
 	return word.ReplaceAllStringFunc(text, func(w string) string { return a.renamed[w] })
 }
@@ -56,7 +64,7 @@ func (a *alphabet) drawRest(words []string, start []byte) {
 		}
 		last := &branches[len(branches)-1]
 		last.words = append(last.words, w)
-		last.kept = last.kept || a.kept[w]
+		last.kept = last.kept || a.stays(w, len(start))
 	}
 	for _, class := range [][2]byte{{'0', '9'}, {'A', 'Z'}, {'a', 'z'}} {
 		drawClass(branches, class[0], class[1])
