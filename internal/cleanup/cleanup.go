@@ -13,6 +13,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -48,6 +49,7 @@ func (c *Cleanup) Run(ctx context.Context) error {
 		deleteOurs(ctx, c.Out, "MutatingWebhookConfiguration", registrations.MutatingWebhookConfigurations()),
 		deleteOurs(ctx, c.Out, "ValidatingWebhookConfiguration", registrations.ValidatingWebhookConfigurations()),
 		c.startLaunchers(ctx),
+		c.deleteStandIns(ctx),
 		deleteOurs(ctx, c.Out, "Secret", c.Kube.CoreV1().Secrets(c.Namespace)),
 		interlock.Resume(ctx, c.Kube, c.Namespace))
 	for _, lease := range leases {
@@ -113,6 +115,21 @@ func remove(ctx context.Context, out io.Writer, kind string, object metav1.Objec
 	}
 	_, err := fmt.Fprintln(out, "Deleted", kind, strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/"))
 	return err
+}
+
+// deleteStandIns keeps autoscalers from adding nodes for members that nothing will place.
+func (c *Cleanup) deleteStandIns(ctx context.Context) error {
+	theirs := fields.OneTermEqualSelector("spec.schedulerName", events.StandInScheduler)
+	pods, err := c.Kube.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: theirs.String()})
+	if err != nil {
+		return err
+	}
+	var failures error
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		failures = errors.Join(failures, remove(ctx, c.Out, "Pod", pod, c.Kube.CoreV1().Pods(pod.Namespace).Delete))
+	}
+	return failures
 }
 
 // startLaunchers does what the stock operator would at its next sync, which may never come. It does
