@@ -12,7 +12,6 @@ import (
 	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/jobspec"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
@@ -45,7 +44,7 @@ func describeMPIJob(fact *events.Job, job *mpi.MPIJob) {
 }
 
 func describeTrainingJob(fact *events.Job, job metav1.Object) {
-	spec := jobkind.TrainingOf(job)
+	spec := jobspec.TrainingOf(job)
 	fact.Suspended, fact.Clean, fact.Minimum = ptr.Deref(spec.Suspend, false), mpi.CleanPodPolicy(*spec.CleanPodPolicy), spec.Replicas()
 	fact.Deadline, fact.TTL = seconds(spec.ActiveDeadlineSeconds), seconds(spec.TTLSecondsAfterFinished)
 	if spec.SchedulingPolicy != nil && spec.SchedulingPolicy.MinAvailable != nil {
@@ -63,7 +62,7 @@ func describeTrainingJob(fact *events.Job, job metav1.Object) {
 			task.Decides = quorumOf(job, name)
 		}
 		task.Policies = restartPolicies(role.RestartPolicy)
-		if isTF && tf.Spec.EnableDynamicWorker && name == jobkind.Worker && role.RestartPolicy == training.RestartPolicyNever {
+		if isTF && tf.Spec.EnableDynamicWorker && name == jobspec.Worker && role.RestartPolicy == training.RestartPolicyNever {
 			task.Policies = nil
 		}
 		fact.Tasks = append(fact.Tasks, task)
@@ -73,11 +72,11 @@ func describeTrainingJob(fact *events.Job, job metav1.Object) {
 func quorumOf(job metav1.Object, leader training.ReplicaType) events.Quorum {
 	switch job := job.(type) {
 	case *training.PyTorchJob:
-		if leader == jobkind.Worker && job.Spec.ElasticPolicy != nil {
+		if leader == jobspec.Worker && job.Spec.ElasticPolicy != nil {
 			return events.AnyPod
 		}
 	case *training.TFJob:
-		if leader == jobkind.Worker && *job.Spec.SuccessPolicy != training.SuccessPolicyAllWorkers {
+		if leader == jobspec.Worker && *job.Spec.SuccessPolicy != training.SuccessPolicyAllWorkers {
 			return events.FirstPod
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/jobspec"
 )
 
 // The tasks that more than one of training-operator's kinds has.
@@ -26,12 +27,12 @@ const (
 // trainingJob is what PaddleJob, PyTorchJob and TFJob have in common.
 type trainingJob struct {
 	drawing
-	jobkind.Training
+	jobspec.Training
 	roles map[string]*training.ReplicaSpec // by task
 }
 
 func drawTrainingJob(d drawing, job metav1.Object) *Blueprint {
-	j := trainingJob{drawing: d, Training: jobkind.TrainingOf(job), roles: map[string]*training.ReplicaSpec{}}
+	j := trainingJob{drawing: d, Training: jobspec.TrainingOf(job), roles: map[string]*training.ReplicaSpec{}}
 	for _, task := range d.model.Tasks {
 		j.roles[task.Name] = j.Roles[training.ReplicaType(task.ReplicaType)]
 	}

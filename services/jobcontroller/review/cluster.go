@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/lru"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobspec"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -32,31 +32,24 @@ func newCluster(clients *kube.Clients) *cluster { return &cluster{clients, lru.N
 type queueChoice struct {
 	name string
 	path *field.Path
-	// mayComeLater is set for the kinds whose own operators accept a job before its queue exists.
-	mayComeLater bool
 }
 
-func (c *cluster) validateQueue(ctx context.Context, choice queueChoice) (warnings []string, errs field.ErrorList) {
+func (c *cluster) validateQueue(ctx context.Context, kind events.JobKind, choice queueChoice) (warnings []string, errs field.ErrorList) {
 	if choice.name == "" {
 		return nil, nil
 	}
-	refusal := func(why string) field.ErrorList { return field.ErrorList{field.Invalid(choice.path, choice.name, why)} }
-	if choice.name == events.RootQueue {
-		return nil, refusal("the root queue takes no jobs")
-	}
-	queue, err := c.kube.Volcano.Queues().Get(ctx, choice.name, metav1.GetOptions{})
-	switch {
+	queue := jobspec.Queue{Name: choice.name}
+	switch found, err := c.kube.Volcano.Queues().Get(ctx, choice.name, metav1.GetOptions{}); {
 	case err == nil:
-		if state := queue.Status.State; state == scheduling.QueueStateClosed || state == scheduling.QueueStateClosing {
-			return nil, refusal(fmt.Sprintf("the queue is %s, and takes no new jobs", state))
-		}
+		queue.Exists, queue.State = true, found.Status.State
 	case !apierrors.IsNotFound(err):
 		return []string{fmt.Sprintf("%s: the queue was not checked: %v", choice.path, err)}, nil
-	case choice.name == scheduling.DefaultQueue: // gang-admission is about to make it
-	case choice.mayComeLater:
+	}
+	if why := queue.Refusal(kind); why != "" {
+		return nil, field.ErrorList{field.Invalid(choice.path, choice.name, why)}
+	}
+	if queue.Missing() {
 		return []string{fmt.Sprintf("%s: there is no queue %q; the job waits until there is", choice.path, choice.name)}, nil
-	default:
-		return nil, refusal("there is no such queue")
 	}
 	return nil, nil
 }

@@ -9,27 +9,23 @@ import (
 	training "github.com/kubeflow/training-operator/pkg/apis/kubeflow.org/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/jobspec"
 	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
 var kubeflowKinds = map[events.JobKind]func(*webhook.Configuration, *cluster){
-	events.KindMPI: mpiJobs.addTo,
-	events.KindPaddle: trainingKind(training.PaddleJobPlural, jobspec.ValidatePaddleJob, func(job *training.PaddleJob) trainingSpec {
-		return trainingSpec{&job.Spec.RunPolicy, "paddleReplicaSpecs", job.Spec.PaddleReplicaSpecs, training.PaddleJobDefaultRestartPolicy}
-	}).addTo,
-	events.KindPyTorch: trainingKind(training.PyTorchJobPlural, jobspec.ValidatePyTorchJob, func(job *training.PyTorchJob) trainingSpec {
-		return trainingSpec{&job.Spec.RunPolicy, "pytorchReplicaSpecs", job.Spec.PyTorchReplicaSpecs, training.PyTorchJobDefaultRestartPolicy}
-	}).addTo,
-	events.KindTF: trainingKind(training.TFJobPlural, jobspec.ValidateTFJob, func(job *training.TFJob) trainingSpec {
-		return trainingSpec{&job.Spec.RunPolicy, "tfReplicaSpecs", job.Spec.TFReplicaSpecs, training.TFJobDefaultRestartPolicy}
-	}).addTo,
+	events.KindMPI:     mpiJobs.addTo,
+	events.KindPaddle:  trainingKind(events.KindPaddle, jobspec.ValidatePaddleJob).addTo,
+	events.KindPyTorch: trainingKind(events.KindPyTorch, jobspec.ValidatePyTorchJob).addTo,
+	events.KindTF:      trainingKind(events.KindTF, jobspec.ValidateTFJob).addTo,
 }
 
 var (
@@ -38,6 +34,7 @@ var (
 )
 
 var mpiJobs = kind[mpi.MPIJob]{
+	name:        events.KindMPI,
 	resource:    mpi.SchemeGroupVersion.WithResource("mpijobs"),
 	setDefaults: func(job, _ *mpi.MPIJob) { mpi.SetDefaults_MPIJob(job) },
 	validate:    jobspec.ValidateMPIJob,
@@ -69,51 +66,48 @@ func describeMPIJob(job *mpi.MPIJob) (described outline) {
 	return described
 }
 
-// trainingSpec is what training-operator's kinds have in common.
-type trainingSpec struct {
-	policy         *training.RunPolicy
-	rolesField     string
-	roles          map[training.ReplicaType]*training.ReplicaSpec
-	defaultRestart training.RestartPolicy
-}
-
-func trainingKind[Job any](plural string, validate func(*Job) field.ErrorList, spec func(*Job) trainingSpec) kind[Job] {
-	return kind[Job]{
-		resource:    training.GroupVersion.WithResource(plural),
-		setDefaults: func(job, _ *Job) { spec(job).setDefaults() },
+func trainingKind[T any, Job interface {
+	*T
+	metav1.Object
+}](name events.JobKind, validate func(*T) field.ErrorList) kind[T] {
+	spec := func(job *T) jobspec.Training { return jobspec.TrainingOf(Job(job)) }
+	return kind[T]{
+		name:        name,
+		resource:    jobkind.Named(name).Resource,
+		setDefaults: func(job, _ *T) { defaultTraining(spec(job)) },
 		validate:    validate,
-		describe:    func(job *Job) outline { return spec(job).describe() },
-		validateChange: func(job, old *Job) field.ErrorList {
-			return validation.ValidateImmutableField(spec(job).policy.ManagedBy, spec(cmp.Or(old, job)).policy.ManagedBy, managedByPath)
+		describe:    func(job *T) outline { return describeTraining(spec(job)) },
+		validateChange: func(job, old *T) field.ErrorList {
+			return validation.ValidateImmutableField(spec(job).ManagedBy, spec(cmp.Or(old, job)).ManagedBy, managedByPath)
 		},
 	}
 }
 
-// setDefaults stores only the defaults that depend on no other field. The rest, such as the elastic
+// defaultTraining stores only the defaults that depend on no other field. The rest, such as the elastic
 // bounds, would go stale when the job is edited, and are left to the controller.
-func (s trainingSpec) setDefaults() {
-	s.policy.CleanPodPolicy = cmp.Or(s.policy.CleanPodPolicy, new(training.CleanPodPolicyNone))
-	for _, role := range s.roles {
+func defaultTraining(s jobspec.Training) {
+	s.CleanPodPolicy = cmp.Or(s.CleanPodPolicy, new(training.CleanPodPolicyNone))
+	for _, role := range s.Roles {
 		if role != nil {
-			role.Replicas, role.RestartPolicy = cmp.Or(role.Replicas, new(int32(1))), cmp.Or(role.RestartPolicy, s.defaultRestart)
+			role.Replicas, role.RestartPolicy = cmp.Or(role.Replicas, new(int32(1))), cmp.Or(role.RestartPolicy, s.DefaultRestart)
 		}
 	}
 }
 
-func (s trainingSpec) describe() (described outline) {
-	if ptr.Deref(s.policy.ManagedBy, "") == training.MultiKueueController {
+func describeTraining(s jobspec.Training) (described outline) {
+	if ptr.Deref(s.ManagedBy, "") == training.MultiKueueController {
 		return outline{} // it runs in another cluster
 	}
-	described.queue = kubeflowQueue(ptr.Deref(s.policy.SchedulingPolicy, training.SchedulingPolicy{}).Queue)
-	for _, role := range slices.Sorted(maps.Keys(s.roles)) {
-		spec := ptr.Deref(s.roles[role], training.ReplicaSpec{})
-		described.templates = append(described.templates, roleTemplate(specPath.Child(s.rolesField).Key(string(role)), spec.Template))
+	described.queue = kubeflowQueue(ptr.Deref(s.SchedulingPolicy, training.SchedulingPolicy{}).Queue)
+	for _, role := range slices.Sorted(maps.Keys(s.Roles)) {
+		spec := ptr.Deref(s.Roles[role], training.ReplicaSpec{})
+		described.templates = append(described.templates, roleTemplate(s.RolesPath.Key(string(role)), spec.Template))
 	}
 	return described
 }
 
 func kubeflowQueue(name string) queueChoice {
-	return queueChoice{name: cmp.Or(name, scheduling.DefaultQueue), path: queuePath, mayComeLater: true}
+	return queueChoice{name: cmp.Or(name, scheduling.DefaultQueue), path: queuePath}
 }
 
 // roleTemplate leaves out the template's restart policy, which the role's replaces.

@@ -22,13 +22,16 @@ import (
 // maxErrors keeps a refusal readable.
 const maxErrors = 20
 
+// ConfigurationName is that of the webhooks' registration.
+const ConfigurationName = "muster-job-controller"
+
 var specPath = field.NewPath("spec")
 
 // Webhook reviews Queues, Volcano Jobs, and the Kubeflow kinds that job-controller runs.
 func Webhook(clients *kube.Clients, runKinds []events.JobKind) webhook.Configuration {
 	c := newCluster(clients)
 	configuration := webhook.Configuration{
-		Name: "muster-job-controller", WhenDown: registration.Ignore,
+		Name: ConfigurationName, WhenDown: registration.Ignore,
 		Mutating: []webhook.Hook{hook("default", queues, defaulting(defaultQueue))},
 	}
 	volcanoJobs.addTo(&configuration, c)
@@ -40,6 +43,7 @@ func Webhook(clients *kube.Clients, runKinds []events.JobKind) webhook.Configura
 
 // kind is how the jobs of one kind are reviewed.
 type kind[Job any] struct {
+	name     events.JobKind
 	resource schema.GroupVersionResource
 	// setDefaults fills in what is to be stored. old is nil for a new job.
 	setDefaults func(job, old *Job)
@@ -95,7 +99,7 @@ func (k kind[Job]) judge(ctx context.Context, c *cluster, namespace string, job,
 	if old != nil && k.describe(old).queue.name == described.queue.name {
 		return described.warnings, nil
 	}
-	warnings, errs = c.validateQueue(ctx, described.queue)
+	warnings, errs = c.validateQueue(ctx, k.name, described.queue)
 	return append(warnings, described.warnings...), errs
 }
 

@@ -26,6 +26,7 @@ func defaultQueue(queue, _ *scheduling.Queue) {
 }
 
 var volcanoJobs = kind[batch.Job]{
+	name:           events.KindVolcano,
 	resource:       batch.SchemeGroupVersion.WithResource("jobs"),
 	setDefaults:    defaultVolcanoJob,
 	validate:       jobspec.ValidateVolcanoJob,
