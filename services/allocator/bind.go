@@ -111,15 +111,19 @@ func (b *bind) write(ctx context.Context) error {
 	}, metav1.CreateOptions{})
 }
 
-func (b *bind) prepare(ctx context.Context) (err error) {
-	for i := 0; err == nil && i < len(b.claims); i++ {
-		if p := b.claims[i]; p.Device {
+func (b *bind) prepare(ctx context.Context) error {
+	for _, p := range b.claims {
+		var err error
+		if p.Device {
 			err = devices.Prepare(ctx, b.Kube, b.pod.Object, p)
 		} else {
 			err = volumes.Prepare(ctx, b.Kube, p, b.placement.Stamp())
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (b *bind) run(ctx context.Context) error {

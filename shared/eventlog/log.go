@@ -84,15 +84,25 @@ func (l *Log) Name() string { return l.name }
 
 // Span returns the first and last sequence that the log holds.
 func (l *Log) Span(ctx context.Context) (first, last uint64, err error) {
+	state, err := l.state(ctx)
+	return max(state.FirstSeq, 1), state.LastSeq, err
+}
+
+// Usage returns the log's last sequence, and the bytes that one replica of it takes.
+func (l *Log) Usage(ctx context.Context) (last, bytes uint64, err error) {
+	state, err := l.state(ctx)
+	return state.LastSeq, state.Bytes, err
+}
+
+func (l *Log) state(ctx context.Context) (jetstream.StreamState, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// A handle of its own: Stream.Info writes to its receiver, which other goroutines use.
 	stream, err := l.js.Stream(ctx, l.name)
 	if err != nil {
-		return 0, 0, fmt.Errorf("reading the state of the log: %w", err)
+		return jetstream.StreamState{}, fmt.Errorf("reading the state of the log: %w", err)
 	}
-	state := stream.CachedInfo().State
-	return max(state.FirstSeq, 1), state.LastSeq, nil
+	return stream.CachedInfo().State, nil
 }
 
 // LastCheckpoint returns the newest checkpoint; if there is none, its AsOf is 0.

@@ -4,9 +4,11 @@ package kube
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	mpiclient "github.com/kubeflow/mpi-operator/pkg/client/clientset/versioned"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -60,13 +62,10 @@ func (c *Clients) CheckCRDs() error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("reaching Kubernetes: %w", err)
 	}
-	found := 0
-	for i := 0; err == nil && i < len(served.APIResources); i++ {
-		if name := served.APIResources[i].Name; name == "podgroups" || name == "queues" {
-			found++
-		}
+	serves := func(name string) bool {
+		return slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Name == name })
 	}
-	if found < 2 {
+	if apierrors.IsNotFound(err) || !serves("podgroups") || !serves("queues") {
 		return fmt.Errorf("the cluster does not serve podgroups and queues of %s: install the CRDs in deploy/crds with \"muster install-crds\"", scheduling.SchemeGroupVersion)
 	}
 	return nil

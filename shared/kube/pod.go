@@ -1,0 +1,20 @@
+package kube
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// IsReady reports whether a pod is Ready, unfinished and not being deleted.
+func IsReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && !IsFinished(pod) &&
+		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		})
+}
+
+// IsFinished reports whether a pod has succeeded or failed.
+func IsFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
