@@ -19,6 +19,8 @@ type DeviceClaim struct {
 	Attaching bool `json:"attaching,omitempty"`
 	// Failure is a binding failure condition that is true.
 	Failure string `json:"failure,omitempty"`
+	// Unusable says why no new pod may use the claim.
+	Unusable string `json:"unusable,omitempty"`
 }
 
 // DeviceSlice is a ResourceSlice.
@@ -31,6 +33,8 @@ type DeviceSlice struct {
 type DeviceClass struct {
 	Object
 	Selectors []resourceapi.DeviceSelector `json:"selectors,omitempty"`
+	// Unusable says why no claim of the class can be given a device.
+	Unusable string `json:"unusable,omitempty"`
 }
 
 // DeviceTaintRule is a Kubernetes DeviceTaintRule.

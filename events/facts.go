@@ -111,6 +111,8 @@ type PriorityClass struct {
 	Object
 	Value         int32 `json:"value"`
 	NeverPreempts bool  `json:"neverPreempts,omitempty"`
+	// Default is set if the class is given to new pods that name none.
+	Default bool `json:"default,omitempty"`
 }
 
 // DisruptionBudget is a PodDisruptionBudget.

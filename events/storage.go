@@ -35,6 +35,8 @@ type Volume struct {
 	Driver    string                      `json:"driver,omitempty"`
 	Handle    string                      `json:"handle,omitempty"`
 	Available bool                        `json:"available,omitempty"`
+	// Unusable says why no new pod may use the volume.
+	Unusable string `json:"unusable,omitempty"`
 }
 
 // StorageClass is a Kubernetes StorageClass.
@@ -44,6 +46,8 @@ type StorageClass struct {
 	Driver           string                        `json:"driver,omitempty"`
 	WaitsForConsumer bool                          `json:"waitsForConsumer,omitempty"`
 	Topologies       []corev1.TopologySelectorTerm `json:"topologies,omitempty"`
+	// Unusable says why no claim of the class can be given a volume.
+	Unusable string `json:"unusable,omitempty"`
 }
 
 // CSIDriver is a storage driver's demands on the scheduler.
@@ -59,6 +63,8 @@ type CSIDriver struct {
 type CSINode struct {
 	Object
 	Drivers map[string]*int32 `json:"drivers,omitempty"`
+	// Full is set if the limits are not known, so that nothing more may be attached.
+	Full bool `json:"full,omitempty"`
 }
 
 // StorageCapacity is a CSIStorageCapacity.

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -22,12 +23,13 @@ func identify(object metav1.Object) events.Object {
 	return events.Object{UID: object.GetUID(), Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
+// controllerOf cuts what it copies, since the API server takes a reference of any length.
 func controllerOf(object metav1.Object) *events.Owner {
 	owner := metav1.GetControllerOfNoCopy(object)
 	if owner == nil {
 		return nil
 	}
-	return &events.Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
+	return &events.Owner{APIVersion: clip(owner.APIVersion), Kind: clip(owner.Kind), Name: clip(owner.Name), UID: types.UID(clip(string(owner.UID)))}
 }
 
 func projectNode(node *corev1.Node) *events.Node {
@@ -46,7 +48,7 @@ func projectNamespace(namespace *corev1.Namespace) *events.Namespace {
 }
 
 func projectPriorityClass(class *schedulingv1.PriorityClass) *events.PriorityClass {
-	return &events.PriorityClass{Object: identify(class), Value: class.Value, NeverPreempts: neverPreempts(class.PreemptionPolicy)}
+	return &events.PriorityClass{Object: identify(class), Value: class.Value, NeverPreempts: neverPreempts(class.PreemptionPolicy), Default: class.GlobalDefault}
 }
 
 // projectPodGroupAPI keeps the CRDs of PodGroups that an operator might write in place of Volcano's present ones.

@@ -51,24 +51,20 @@ func projectJob(kind jobkind.Kind, object *unstructured.Unstructured) *events.Jo
 }
 
 // describe adds the spec of a job with its defaults to a fact that has only its identity and status.
-func describe(bare *events.Job, job metav1.Object, fault error) *events.Job {
+func describe(fact *events.Job, job metav1.Object, fault error) *events.Job {
 	if fault != nil {
-		bare.Fault = reason.Clip(fault.Error(), reason.MaxBytes)
-		return bare
+		fact.Fault = reason.Clip(fault.Error(), reason.MaxBytes)
+		return fact
 	}
-	fact := *bare
 	switch job := job.(type) {
 	case *batch.Job:
-		describeVolcanoJob(&fact, job)
+		describeVolcanoJob(fact, job)
 	case *mpi.MPIJob:
-		describeMPIJob(&fact, job)
+		describeMPIJob(fact, job)
 	default:
-		describeTrainingJob(&fact, job)
+		describeTrainingJob(fact, job)
 	}
-	if oversized(fact) {
-		return &events.Job{Object: bare.Object, Kind: bare.Kind, Generation: bare.Generation, Created: bare.Created, Fault: "it has " + tooLarge}
-	}
-	return &fact
+	return fact
 }
 
 func taskOf(name string, replicas int32, template *corev1.PodTemplateSpec) events.Task {

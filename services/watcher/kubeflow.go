@@ -13,7 +13,6 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 func projectMPIJob(job *mpi.MPIJob) *events.MPIJob {
@@ -43,7 +42,7 @@ func projectLauncher(job *batchv1.Job) *events.Launcher {
 	}
 	for _, c := range job.Status.Conditions {
 		if c.Status == corev1.ConditionTrue && c.Type == batchv1.JobFailed {
-			fact.Finished, fact.Failure = true, &events.Failure{Reason: reason.Clip(c.Reason, maxName), Message: reason.Clip(c.Message, maxName)}
+			fact.Finished, fact.Failure = true, &events.Failure{Reason: clip(c.Reason), Message: clip(c.Message)}
 		} else if c.Status == corev1.ConditionTrue && c.Type == batchv1.JobComplete {
 			fact.Finished = true
 		}
@@ -52,8 +51,8 @@ func projectLauncher(job *batchv1.Job) *events.Launcher {
 }
 
 func owningMPIJob(object metav1.Object) types.UID {
-	if owner := kube.OwningMPIJob(object); owner != nil {
-		return owner.UID
+	if kube.OwningMPIJob(object) != nil {
+		return controllerOf(object).UID
 	}
 	return ""
 }

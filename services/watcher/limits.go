@@ -1,13 +1,114 @@
 package watcher
 
-import "github.com/muster-scheduler/muster/events"
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
 
 // One object must not be able to stop the log with a fact too large for a message.
 const (
 	maxFactBytes = 256 << 10
 	tooLarge     = "more than 256 KiB of scheduling fields"
+	// tooLargeTaint is seen only in the log. It tells a gang why a node is of no use.
+	tooLargeTaint = "muster.sh/node-over-256KiB"
 	// maxName is just above the longest legal name, so text that is cut to it names nothing.
 	maxName = 260
+	// maxAmounts is far more kinds of resource than a node has.
+	maxAmounts = 128
 )
 
-func oversized[T any](projection T) bool { return len(events.JSON(projection)) > maxFactBytes }
+// limited makes every kind keep to maxFactBytes.
+func limited(kinds []kind) []kind {
+	for i, k := range kinds {
+		kinds[i].project = func(object metav1.Object) events.Fact {
+			fact := k.project(object)
+			if fact == nil || !oversized(fact) {
+				return fact
+			}
+			slog.Warn("An object has "+tooLarge+", and is not used", "subject", k.subject, "namespace", object.GetNamespace(), "name", object.GetName())
+			return abridge(fact)
+		}
+	}
+	return kinds
+}
+
+func oversized(fact events.Fact) bool { return len(events.JSON(fact)) > maxFactBytes }
+
+// abridge returns a small fact in place of an oversized one. What the object has taken stays taken, it offers
+// nothing, and whatever needs it is told why. An object whose absence means the same has no fact.
+func abridge(fact events.Fact) events.Fact {
+	const unusable = "has " + tooLarge
+	switch f := fact.(type) {
+	case *events.Pod:
+		f.Template, f.Devices = abridgeTemplate(f.Template), nil
+		return f
+	case *events.PodGroup:
+		f.MinTaskMember, f.MinResources, f.Status = nil, nil, scheduling.PodGroupStatus{Phase: scheduling.PodGroupPhase(clip(string(f.Status.Phase)))}
+		f.Queue, f.PriorityClass = clip(f.Queue), ""
+		f.Network, f.Subgroups, f.Unsupported = nil, nil, tooLarge
+		return f
+	case *events.Job:
+		return abridgeJob(f)
+	case *events.MPIJob:
+		f.Launcher, f.Job = abridgeTemplate(f.Launcher), abridgeJob(f.Job)
+		return f
+	case *events.Node:
+		return &events.Node{Object: f.Object, Taints: []corev1.Taint{{Key: tooLargeTaint, Effect: corev1.TaintEffectNoSchedule}}}
+	case *events.HyperNode: // without its tier, a gang could be let across a wider one
+		return &events.HyperNode{Object: f.Object, Spec: topology.HyperNodeSpec{Tier: f.Spec.Tier, TierName: clip(f.Spec.TierName)}}
+	case *events.VolumeClaim: // its volume still counts against a node's attach limit
+		return &events.VolumeClaim{Object: f.Object, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: clip(f.Spec.VolumeName)}, Unusable: unusable}
+	case *events.Volume:
+		return &events.Volume{Object: f.Object, Driver: f.Driver, Handle: events.Digest(f.Handle), Unusable: unusable}
+	case *events.StorageClass:
+		return &events.StorageClass{Object: f.Object, Driver: f.Driver, WaitsForConsumer: f.WaitsForConsumer, Unusable: unusable}
+	case *events.CSINode:
+		return &events.CSINode{Object: f.Object, Full: true}
+	case *events.DeviceClaim:
+		return &events.DeviceClaim{Object: f.Object, Allocation: wholeDevices(f.Allocation), Unusable: unusable}
+	case *events.DeviceClass:
+		return &events.DeviceClass{Object: f.Object, Unusable: unusable}
+	}
+	return nil
+}
+
+func clip(name string) string { return reason.Clip(name, maxName) }
+
+// abridgeTemplate keeps the requests, since the pod may be bound already. Of too many, it keeps those with
+// the shortest names, such as cpu and nvidia.com/gpu.
+func abridgeTemplate(template events.Template) events.Template {
+	requests := slices.SortedStableFunc(slices.Values(template.Needs.Requests), func(a, b events.Amount) int { return len(a.Name) - len(b.Name) })
+	requests = requests[:min(len(requests), maxAmounts)]
+	slices.SortFunc(requests, func(a, b events.Amount) int { return cmp.Compare(a.Name, b.Name) })
+	return events.Template{Role: template.Role, Needs: events.Needs{Requests: requests, Unsupported: tooLarge}}
+}
+
+func abridgeJob(job *events.Job) *events.Job {
+	if job == nil {
+		return nil
+	}
+	return &events.Job{Object: job.Object, Kind: job.Kind, Generation: job.Generation, Created: job.Created, Fault: "it has " + tooLarge}
+}
+
+// wholeDevices keeps only which devices are taken. One that was shared is then taken whole.
+func wholeDevices(allocation *resourceapi.AllocationResult) *resourceapi.AllocationResult {
+	if allocation == nil {
+		return nil
+	}
+	whole := &resourceapi.AllocationResult{}
+	for _, r := range allocation.Devices.Results {
+		device := resourceapi.DeviceRequestAllocationResult{Driver: r.Driver, Pool: r.Pool, Device: r.Device, AdminAccess: r.AdminAccess}
+		whole.Devices.Results = append(whole.Devices.Results, device)
+	}
+	return whole
+}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/jobkind"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 const outOfSyncKey = "volcano.sh/controller-out-of-sync"
@@ -42,7 +41,7 @@ func memberOf(pod *corev1.Pod) *events.Member {
 	})
 	if pod.Status.Phase == corev1.PodFailed {
 		member.ExitCode = exitCodeOf(pod, container)
-		member.Reason, member.Message = reason.Clip(pod.Status.Reason, maxName), reason.Clip(pod.Status.Message, maxName)
+		member.Reason, member.Message = clip(pod.Status.Reason), clip(pod.Status.Message)
 	}
 	return member
 }

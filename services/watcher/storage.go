@@ -30,8 +30,6 @@ func projectVolumeClaim(claim *corev1.PersistentVolumeClaim) *events.VolumeClaim
 		fact.Unusable = "is being deleted"
 	case claim.Status.Phase == corev1.ClaimLost:
 		fact.Unusable = "has lost its volume"
-	case oversized(fact):
-		return &events.VolumeClaim{Object: fact.Object, Unusable: "has " + tooLarge}
 	}
 	return fact
 }

@@ -65,8 +65,5 @@ func projectDisruptionBudget(budget *policyv1.PodDisruptionBudget) *events.Disru
 	if budget.Status.ObservedGeneration >= budget.Generation {
 		fact.Allowed = int(budget.Status.DisruptionsAllowed)
 	}
-	if oversized(fact) {
-		return nil // the API server still enforces it
-	}
 	return fact
 }

@@ -44,11 +44,6 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 	if group.Spec.MinResources != nil {
 		fact.MinResources = quotaResources(*group.Spec.MinResources)
 	}
-	if oversized(fact) {
-		fact.MinTaskMember, fact.MinResources, fact.Status = nil, nil, scheduling.PodGroupStatus{Phase: fact.Status.Phase}
-		fact.Queue, fact.PriorityClass = reason.Clip(fact.Queue, maxName), ""
-		fact.Network, fact.Subgroups, fact.Unsupported = nil, nil, tooLarge
-	}
 	return fact
 }
 

@@ -37,12 +37,14 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 			name, fault = "A ResourceClaim of pod "+pod.Name, "has not been made from its template yet"
 		case claim == nil:
 			fault = "does not exist"
+		case claim.Unusable != "":
+			fault = claim.Unusable
 		case claim.Deleting:
 			fault = "is being deleted"
 		case ref.Owned && claim.Owner != pod.UID:
 			fault = "was not made for this pod"
-		case claim.Allocation == nil && s.missingClass(claim) != "":
-			fault = fmt.Sprintf("asks for DeviceClass %q, which does not exist", s.missingClass(claim))
+		case claim.Allocation == nil && s.classFault(claim) != "":
+			fault = s.classFault(claim)
 		case !slices.Contains(c.claims, claim):
 			c.claims = append(c.claims, claim)
 			s.wantedBy.Add(claim.UID, pod.UID)
@@ -54,8 +56,8 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 	return c, nil
 }
 
-// missingClass names a DeviceClass that a claim asks for and that does not exist, if there is one.
-func (s *Store) missingClass(claim *events.DeviceClaim) string {
+// classFault says what is wrong with a DeviceClass that a claim asks for, if anything is.
+func (s *Store) classFault(claim *events.DeviceClaim) string {
 	var names []string
 	for _, request := range claim.Spec.Devices.Requests {
 		if request.Exactly != nil {
@@ -66,8 +68,11 @@ func (s *Store) missingClass(claim *events.DeviceClaim) string {
 		}
 	}
 	for _, name := range names {
-		if cluster.Get[*events.DeviceClass](s.state, "", name) == nil {
-			return name
+		switch class := cluster.Get[*events.DeviceClass](s.state, "", name); {
+		case class == nil:
+			return fmt.Sprintf("asks for DeviceClass %q, which does not exist", name)
+		case class.Unusable != "":
+			return fmt.Sprintf("asks for DeviceClass %q, which %s", name, class.Unusable)
 		}
 	}
 	return ""

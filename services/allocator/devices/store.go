@@ -155,6 +155,8 @@ func Progress(state *cluster.State, p events.Preparation) (ready bool, fault str
 	switch {
 	case claim == nil || claim.UID != p.Claim.UID || claim.Deleting:
 		return false, describe(p.Claim.Name) + " was deleted"
+	case claim.Unusable != "":
+		return false, describe(p.Claim.Name) + " " + claim.Unusable
 	case claim.Failure != "":
 		return false, "a device of " + describe(p.Claim.Name) + " reports " + claim.Failure
 	}

@@ -38,11 +38,14 @@ func (s *Store) diskOf(key types.NamespacedName) disk {
 }
 
 func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
-	drivers := ptr.Deref(cluster.Get[*events.CSINode](s.state, "", node), events.CSINode{}).Drivers
+	csi := ptr.Deref(cluster.Get[*events.CSINode](s.state, "", node), events.CSINode{})
 	var attached, lingering cluster.Index[string, string]
 	for _, ref := range c.refs {
 		d := s.diskOf(types.NamespacedName{Namespace: c.namespace, Name: ref.Name})
-		limit, installed := drivers[d.driver]
+		if csi.Full && d.driver != "" {
+			return &events.Obstacle{Constraint: events.AttachLimit, Name: d.driver}
+		}
+		limit, installed := csi.Drivers[d.driver]
 		if driver := cluster.Get[*events.CSIDriver](s.state, "", d.driver); !installed && driver != nil && driver.MustBeOnNode {
 			return &events.Obstacle{Constraint: events.NoDriver, Name: d.driver}
 		}

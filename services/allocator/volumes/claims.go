@@ -69,12 +69,18 @@ func (c *Claims) add(ref events.ClaimRef) (fault string) {
 		if volume == nil {
 			return fmt.Sprintf("is bound to PersistentVolume %q, which does not exist", claim.Spec.VolumeName)
 		}
+		if volume.Unusable != "" {
+			return fmt.Sprintf("is bound to PersistentVolume %q, which %s", volume.Name, volume.Unusable)
+		}
 		c.bound = append(c.bound, boundClaim{claim, candidate{volume, reachOf(volume)}})
 		return ""
 	}
 	class := cluster.Get[*events.StorageClass](state, "", ptr.Deref(claim.Spec.StorageClassName, ""))
 	if class == nil || !class.WaitsForConsumer || claim.Spec.VolumeName != "" {
 		return "is not bound yet"
+	}
+	if class.Unusable != "" {
+		return fmt.Sprintf("asks for StorageClass %q, which %s", class.Name, class.Unusable)
 	}
 	c.unbound = append(c.unbound, unboundClaim{claim, c.store.offerFor(claim, class)})
 	return ""
