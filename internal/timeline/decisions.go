@@ -7,19 +7,20 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // describe says in words what a decision is about, what it says, and which nodes it names. One that only ends another says nothing.
-func describe(decision events.Event) (about events.Object, text string, nodes []string) {
+func describe(state *cluster.State, decision events.Event) (about events.Object, text string, nodes []string) {
 	switch d := decision.(type) {
 	case *events.Phase:
 		if d.Why != nil {
-			return d.Group, fmt.Sprintf("%s: %s", Queued, reason.Message(d.Why)), nil
+			return d.Group, fmt.Sprintf("%s: %s", Queued, namer{state, d.Group.Namespace}.message(d.Why)), nil
 		}
 		return d.Group, "phase " + string(d.Phase), nil
 	case *events.Placement:
-		text, nodes = describePlacement(d)
+		text, nodes = describePlacement(namer{state, d.Group.Namespace}, d)
 		return d.Group, text, nodes
 	case *events.Reservation:
 		if len(d.Amounts) == 0 {
@@ -31,7 +32,7 @@ func describe(decision events.Event) (about events.Object, text string, nodes []
 		if d.Why == nil {
 			return d.Group, "", nil
 		}
-		return d.Group, fmt.Sprintf("%s: %s", Waiting, reason.Message(d.Why)), nil
+		return d.Group, fmt.Sprintf("%s: %s", Waiting, namer{state, d.Group.Namespace}.message(d.Why)), nil
 	case *events.Run:
 		if d.History == nil {
 			return d.Job, "the job is left to its operator", nil
@@ -48,7 +49,7 @@ func describe(decision events.Event) (about events.Object, text string, nodes []
 	return events.Object{}, decision.Subject() + " " + reason.Clip(string(events.JSON(decision)), reason.MaxBytes), nil
 }
 
-func describePlacement(plan *events.Placement) (string, []string) {
+func describePlacement(names namer, plan *events.Placement) (string, []string) {
 	if plan.BackingOff() {
 		return fmt.Sprintf("%s %s", BackingOff, describeBackoff(plan)), plan.Trouble.Nodes
 	}
@@ -64,7 +65,7 @@ func describePlacement(plan *events.Placement) (string, []string) {
 	add(Placed)(describeMembers(plan.Members))
 	add(Held)(describeHolds(plan.Holds))
 	if len(plan.Victims) > 0 {
-		parts = append(parts, fmt.Sprint(Evicting, " ", describeVictims(plan.Victims)))
+		parts = append(parts, fmt.Sprint(Evicting, " ", describeVictims(names, plan.Victims)))
 	}
 	return strings.Join(parts, "; "), distinct(all)
 }
@@ -107,10 +108,10 @@ func describeReservation(reservation *events.Reservation) (detail string, nodes 
 	return screen.Amounts(reservation.Amounts) + " on " + screen.Some(nodes), nodes
 }
 
-func describeVictims(victims []events.Victim) string {
+func describeVictims(names namer, victims []events.Victim) string {
 	var parts []string
 	for _, victim := range victims {
-		parts = append(parts, fmt.Sprintf("%s of %s", reason.Count(len(victim.Pods), "pod"), victim.Group.Key()))
+		parts = append(parts, fmt.Sprintf("%s of %s", reason.Count(len(victim.Pods), "pod"), names.gang(victim.Group.Key().String())))
 	}
 	return screen.Some(parts)
 }

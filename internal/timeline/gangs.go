@@ -20,6 +20,10 @@ type story struct {
 	narrator *Narrator
 	group    events.Object
 	job      ref.Ref
+	// owner is the job, once the log has shown it.
+	owner types.UID
+	// evicted are the pods whose eviction has been told.
+	evicted cluster.Set[types.UID]
 	// since is when the gang began to wait, and nodes are where it last ran.
 	since time.Time
 	nodes []string
@@ -34,6 +38,40 @@ type story struct {
 
 func (s *story) tell(milestone Milestone, detail string, nodes []string) {
 	s.narrator.add(Entry{Kind: Gang, Namespace: s.group.Namespace, Name: s.group.Name, Job: s.job, Milestone: milestone, Detail: detail, Nodes: nodes})
+}
+
+func (s *story) names() namer { return namer{s.narrator.state, s.group.Namespace} }
+
+// existingJob is nil if the gang has no job, or no longer has one.
+func (s *story) existingJob() *cluster.Job {
+	if job := s.narrator.state.Jobs[s.owner]; job != nil && job.Job != nil {
+		return job
+	}
+	return nil
+}
+
+// windingDown reports whether the gang's job has ended, stopped, restarted or gone, so that its pods are meant to go.
+func (s *story) windingDown() bool {
+	switch job := s.existingJob(); {
+	case job == nil:
+		return s.owner != ""
+	case job.Run != nil:
+		return !underWay(job.Run)
+	default: // its own operator runs it
+		return job.Suspended || job.KubeflowStatus.CompletionTime != nil
+	}
+}
+
+// tellEnd is for a PodGroup that has gone, which its job may outlive.
+func (s *story) tellEnd() {
+	switch {
+	case s.existingJob() == nil:
+		s.tell(Deleted, "", s.nodes)
+	case s.windingDown():
+		s.tell(CleanedUp, "its PodGroup is removed; the job stays", s.nodes)
+	default:
+		s.tell(Deleted, "its PodGroup", s.nodes)
+	}
 }
 
 // rises records whether something holds, and reports whether that is news.
@@ -70,7 +108,7 @@ func (n *Narrator) tellGangs(changes *cluster.Changes) {
 func (n *Narrator) follow(gang *cluster.Gang) {
 	s := n.stories[gang.Key]
 	if s != nil && (gang.Group == nil || gang.Group.UID != s.group.UID) {
-		s.tell(Deleted, "", s.nodes)
+		s.tellEnd()
 		delete(n.stories, gang.Key)
 		s = nil
 	}
@@ -85,6 +123,9 @@ func (n *Narrator) follow(gang *cluster.Gang) {
 		n.stories[gang.Key] = s
 		s.tell(Created, fmt.Sprintf("needs %s, in queue %s", reason.Count(gang.Group.MinMember, "pod"), gang.Group.Queue), nil)
 	}
+	if gang.Job != nil && gang.Job.Job != nil {
+		s.owner = gang.Job.UID
+	}
 	s.followAdmission(gang)
 	s.followPlacement(gang)
 	s.followPods(gang)
@@ -98,13 +139,16 @@ func (s *story) followAdmission(gang *cluster.Gang) {
 	if rises(&s.admitted, gang.Admitted()) {
 		s.tell(Admitted, "to queue "+gang.Group.Queue, nil)
 	}
-	// Counts alone move with every pod in the cluster, and are no milestone.
 	why := s.narrator.state.Why(gang)
+	if why != nil && s.windingDown() {
+		why = nil // it lacks pods, and waits for none
+	}
+	// Counts alone move with every pod in the cluster, and are no milestone.
 	if why != nil && why != s.why && (s.why == nil || !why.SameKind(s.why)) {
 		if gang.Admitted() {
-			s.tell(Waiting, reason.Message(why), nil)
+			s.tell(Waiting, s.names().message(why), nil)
 		} else {
-			s.tell(Queued, reason.Message(why), nil)
+			s.tell(Queued, s.names().message(why), nil)
 		}
 	}
 	if gang.Warning != nil && gang.Warning != s.warning {
@@ -150,12 +194,15 @@ func (s *story) followVictims(old, now []events.Victim) {
 		return slices.ContainsFunc(old, func(told events.Victim) bool { return told.Group == victim.Group })
 	})
 	if len(added) > 0 {
-		s.tell(Evicting, describeVictims(added), nil)
+		s.tell(Evicting, describeVictims(s.names(), added), nil)
 	}
 	for _, victim := range added {
 		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
 			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
-			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, s.group.Key().String()), nodes)
+			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, theirs.names().gang(s.group.Key().String())), nodes)
+			for _, pod := range victim.Pods {
+				theirs.evicted.Add(pod)
+			}
 		}
 	}
 }
@@ -196,13 +243,24 @@ func (s *story) followLauncher(gang *cluster.Gang) {
 	}
 }
 
-// tellLosses leaves out the pods that are deleted once a gang is broken or done, which would drown the loss that matters.
+// isLoss leaves out the pods whose eviction has been told, and those that are deleted once a gang is
+// broken or done, which would drown the loss that matters.
+func (s *story) isLoss(gang *cluster.Gang, pod *events.Pod) bool {
+	switch {
+	case s.evicted.Has(pod.UID):
+		return false
+	case s.narrator.failed(pod):
+		return true
+	}
+	return s.bound && !s.windingDown() && gang.Launchers[cluster.Succeeded] == 0
+}
+
 func (n *Narrator) tellLosses(lost []*events.Pod) {
 	var byStory map[*story][]*events.Pod
 	for _, pod := range lost {
 		key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
 		s, gang := n.stories[key], n.state.Gangs[key]
-		if s == nil || gang == nil || gang.Group == nil || (!n.failed(pod) && (!s.bound || gang.Launchers[cluster.Succeeded] > 0)) {
+		if s == nil || gang == nil || gang.Group == nil || !s.isLoss(gang, pod) {
 			continue
 		}
 		if byStory == nil {

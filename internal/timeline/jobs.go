@@ -15,7 +15,7 @@ import (
 func (n *Narrator) tellJobs(changes *cluster.Changes) {
 	for job := range changes.Jobs {
 		run := job.Run
-		if run == nil || run.Phase() == batch.Pending || run.Phase() == batch.Running {
+		if run == nil || underWay(run) {
 			delete(n.phases, job.UID)
 			continue
 		}
@@ -32,4 +32,9 @@ func (n *Narrator) tellJobs(changes *cluster.Changes) {
 		}
 		n.add(entry)
 	}
+}
+
+// underWay reports whether a job is starting or running, as opposed to restarting, stopping or ending.
+func underWay(run *events.Run) bool {
+	return run.Phase() == batch.Pending || run.Phase() == batch.Running
 }

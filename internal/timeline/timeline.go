@@ -51,6 +51,7 @@ const (
 	Evicted          Milestone = "evicted"
 	Lost             Milestone = "pods lost"
 	Completed        Milestone = "completed"
+	CleanedUp        Milestone = "cleaned up"
 	Deleted          Milestone = "deleted"
 )
 

@@ -54,17 +54,17 @@ func (t *twin) Decide() []events.Event {
 	if len(recorded)+len(other) == 0 {
 		return recorded
 	}
-	was, would := wordsOf(recorded), wordsOf(other)
+	was, would := t.wordsOf(recorded), t.wordsOf(other)
 	var entries []Entry
 	for _, decision := range recorded {
-		if w, nodes := wordOf(decision); w.text != "" && !would.Has(w) {
+		if w, nodes := t.wordOf(decision); w.text != "" && !would.Has(w) {
 			entries = append(entries, t.entry(Recorded, w, nodes))
 		} else {
 			delete(t.told, w.topic)
 		}
 	}
 	for _, decision := range other {
-		if w, nodes := wordOf(decision); w.text != "" && !was.Has(w) && t.told[w.topic] != w.text {
+		if w, nodes := t.wordOf(decision); w.text != "" && !was.Has(w) && t.told[w.topic] != w.text {
 			entries = append(entries, t.entry(Otherwise, w, nodes))
 			t.told[w.topic] = w.text
 		}
@@ -76,14 +76,14 @@ func (t *twin) Decide() []events.Event {
 	return recorded
 }
 
-func wordOf(decision events.Event) (word, []string) {
-	about, text, nodes := describe(decision)
+func (t *twin) wordOf(decision events.Event) (word, []string) {
+	about, text, nodes := describe(t.state, decision)
 	return word{topic{decision.Subject(), about}, text}, nodes
 }
 
-func wordsOf(decisions []events.Event) (words cluster.Set[word]) {
+func (t *twin) wordsOf(decisions []events.Event) (words cluster.Set[word]) {
 	for _, decision := range decisions {
-		w, _ := wordOf(decision)
+		w, _ := t.wordOf(decision)
 		words.Add(w)
 	}
 	return words
