@@ -14,13 +14,14 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 )
 
 // maxConfBytes has room for all that Volcano's chart renders.
 const maxConfBytes = 16 << 20
 
-var errNoConf = errors.New(`found no scheduler configuration: expected "actions" and "tiers", a ConfigMap that has them, or Helm values with custom.scheduler_config_override`)
+var errNoConf = errors.New(`found no scheduler configuration: expected "actions" and "tiers", a ConfigMap that has them, or the Helm values of Volcano's chart`)
 
 // Conf is a volcano-scheduler.conf.
 type Conf struct {
@@ -28,6 +29,9 @@ type Conf struct {
 	Tiers   []struct {
 		Plugins []plugin `json:"plugins"`
 	} `json:"tiers"`
+
+	// shipped is set if the user gave none, and this is Volcano's own.
+	shipped bool
 }
 
 type plugin struct {
@@ -42,18 +46,31 @@ func (p plugin) argument(name string) string { return strings.Trim(string(p.Argu
 // document is any of the things that people keep the configuration in.
 type document struct {
 	Conf
-	Data   map[string]string `json:"data"`
-	Items  []document        `json:"items"`
-	Custom struct {
-		Override string `json:"scheduler_config_override"`
-	} `json:"custom"`
+	Data  map[string]string `json:"data"`
+	Items []document        `json:"items"`
+	// Basic and Custom are the two sections of the values of Volcano's chart.
+	Basic  *struct{}     `json:"basic"`
+	Custom *customValues `json:"custom"`
 }
+
+type customValues struct {
+	Override string `json:"scheduler_config_override"`
+}
+
+// shippedConf is what Volcano's chart installs unless its values override it.
+const shippedConf = `
+actions: enqueue, allocate, backfill
+tiers:
+- plugins: [{name: priority}, {name: gang}, {name: conformance}]
+- plugins: [{name: overcommit}, {name: drf}, {name: predicates}, {name: proportion}, {name: nodeorder}, {name: binpack}]
+`
 
 // ReadConf finds the configuration among YAML or JSON documents.
 func ReadConf(in io.Reader) (*Conf, error) {
 	limited := &io.LimitedReader{R: in, N: maxConfBytes}
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
 	var found []*Conf
+	hasValues := false
 	for number := 1; ; number++ {
 		text, err := documents.Read()
 		if limited.N == 0 {
@@ -74,11 +91,15 @@ func ReadConf(in io.Reader) (*Conf, error) {
 			return nil, fmt.Errorf("document %d: %w", number, err)
 		}
 		found = append(found, confs...)
+		hasValues = hasValues || d.Basic != nil || d.Custom != nil
 	}
-	switch len(found) {
-	case 0:
+	switch {
+	case len(found) == 0 && hasValues:
+		conf := &Conf{shipped: true}
+		return conf, yaml.Unmarshal([]byte(shippedConf), conf)
+	case len(found) == 0:
 		return nil, errNoConf
-	case 1:
+	case len(found) == 1:
 		return found[0], nil
 	}
 	return nil, fmt.Errorf("found %d scheduler configurations; give one at a time", len(found))
@@ -91,7 +112,7 @@ func (d *document) confs() (found []*Conf, err error) {
 	if d.Actions != "" || len(d.Tiers) > 0 {
 		return []*Conf{&d.Conf}, nil
 	}
-	texts := []string{d.Custom.Override}
+	texts := []string{ptr.Deref(d.Custom, customValues{}).Override}
 	for _, key := range slices.Sorted(maps.Keys(d.Data)) {
 		if isConfKey(key) {
 			texts = append(texts, d.Data[key])

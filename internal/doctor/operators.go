@@ -2,17 +2,25 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/runkinds"
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/services/jobcontroller/review"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 // operator is a controller that makes PodGroups only if it is told to.
@@ -84,8 +92,42 @@ func (o operator) kindsOf(container *corev1.Container) []string {
 	return slices.DeleteFunc(slices.Clone(o.kinds), func(kind string) bool { return len(enabled) > 0 && !containsFold(enabled, kind) })
 }
 
-// kindsThatMusterRuns lists the Kubeflow kinds of an installed job-controller.
+// kindsThatMusterRuns lists the Kubeflow kinds of a job-controller that is installed, or runs anywhere else.
 func (e *exam) kindsThatMusterRuns(ctx context.Context) ([]events.JobKind, error) {
+	deployed, deployedErr := e.deployedKinds(ctx)
+	registered, registeredErr := e.registeredKinds(ctx)
+	return slices.Concat(deployed, registered), errors.Join(deployedErr, registeredErr)
+}
+
+// registeredKinds goes by job-controller's webhooks, which have a rule for each kind that it runs.
+// They outlive it, so they count only while it leads.
+func (e *exam) registeredKinds(ctx context.Context) (kinds []events.JobKind, err error) {
+	leases, err := runner.FindLeases(ctx, e.kube, events.Jobs)
+	if err != nil || !slices.ContainsFunc(leases, isHeld) {
+		return nil, err
+	}
+	hooks, err := e.kube.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, review.ConfigurationName, metav1.GetOptions{})
+	if err != nil {
+		return nil, kube.IgnoreGone(err)
+	}
+	var resources []string
+	for _, hook := range hooks.Webhooks {
+		for _, rule := range hook.Rules {
+			resources = append(resources, rule.Resources...)
+		}
+	}
+	return slices.DeleteFunc(jobkind.KubeflowKinds(), func(kind events.JobKind) bool {
+		return !slices.Contains(resources, jobkind.Named(kind).Resource.Resource)
+	}), nil
+}
+
+// isHeld allows a minute for the difference between the holder's clock and this one.
+func isHeld(lease coordinationv1.Lease) bool {
+	return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < time.Minute
+}
+
+// deployedKinds goes by the flags of Deployments, which hold also while Muster stands still.
+func (e *exam) deployedKinds(ctx context.Context) ([]events.JobKind, error) {
 	var flag runkinds.Flag
 	for _, deployment := range e.deployments {
 		if container := containerOf(deployment, "muster", "job-controller"); container != nil {

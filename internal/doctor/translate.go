@@ -65,6 +65,9 @@ var pluginEquals = map[string]equal{
 // Translate says what becomes of each action and plugin.
 func (c *Conf) Translate() Translation {
 	var t Translation
+	if c.shipped {
+		t.Findings = append(t.Findings, Finding{Note, "Helm values", "They have no custom.scheduler_config_override, so this is Volcano's default configuration."})
+	}
 	var preempts, reclaims bool
 	for action := range strings.SplitSeq(c.Actions, ",") {
 		if action = strings.TrimSpace(action); action != "" {
