@@ -10,7 +10,7 @@ import (
 func statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "status", Short: "Show the queues, the gangs, the leaders and their lag", Args: cobra.NoArgs,
-		Long: "Show the queues, the gangs that wait or run, and each service's leader.\n\n" +
+		Long: "Show the queues, the gangs that wait or run, and who last led each service.\n\n" +
 			"LAG is how long a service's last decision came after the last message behind it. OWED counts the decisions\n" +
 			"that its core would make now: if that stays above 0, the service is down or behind.",
 		Example: "  muster status -A\n  muster status -n team --at 03:00 -o json",

@@ -78,7 +78,7 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 	default:
 		e.Standing, e.Message = withoutGang(s.job)
 	}
-	e.Notice, e.Pod = Notice(moment.State), where
+	e.Notice, e.Pod = Notice(moment), where
 	return e, nil
 }
 
@@ -119,11 +119,14 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 }
 
 // Notice says why nothing is being decided, or is empty.
-func Notice(state *cluster.State) string {
-	if !state.Synced {
-		return cmp.Or(state.Standstill, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
+func Notice(moment *history.Moment) string {
+	switch {
+	case moment.Stopped:
+		return "Muster is not running on this log. This is where the log ends, and the cluster may have changed since."
+	case !moment.Synced:
+		return cmp.Or(moment.Standstill, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
 	}
-	return state.Standstill
+	return moment.Standstill
 }
 
 func describe(state *cluster.State, gang *cluster.Gang) *Explanation {

@@ -61,6 +61,7 @@ func named(state *cluster.State, target ref.Ref) []subject {
 			found[uid] = subject{ref: ref.OfJob(job.Job), namespace: job.Namespace, job: job}
 		}
 	}
+	dropLeftovers(found)
 	if len(found) == 0 {
 		for uid, pod := range state.Pods {
 			if own := (ref.Ref{Kind: ref.Pod, Name: pod.Name}); target.Covers(own) {
@@ -70,4 +71,17 @@ func named(state *cluster.State, target ref.Ref) []subject {
 		}
 	}
 	return slices.Collect(maps.Values(found))
+}
+
+// dropLeftovers prefers a job to the pods that still name its PodGroup when that does not exist.
+func dropLeftovers(found map[types.UID]subject) {
+	var hasJob cluster.Set[string]
+	for _, s := range found {
+		if s.ref.Kind != ref.PodGroup {
+			hasJob.Add(s.namespace)
+		}
+	}
+	maps.DeleteFunc(found, func(_ types.UID, s subject) bool {
+		return s.ref.Kind == ref.PodGroup && s.gang.Group == nil && hasJob.Has(s.namespace)
+	})
 }

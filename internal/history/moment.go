@@ -16,6 +16,8 @@ type Moment struct {
 	*cluster.State
 	// Terms has the services that have written since the checkpoint at which reading began.
 	Terms map[events.Service]Term
+	// Stopped is set at the end of a log that no Muster is running on. The cluster may have changed since.
+	Stopped bool
 
 	// times are those of the latest messages, by sequence.
 	times [1 << 12]time.Time
@@ -64,7 +66,7 @@ func (m *Moment) Settings(service events.Service) events.Settings {
 
 // Clone returns a moment that can be changed without this one.
 func (m *Moment) Clone() *Moment {
-	clone := &Moment{State: cluster.New(), Terms: maps.Clone(m.Terms), times: m.times}
+	clone := &Moment{State: cluster.New(), Terms: maps.Clone(m.Terms), Stopped: m.Stopped, times: m.times}
 	clone.State.Fold(events.Message{Sequence: m.Sequence, Time: m.Now, Events: m.Snapshot()})
 	return clone
 }
@@ -74,7 +76,7 @@ func (l *Log) At(ctx context.Context, point Point) (*Moment, error) {
 	if point.IsZero() {
 		point = End
 	}
-	m := NewMoment()
+	m, atEnd := NewMoment(), true
 	for message, err := range l.Messages(ctx, Range{Since: point}) {
 		if err != nil {
 			return nil, err
@@ -83,6 +85,7 @@ func (l *Log) At(ctx context.Context, point Point) (*Moment, error) {
 			m.Fold(message)
 			continue
 		}
+		atEnd = false
 		if m.Now.IsZero() {
 			return nil, checkStart(events.Record{Sequence: message.Sequence, Time: message.Time}, point)
 		}
@@ -95,6 +98,9 @@ func (l *Log) At(ctx context.Context, point Point) (*Moment, error) {
 		return nil, errors.New("the log is empty")
 	case point != End && point.Sequence > m.Sequence:
 		return nil, fmt.Errorf("%s is past the end of the log, which is sequence %d", point, m.Sequence)
+	}
+	if m.Stopped = l.locksDir && atEnd; m.Stopped {
+		return m, nil
 	}
 	// An idle cluster writes nothing, and time passes all the same.
 	now := point.Time

@@ -42,7 +42,7 @@ func ParsePoint(text string, now time.Time) (Point, error) {
 		return Point{Time: now.Add(-ago.Abs())}, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil && at.Year() > 1 { // the zero time would mean no point at all
 			return Point{Time: at}, nil
 		}
 	}

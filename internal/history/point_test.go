@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -27,4 +28,28 @@ func TestParsePoint(t *testing.T) {
 			t.Errorf("%q is read as %s (%v), want %q", text, point, err, want)
 		}
 	}
+}
+
+// FuzzParsePoint checks that a point is one place in the log, which can be given again as it is shown.
+func FuzzParsePoint(f *testing.F) {
+	for _, seed := range []string{"1234", "90m", "-90m", "23:15:30", "2030-01-02 03:04:05.678", "2030-01-02T03:04:05Z", "0", "0001-01-01T00:00:00Z"} {
+		f.Add(seed)
+	}
+	now := time.Date(2030, 1, 31, 9, 0, 0, 0, time.FixedZone("", 2*60*60))
+	f.Fuzz(func(t *testing.T, text string) {
+		point, err := history.ParsePoint(text, now)
+		if err != nil {
+			return
+		}
+		if (point.Sequence == 0) == point.Time.IsZero() {
+			t.Fatalf("%q is read as %+v, want either a sequence or a time", text, point)
+		}
+		if hasDate := strings.Count(text, "-") > 1; !hasDate && point.Time.After(now) {
+			t.Errorf("%q is read as %s, which is yet to come", text, point)
+		}
+		again, err := history.ParsePoint(strings.TrimPrefix(point.String(), "sequence "), now)
+		if err != nil || again.String() != point.String() {
+			t.Errorf("%q is shown as %s, which is read as %s (%v)", text, point, again, err)
+		}
+	})
 }

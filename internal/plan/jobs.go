@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -16,6 +19,7 @@ import (
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/jobkind"
+	"github.com/muster-scheduler/muster/shared/jobspec"
 )
 
 func isJob(object *unstructured.Unstructured) bool {
@@ -44,6 +48,9 @@ func (s *submission) submitJob(given *unstructured.Unstructured) error {
 	s.replace(given)
 	s.Apply(fact)
 	drawn := blueprint.New(job, model, blueprint.Progress{})
+	if err := s.checkQueue(model.Kind, cmp.Or(drawn.Group.Spec.Queue, scheduling.DefaultQueue)); err != nil {
+		return err
+	}
 	s.create(drawn.Group)
 	s.submitGroup(drawn.Group)
 	for _, claim := range drawn.Claims {
@@ -57,6 +64,21 @@ func (s *submission) submitJob(given *unstructured.Unstructured) error {
 	if launcher := drawn.Launcher; launcher != nil && !*launcher.Spec.Suspend {
 		s.create(launcher)
 		return s.submitWorkload(launcher, batchv1.SchemeGroupVersion.WithKind("Job"))
+	}
+	return nil
+}
+
+// checkQueue refuses what job-controller's webhook would, which sees only the kinds that it runs.
+func (s *submission) checkQueue(kind events.JobKind, name string) error {
+	if kind != events.KindVolcano && !slices.Contains(s.Settings.RunKinds, kind) {
+		return nil
+	}
+	queue := jobspec.Queue{Name: name}
+	if found := s.ExistingQueue(name); found != nil {
+		queue.Exists, queue.State = true, found.Status.State
+	}
+	if why := queue.Refusal(kind); why != "" {
+		return fmt.Errorf("the webhook would refuse it for its queue %q: %s", name, why)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func ParseNewNodes(text string) (NewNodes, error) {
 	nodes := NewNodes{Count: count, Has: corev1.ResourceList{}}
 	for i, part := range strings.Split(rest, ",") {
 		name, amount, isAmount := strings.Cut(strings.TrimSpace(part), "=")
-		if i == 0 && !isAmount {
+		if i == 0 && !isAmount && name != "" {
 			nodes.Like = name
 			continue
 		}

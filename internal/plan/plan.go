@@ -88,7 +88,7 @@ type Eviction struct {
 
 // Make takes over the moment.
 func Make(moment *history.Moment, request Request) (*Plan, error) {
-	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment.State), Verdict: Starts}
+	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Verdict: Starts}
 	var waiting cluster.Set[*cluster.Gang]
 	c := trial.New(moment)
 	for _, gang := range c.Gangs {

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -69,6 +71,22 @@ func (s *submission) checkSize(more int) error {
 	return nil
 }
 
+// defaultPriorityClass is empty if there is none. Of several, the API server takes the lowest.
+func (s *submission) defaultPriorityClass() string {
+	var defaults []*events.PriorityClass
+	for class := range cluster.All[*events.PriorityClass](s.State) {
+		if class.Default {
+			defaults = append(defaults, class)
+		}
+	}
+	if len(defaults) == 0 {
+		return ""
+	}
+	return slices.MinFunc(defaults, func(a, b *events.PriorityClass) int {
+		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Name, b.Name))
+	}).Name
+}
+
 // submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
 func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
 	if given.Spec.SchedulerName != events.SchedulerName {
@@ -78,6 +96,7 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 	s.create(pod)
 	s.pods++
 	pod.Spec.NodeName, pod.Status = "", corev1.PodStatus{Phase: corev1.PodPending}
+	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, s.defaultPriorityClass())
 	if name := pod.Spec.PriorityClassName; name != "" {
 		class := cluster.Get[*events.PriorityClass](s.State, "", name)
 		if class == nil {

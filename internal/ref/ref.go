@@ -33,14 +33,15 @@ func Parse(args ...string) (Ref, error) {
 	if !hasKind {
 		kind, name = "", text
 	}
-	if name == "" || (hasKind && kind == "") || strings.Contains(name, "/") {
-		return Ref{}, fmt.Errorf("%q is not of the form KIND/NAME, such as mpijob/train; a namespace goes after -n", text)
-	}
 	kind, group, _ := strings.Cut(strings.ToLower(kind), ".")
 	if long, isShort := shortNames[kind]; isShort {
 		kind = long
 	}
-	return Ref{kindIn(group, strings.TrimSuffix(kind, "s")), name}, nil
+	kind = kindIn(group, strings.TrimSuffix(kind, "s"))
+	if name == "" || (hasKind && kind == "") || strings.Contains(name, "/") {
+		return Ref{}, fmt.Errorf("%q is not of the form KIND/NAME, such as mpijob/train; a namespace goes after -n", text)
+	}
+	return Ref{kind, name}, nil
 }
 
 func kindIn(group, kind string) string {

@@ -82,7 +82,7 @@ type Service struct {
 
 // Of takes over the moment. It lists the gangs of one namespace, or of all if that is empty.
 func Of(moment *history.Moment, namespace string, services []events.Service) *Status {
-	s := &Status{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment.State), Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{}}
+	s := &Status{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{}}
 	s.countNodes(moment.State)
 	s.listGangs(moment.State)
 	shares := quota.NewShares(moment.State)

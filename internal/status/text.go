@@ -85,7 +85,7 @@ func (s *Status) gangRows() [][]screen.Cell {
 }
 
 func (s *Status) serviceRows() [][]screen.Cell {
-	rows := [][]screen.Cell{screen.Row("SERVICE", "LEADER", "VERSION", "LAST WROTE", "LAG", "OWED")}
+	rows := [][]screen.Cell{screen.Row("SERVICE", "LAST LEADER", "VERSION", "LAST WROTE", "LAG", "OWED")}
 	for _, v := range s.Services {
 		wrote, lag := "never", "-"
 		if !v.Wrote.IsZero() {

@@ -57,6 +57,7 @@ func New(moment *history.Moment) *Cluster {
 	c.admission = gangadmission.NewCore(c.State, moment.Settings(events.Admission))
 	c.allocator = allocator.NewCore(c.State, c.Settings)
 	c.gate = launchergate.NewCore(c.State, moment.Settings(events.Gate))
+	c.Settings.RunKinds = moment.Settings(events.Jobs).RunKinds // only job-controller need be told them
 	c.observe(c.Everything())
 	var due []events.Event
 	for i, service := range []events.Service{events.Admission, events.Allocator, events.Gate} {

@@ -84,7 +84,7 @@ func (s *Server) notice(q query) string {
 	case q.At != 0 && q.At < s.chronicle.Start:
 		return "The log does not go back to the time that was asked for. This is its start."
 	case q.At == 0:
-		return explain.Notice(s.chronicle.Moment.State)
+		return explain.Notice(s.chronicle.Moment)
 	}
 	return ""
 }
