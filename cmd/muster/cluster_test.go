@@ -18,6 +18,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/eventlog"
 )
 
 // stage is a simulated cluster that a transcript builds:
@@ -26,8 +27,9 @@ import (
 //	gang NAME [min=N] [pods=N] [queue=Q] [class=C] [ns=NAMESPACE] [AMOUNT...]
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
 //	advance DURATION                     refuse POD... (to bind or evict them)
+//	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
-// The lines below a command are YAML that is laid over its nodes, queue or pods or, after "group:", its PodGroup.
+// The lines below a command are YAML that is laid over its nodes, queue, class or pods or, after "group:", its PodGroup.
 type stage struct {
 	*sim.Sim
 	t *testing.T
@@ -77,7 +79,7 @@ func (s *stage) play(verb string, o order) {
 	case "queue":
 		s.Apply(s.overlaid(sim.Queue(name, o.amounts...), o.overlay))
 	case "class":
-		s.Apply(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.number("value"))})
+		s.Apply(s.overlaid(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.number("value"))}, o.overlay))
 	case "gang":
 		s.gangs[name] = s.gang(name, o)
 		s.Apply(s.gangs[name]...)
@@ -95,6 +97,12 @@ func (s *stage) play(verb string, o order) {
 		s.Delete(s.gangs[name]...)
 	case "refuse":
 		s.Refuse = func(pod *corev1.Pod, _ string) bool { return slices.Contains(o.words, pod.Name) }
+	case "load":
+		s.Log = nil
+		for record, err := range eventlog.ReadExport(strings.NewReader(read(s.t, name))) {
+			must(s.t, err)
+			s.Log = append(s.Log, record)
+		}
 	case "advance":
 		by, err := time.ParseDuration(name)
 		must(s.t, err)

@@ -10,8 +10,11 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 	"unicode"
 
 	"github.com/cockroachdb/datadriven"
@@ -21,6 +24,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/natsserver"
 )
 
 // fixture is an export of version 1 of the format, with checkpoints. Every later Muster has to read it, so it is never made anew.
@@ -212,5 +216,63 @@ func TestCompletion(t *testing.T) {
 		if got := succeeds(t, "", strings.Fields("__complete "+strings.Replace(line, "LOG", log, 1))...); !strings.HasPrefix(got, want+"\n:") {
 			t.Errorf("%s is completed with\n%s", line, got)
 		}
+	}
+}
+
+// The tools know a PodGroup by its name, which may have its owner's name and UID in it.
+func TestOtherNamesTellTheSameStory(t *testing.T) {
+	const jobs = "testdata/jobs.jsonl.gz"
+	milestones := func(log string) []string {
+		told := regexp.MustCompile(`"sequence":\d+|"job":"\w+/|"milestone":"[^"]*"`)
+		return told.FindAllString(succeeds(t, log, "replay", "-", "-o", "json"), -1)
+	}
+	renamed := succeeds(t, "", "export", "--log", jobs, "--anonymize")
+	if got, want := milestones(renamed), milestones(read(t, jobs)); !slices.Equal(got, want) {
+		t.Errorf("with other names the milestones are\n%s\nwant\n%s", got, want)
+	}
+	automatic := regexp.MustCompile(`"podgroup-[0-9a-f-]{36}"`).FindString(succeeds(t, "", "export", "--log", jobs))
+	if automatic == "" || !strings.Contains(renamed, automatic) {
+		t.Errorf("the automatic PodGroup %s has lost its name", automatic)
+	}
+}
+
+func TestOversizedNodeTakesNoPodAndSaysWhy(t *testing.T) {
+	s := sim.New(sim.Settings())
+	node, tolerant := sim.Node("a", "gpu=8"), sim.Pod("tolerant-0", "tolerant", "worker")
+	node.Labels["notes"] = strings.Repeat("x", 257<<10)
+	tolerant.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	s.Apply(node, sim.PodGroup("plain", 1), sim.Pod("plain-0", "plain", "worker"), sim.PodGroup("tolerant", 1), tolerant)
+	for gang, want := range map[string]string{"plain": "node-over-256KiB", "tolerant": "waits for"} {
+		if got := succeeds(t, "", "explain", gang, "--log", exportOf(t, s.Log)); !strings.Contains(got, want) {
+			t.Errorf("explain does not say %q:\n%s", want, got)
+		}
+	}
+}
+
+func TestStoppedMusterIsNotTakenToRun(t *testing.T) {
+	dir := t.TempDir()
+	server, err := natsserver.StartPrivate(dir)
+	must(t, err)
+	stop := sync.OnceFunc(server.Stop)
+	defer stop()
+	conn, err := eventlog.Connect(server.URL())
+	must(t, err)
+	defer conn.Close()
+	log, err := eventlog.OpenOrCreate(t.Context(), conn, 1)
+	must(t, err)
+	writer, err := log.NewWriter(t.Context(), events.Watcher)
+	must(t, err)
+	must(t, writer.Append(t.Context(), 0, &events.Synced{}))
+	written, err := log.TimeOf(t.Context(), 1)
+	must(t, err)
+	stop()
+
+	var got struct {
+		Notice string
+		Time   time.Time
+	}
+	must(t, json.Unmarshal([]byte(succeeds(t, "", "status", "-A", "--data-dir", dir, "-o", "json")), &got))
+	if !strings.Contains(got.Notice, "not running") || !got.Time.Equal(written) {
+		t.Errorf("status says %q as of %s; the log ends at %s", got.Notice, got.Time, written)
 	}
 }

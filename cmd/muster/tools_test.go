@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +98,9 @@ func exportOf(tb testing.TB, records []events.Record) (path string) {
 	return file.Name()
 }
 
+// meaningful matches the names that say nothing about their user, and stay.
+var meaningful = regexp.MustCompile(`^"(default|master|worker|launcher|podgroup-[0-9a-f-]{36})"$`)
+
 // expectAnonymous checks that a log still verifies once its names are replaced, and that it has none of them left.
 func expectAnonymous(t *testing.T, path string) {
 	t.Helper()
@@ -114,7 +116,7 @@ func expectAnonymous(t *testing.T, path string) {
 	must(t, err)
 	// A short name can come out as itself by chance, or as the start of a word that stays.
 	for _, name := range regexp.MustCompile(`"(?:name|namespace|queue|node)":("[a-z][a-z0-9]{5,}[a-z0-9-]*")`).FindAllSubmatch(original, -1) {
-		if quoted := string(name[1]); !slices.Contains([]string{`"default"`, `"worker"`, `"launcher"`}, quoted) && strings.Contains(renamed, ":"+quoted) {
+		if quoted := string(name[1]); !meaningful.MatchString(quoted) && strings.Contains(renamed, ":"+quoted) {
 			t.Errorf("the name %s is still there", quoted)
 		}
 	}
