@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 	"unicode"
 
 	"github.com/cockroachdb/datadriven"
@@ -22,6 +21,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/eventlog"
 	"github.com/muster-scheduler/muster/shared/natsserver"
@@ -267,12 +267,8 @@ func TestStoppedMusterIsNotTakenToRun(t *testing.T) {
 	must(t, err)
 	stop()
 
-	var got struct {
-		Notice string
-		Time   time.Time
-	}
-	must(t, json.Unmarshal([]byte(succeeds(t, "", "status", "-A", "--data-dir", dir, "-o", "json")), &got))
-	if !strings.Contains(got.Notice, "not running") || !got.Time.Equal(written) {
-		t.Errorf("status says %q as of %s; the log ends at %s", got.Notice, got.Time, written)
+	got := succeeds(t, "", "status", "-A", "--data-dir", dir)
+	if !strings.HasPrefix(got, "Muster is not running") || !strings.Contains(got, "As of "+screen.Clock(written)) || strings.Contains(got, " ago") {
+		t.Errorf("the log ends at %s, and status says\n%s", written, got)
 	}
 }

@@ -24,6 +24,8 @@ type Status struct {
 	Sequence uint64    `json:"sequence"`
 	Time     time.Time `json:"time"`
 	Notice   string    `json:"notice,omitempty"`
+	// Stopped is set if Muster no longer runs on the log, so that Time is not now.
+	Stopped bool `json:"stopped,omitempty"`
 	// Namespace is that of Gangs, or empty for all.
 	Namespace string    `json:"namespace,omitempty"`
 	Nodes     Nodes     `json:"nodes"`
@@ -82,7 +84,10 @@ type Service struct {
 
 // Of takes over the moment. It lists the gangs of one namespace, or of all if that is empty.
 func Of(moment *history.Moment, namespace string, services []events.Service) *Status {
-	s := &Status{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{}}
+	s := &Status{
+		Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Stopped: moment.Stopped,
+		Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{},
+	}
 	s.countNodes(moment.State)
 	s.listGangs(moment.State)
 	shares := quota.NewShares(moment.State)

@@ -87,18 +87,25 @@ func (s *Status) gangRows() [][]screen.Cell {
 func (s *Status) serviceRows() [][]screen.Cell {
 	rows := [][]screen.Cell{screen.Row("SERVICE", "LAST LEADER", "VERSION", "LAST WROTE", "LAG", "OWED")}
 	for _, v := range s.Services {
-		wrote, lag := "never", "-"
-		if !v.Wrote.IsZero() {
-			wrote = screen.Age(v.Wrote, s.Time) + " ago"
-		}
+		lag := "-"
 		if v.LagSeconds > 0 {
 			lag = time.Duration(v.LagSeconds * float64(time.Second)).Round(100 * time.Microsecond).String()
 		}
-		row := screen.Row(string(v.Name), cmp.Or(v.Leader, "-"), cmp.Or(v.Version, "-"), wrote, lag, fmt.Sprint(v.Owed))
+		row := screen.Row(string(v.Name), cmp.Or(v.Leader, "-"), cmp.Or(v.Version, "-"), s.when(v.Wrote), lag, fmt.Sprint(v.Owed))
 		if v.Owed > 0 {
 			row[5].Colour = screen.Yellow
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func (s *Status) when(at time.Time) string {
+	switch {
+	case at.IsZero():
+		return "never"
+	case s.Stopped:
+		return screen.Clock(at) // "ago" would be read as before now
+	}
+	return screen.Age(at, s.Time) + " ago"
 }
