@@ -32,17 +32,19 @@ func FuzzParseNewNodes(f *testing.F) {
 			if name == "" || amount.Sign() < 0 {
 				t.Errorf("%q gives a node %s of %q", text, &amount, name)
 			}
-			parts = append(parts, fmt.Sprintf("%s=%s", name, amount.AsDec()))
+			parts = append(parts, fmt.Sprintf("%s=%s", name, &amount))
 		}
 		if nodes.Count < 1 || nodes.Count > trial.MaxNewNodes || len(parts) == 0 {
 			t.Fatalf("%q is read as %+v", text, nodes)
 		}
 		again, err := plan.ParseNewNodes(fmt.Sprint(nodes.Count, ":", strings.Join(parts, ",")))
-		if err != nil || again.Count != nodes.Count || again.Like != nodes.Like || !maps.EqualFunc(again.Has, nodes.Has, resource.Quantity.Equal) {
+		if err != nil || again.Count != nodes.Count || again.Like != nodes.Like || !maps.EqualFunc(again.Has, nodes.Has, shownAlike) {
 			t.Errorf("%q is read as %+v, and that as %+v (%v)", text, nodes, again, err)
 		}
 	})
 }
+
+func shownAlike(a, b resource.Quantity) bool { return a.String() == b.String() }
 
 // FuzzRead checks that every object can be named, and that the same objects are read from a List of them.
 func FuzzRead(f *testing.F) {
