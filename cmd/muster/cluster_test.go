@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/datadriven"
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -42,61 +41,35 @@ func newStage(t *testing.T, settings events.Settings) *stage {
 	return &stage{Sim: sim.New(settings), t: t, gangs: map[string][]metav1.Object{}}
 }
 
-type order struct {
-	words, amounts []string
-	options        map[string]string
-	overlay        string
-}
-
-func parseOrder(data *datadriven.TestData) order {
-	o := order{options: map[string]string{}, overlay: data.Input}
-	for _, arg := range data.CmdArgs {
-		switch {
-		case len(arg.Vals) == 0:
-			o.words = append(o.words, arg.Key)
-		case slices.Contains([]string{"count", "value", "min", "pods", "queue", "class", "ns"}, arg.Key):
-			o.options[arg.Key] = arg.Vals[0]
-		default:
-			o.amounts = append(o.amounts, arg.Key+"="+arg.Vals[0])
-		}
-	}
-	return o
-}
-
-func (o order) number(option string) int {
-	n, _ := strconv.Atoi(o.options[option])
-	return n
-}
-
-func (s *stage) play(verb string, o order) {
-	switch name := o.words[0]; verb {
+func (s *stage) play(verb string, o sim.Command) {
+	switch name := o.Words[0]; verb {
 	case "nodes":
 		var nodes []metav1.Object
-		for i := range o.number("count") {
-			nodes = append(nodes, s.overlaid(sim.Node(fmt.Sprint(name, i), o.amounts...), o.overlay))
+		for i := range o.Number("count") {
+			nodes = append(nodes, s.overlaid(sim.Node(fmt.Sprint(name, i), o.Amounts...), o.Overlay))
 		}
 		s.Apply(nodes...)
 	case "queue":
-		s.Apply(s.overlaid(sim.Queue(name, o.amounts...), o.overlay))
+		s.Apply(s.overlaid(sim.Queue(name, o.Amounts...), o.Overlay))
 	case "class":
-		s.Apply(s.overlaid(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.number("value"))}, o.overlay))
+		s.Apply(s.overlaid(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.Number("value"))}, o.Overlay))
 	case "gang":
 		s.gangs[name] = s.gang(name, o)
 		s.Apply(s.gangs[name]...)
 	case "mpijob":
 		s.mpiJob(name, o)
 	case "edit":
-		for _, name := range o.words {
+		for _, name := range o.Words {
 			if node := sim.Get(s.Sim, sim.Node(name)); node != nil {
-				s.Apply(s.overlaid(node.DeepCopy(), o.overlay))
+				s.Apply(s.overlaid(node.DeepCopy(), o.Overlay))
 			} else {
-				s.Apply(s.overlaid(sim.Get(s.Sim, sim.Pod(name, "", "")).DeepCopy(), o.overlay))
+				s.Apply(s.overlaid(sim.Get(s.Sim, sim.Pod(name, "", "")).DeepCopy(), o.Overlay))
 			}
 		}
 	case "delete":
 		s.Delete(s.gangs[name]...)
 	case "refuse":
-		s.Refuse = func(pod *corev1.Pod, _ string) bool { return slices.Contains(o.words, pod.Name) }
+		s.Refuse = func(pod *corev1.Pod, _ string) bool { return slices.Contains(o.Words, pod.Name) }
 	case "load":
 		s.Log = nil
 		for record, err := range eventlog.ReadExport(strings.NewReader(read(s.t, name))) {
@@ -118,36 +91,30 @@ func (s *stage) overlaid(object metav1.Object, overlay string) metav1.Object {
 }
 
 // gang has a PodGroup if it has a minimum. One with no pods has their sum as its minResources.
-func (s *stage) gang(name string, o order) (objects []metav1.Object) {
-	podOverlay, groupOverlay, _ := strings.Cut(o.overlay, "group:")
-	if o.number("min") > 0 {
-		group := sim.PodGroup(name, o.number("min"))
-		if group.Spec.Queue, group.Spec.PriorityClassName = o.options["queue"], o.options["class"]; o.number("pods") == 0 {
-			group.Spec.MinResources = new(sim.Resources(o.amounts...))
+func (s *stage) gang(name string, o sim.Command) (objects []metav1.Object) {
+	podOverlay, groupOverlay, _ := strings.Cut(o.Overlay, "group:")
+	if o.Number("min") > 0 {
+		group := sim.PodGroup(name, o.Number("min"))
+		if group.Spec.Queue, group.Spec.PriorityClassName = o.Options["queue"], o.Options["class"]; o.Number("pods") == 0 {
+			group.Spec.MinResources = new(sim.Resources(o.Amounts...))
 		}
 		objects = append(objects, s.overlaid(group, groupOverlay))
 	}
-	for i := range o.number("pods") {
-		objects = append(objects, s.overlaid(sim.Pod(fmt.Sprint(name, "-", i), name, "worker", o.amounts...), podOverlay))
+	for i := range o.Number("pods") {
+		objects = append(objects, s.overlaid(sim.Pod(fmt.Sprint(name, "-", i), name, "worker", o.Amounts...), podOverlay))
 	}
-	for i := 0; o.options["ns"] != "" && i < len(objects); i++ {
-		objects[i].SetNamespace(o.options["ns"])
+	for i := 0; o.Options["ns"] != "" && i < len(objects); i++ {
+		objects[i].SetNamespace(o.Options["ns"])
 	}
 	return objects
 }
 
 // mpiJob makes a gated job and all that its operator would, with workers that do not turn Ready by themselves.
-func (s *stage) mpiJob(name string, o order) {
-	meta := metav1.ObjectMeta{Namespace: sim.Namespace, Name: name, Generation: 1}
-	job := &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
-		LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
-		MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
-			mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(o.number("pods")))},
-			mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", "cpu=1").Spec}},
-		},
-	}}
+func (s *stage) mpiJob(name string, o sim.Command) {
+	job := sim.GatedMPIJob(name, o.Number("pods"), &corev1.Pod{}, sim.Pod("", "", "", "cpu=1"))
+	meta := job.ObjectMeta
 	s.Apply(job)
-	meta.Annotations, o.options["min"] = map[string]string{events.SyncedAnnotation: "1"}, strconv.Itoa(o.number("pods")+1)
+	meta.Annotations, o.Options["min"] = map[string]string{events.SyncedAnnotation: "1"}, strconv.Itoa(o.Number("pods")+1)
 	owned := append(s.gang(name, o), &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: new(true)}})
 	for _, object := range owned {
 		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})

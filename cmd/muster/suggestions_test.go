@@ -26,15 +26,15 @@ func randomStage(t *testing.T, seed uint64) *stage {
 	settings := sim.Settings()
 	settings.Evict = seed%2 == 1
 	s := newStage(t, settings)
-	s.play("nodes", order{words: []string{"gpu-"}, options: map[string]string{"count": strconv.Itoa(3 + random.IntN(3))}, amounts: []string{"gpu=8"}})
-	s.play("edit", order{words: []string{"gpu-2"}, overlay: "spec: {unschedulable: true}"})
+	s.play("nodes", sim.Command{Words: []string{"gpu-"}, Options: map[string]string{"count": strconv.Itoa(3 + random.IntN(3))}, Amounts: []string{"gpu=8"}})
+	s.play("edit", sim.Command{Words: []string{"gpu-2"}, Overlay: "spec: {unschedulable: true}"})
 	s.Apply(sim.Queue("team", fmt.Sprint("gpu=", 8+4*random.IntN(4))))
 	for i, class := range []string{"low", "high", "top"} {
-		s.play("class", order{words: []string{class}, options: map[string]string{"value": strconv.Itoa(i)}})
+		s.play("class", sim.Command{Words: []string{class}, Options: map[string]string{"value": strconv.Itoa(i)}})
 	}
 	for i := range 7 {
 		size := 1 + random.IntN(3)
-		s.play("gang", order{words: []string{fmt.Sprint("g", i)}, amounts: []string{fmt.Sprint("gpu=", 2<<random.IntN(3))}, options: map[string]string{
+		s.play("gang", sim.Command{Words: []string{fmt.Sprint("g", i)}, Amounts: []string{fmt.Sprint("gpu=", 2<<random.IntN(3))}, Options: map[string]string{
 			"min": strconv.Itoa(size), "pods": strconv.Itoa(size + random.IntN(4)/3),
 			"queue": []string{"default", "team"}[random.IntN(2)], "class": []string{"low", "low", "high"}[random.IntN(3)],
 		}})

@@ -43,14 +43,14 @@ func TestTranscripts(t *testing.T) {
 		datadriven.RunTest(t, path, func(t *testing.T, data *datadriven.TestData) string {
 			t.Helper()
 			if data.Cmd != "muster" {
-				s.play(data.Cmd, parseOrder(data))
+				s.play(data.Cmd, sim.ParseCommand(data, "count", "value", "min", "pods", "queue", "class", "ns"))
 				return ""
 			}
-			args := []string{"--log", exportOf(t, s.Log)}
+			var args []string
 			for _, arg := range data.CmdArgs {
 				args = append(args, arg.Key+strings.TrimSuffix("="+strings.Join(arg.Vals, ","), "="))
 			}
-			output, status := muster(t, strings.NewReader(data.Input), append(args[2:], args[:2]...)...)
+			output, status := muster(t, strings.NewReader(data.Input), append(args, "--log", exportOf(t, s.Log))...)
 			if status != 0 {
 				output += fmt.Sprintf("(exit status %d)\n", status)
 			}
@@ -88,13 +88,7 @@ func exportOf(tb testing.TB, records []events.Record) (path string) {
 	tb.Helper()
 	file, err := os.Create(filepath.Join(tb.TempDir(), "log.jsonl"))
 	must(tb, err)
-	must(tb, errors.Join(eventlog.WriteExport(file, func(yield func(events.Record, error) bool) {
-		for _, record := range records {
-			if !yield(record, nil) {
-				return
-			}
-		}
-	}), file.Close()))
+	must(tb, errors.Join(eventlog.WriteExport(file, sim.Records(records)), file.Close()))
 	return file.Name()
 }
 

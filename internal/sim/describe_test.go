@@ -31,7 +31,10 @@ func describe(decision events.Event) string {
 	case *events.Warning:
 		return fmt.Sprintf("%s is warned: %s", d.Group.Name, d.Message)
 	case *events.Release:
-		return fmt.Sprintf("%s's gate is %s%s", d.Launcher.Name, map[bool]string{true: "open", false: "closed"}[d.Why == nil], because(d.Why))
+		if d.Why == nil {
+			return d.Launcher.Name + "'s gate is open"
+		}
+		return d.Launcher.Name + "'s gate is closed" + because(d.Why)
 	case *events.Wait:
 		if d.Why != nil {
 			return fmt.Sprintf("%s waits%s", d.Group.Name, because(d.Why))
@@ -62,9 +65,12 @@ func describePlacement(plan *events.Placement) string {
 		}
 		parts = append(parts, fmt.Sprintf("[%s %s: %s]", victim.Grounds, victim.Group.Name, strings.Join(pods, ",")))
 	}
-	if plan.BackingOff() {
-		verb = map[bool]string{true: "rolls back", false: "backs off"}[plan.Trouble.Rollback]
-	} else if len(parts) == 0 {
+	switch {
+	case plan.RollingBack():
+		verb = "rolls back"
+	case plan.BackingOff():
+		verb = "backs off"
+	case len(parts) == 0:
 		return ""
 	}
 	return strings.Join(slices.Concat([]string{plan.Group.Name, verb}, parts), " ")
@@ -85,7 +91,10 @@ func describeReservation(r *events.Reservation) string {
 	}
 	var seats []string
 	for _, seat := range r.Seats {
-		seats = append(seats, seat.Node+map[bool]string{false: "?"}[seat.Free])
+		if !seat.Free {
+			seat.Node += "?"
+		}
+		seats = append(seats, seat.Node)
 	}
 	slices.Sort(seats)
 	return r.Group.Name + " reserves " + strings.Join(seats, " ")

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,5 +64,19 @@ func Pod(name, gang, role string, amounts ...string) *corev1.Pod {
 			Containers:    []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Requests: Resources(amounts...)}}},
 		},
 		Status: corev1.PodStatus{Phase: corev1.PodPending},
+	}
+}
+
+// GatedMPIJob has a launcher that waits for its workers. Each kind of pod has the spec of the one given.
+func GatedMPIJob(name string, workers int, worker, launcher *corev1.Pod) *mpi.MPIJob {
+	return &mpi.MPIJob{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name, Generation: 1},
+		Spec: mpi.MPIJobSpec{
+			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
+			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
+				mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(workers)), Template: corev1.PodTemplateSpec{Spec: worker.Spec}},
+				mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: launcher.Spec}},
+			},
+		},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -57,48 +56,22 @@ type player struct {
 	lines []string
 }
 
-// command is one line of a transcript.
-type command struct {
-	words, amounts []string
-	options        map[string]string
-}
-
-func parse(data *datadriven.TestData) command {
-	c := command{options: map[string]string{}}
-	for _, arg := range data.CmdArgs {
-		switch {
-		case len(arg.Vals) == 0:
-			c.words = append(c.words, arg.Key)
-		case slices.Contains([]string{"count", "from", "min", "owner", "workers", "synced", "queue", "priority", "allowed"}, arg.Key):
-			c.options[arg.Key] = arg.Vals[0]
-		default:
-			c.amounts = append(c.amounts, arg.Key+"="+arg.Vals[0])
-		}
-	}
-	return c
-}
-
-func (c command) number(option string) int {
-	n, _ := strconv.Atoi(c.options[option])
-	return n
-}
-
 func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 	t.Helper()
-	c := parse(data)
+	c := sim.ParseCommand(data, "count", "from", "min", "owner", "workers", "synced", "queue", "priority", "allowed")
 	p.lines = nil
 	switch data.Cmd {
 	case "delete":
-		p.Delete(p.podsNamed(c.words)...)
+		p.Delete(p.podsNamed(c.Words)...)
 	case "advance":
-		duration, err := time.ParseDuration(c.words[0])
+		duration, err := time.ParseDuration(c.Words[0])
 		if err != nil {
 			t.Fatal(err)
 		}
 		p.Advance(duration)
 	case "restart":
 		settings := sim.Settings("block", "rack")
-		for _, setting := range c.amounts {
+		for _, setting := range c.Amounts {
 			name, value, _ := strings.Cut(setting, "=")
 			if err := options.Flags(&settings).Set(name, value); err != nil {
 				t.Fatal(err)
@@ -106,14 +79,14 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 		}
 		p.Configure(settings)
 	case "finish":
-		pods := p.podsNamed(c.words)
+		pods := p.podsNamed(c.Words)
 		for _, pod := range pods {
 			pod.(*corev1.Pod).Status.Phase = corev1.PodSucceeded
 		}
 		p.Apply(pods...)
 	case "refuse":
 		p.Refuse = func(pod *corev1.Pod, node string) bool {
-			return slices.Contains(c.words, pod.Name) || slices.Contains(c.words, node)
+			return slices.Contains(c.Words, pod.Name) || slices.Contains(c.Words, node)
 		}
 	case "pause", "resume":
 		p.Paused = data.Cmd == "pause"
@@ -121,13 +94,13 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 	default:
 		objects := p.objects(t, data.Cmd, c)
 		for _, object := range objects {
-			if err := yaml.UnmarshalStrict([]byte(data.Input), object); err != nil {
+			if err := yaml.UnmarshalStrict([]byte(c.Overlay), object); err != nil {
 				t.Fatal(err)
 			}
 		}
 		if data.Cmd == "run" {
-			group := sim.PodGroup(c.words[0], cmp.Or(c.number("min"), len(objects)))
-			group.Spec.Queue = c.options["queue"]
+			group := sim.PodGroup(c.Words[0], cmp.Or(c.Number("min"), len(objects)))
+			group.Spec.Queue = c.Options["queue"]
 			objects = append([]metav1.Object{group}, objects...)
 		}
 		p.Apply(objects...)
@@ -142,56 +115,49 @@ func (p *player) podsNamed(names []string) (pods []metav1.Object) {
 	return pods
 }
 
-func (p *player) objects(t *testing.T, verb string, c command) (objects []metav1.Object) {
+func (p *player) objects(t *testing.T, verb string, c sim.Command) (objects []metav1.Object) {
 	t.Helper()
-	meta := metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.words[0]}
+	meta := metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.Words[0]}
 	switch verb {
 	case "nodes":
-		if c.number("count") == 0 {
-			objects = append(objects, sim.Node(c.words[0], c.amounts...))
+		if c.Number("count") == 0 {
+			objects = append(objects, sim.Node(c.Words[0], c.Amounts...))
 		}
-		for i := range c.number("count") {
-			objects = append(objects, sim.Node(fmt.Sprint(c.words[0], i), c.amounts...))
+		for i := range c.Number("count") {
+			objects = append(objects, sim.Node(fmt.Sprint(c.Words[0], i), c.Amounts...))
 		}
 	case "queue":
-		objects = append(objects, sim.Queue(c.words[0], c.amounts...))
+		objects = append(objects, sim.Queue(c.Words[0], c.Amounts...))
 	case "gang":
-		objects = append(objects, sim.PodGroup(c.words[0], c.number("min")))
+		objects = append(objects, sim.PodGroup(c.Words[0], c.Number("min")))
 	case "pods":
-		for i := range max(1, c.number("count")) {
-			objects = append(objects, sim.Pod(fmt.Sprintf("%s-%s-%d", c.words[0], c.words[1], c.number("from")+i), c.words[0], c.words[1], c.amounts...))
+		for i := range max(1, c.Number("count")) {
+			objects = append(objects, sim.Pod(fmt.Sprintf("%s-%s-%d", c.Words[0], c.Words[1], c.Number("from")+i), c.Words[0], c.Words[1], c.Amounts...))
 		}
 	case "run":
-		for i := range max(1, c.number("count")) {
-			pod := sim.Pod(fmt.Sprint(c.words[0], "-", i), c.words[0], "", c.amounts...)
-			pod.Spec.Priority, objects = new(int32(c.number("priority"))), append(objects, pod)
+		for i := range max(1, c.Number("count")) {
+			pod := sim.Pod(fmt.Sprint(c.Words[0], "-", i), c.Words[0], "", c.Amounts...)
+			pod.Spec.Priority, objects = new(int32(c.Number("priority"))), append(objects, pod)
 		}
 	case "class":
-		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: c.words[0]}, Value: int32(c.number("priority"))})
+		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: c.Words[0]}, Value: int32(c.Number("priority"))})
 	case "budget":
 		objects = append(objects, &policyv1.PodDisruptionBudget{
-			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"gang": c.words[0]}}},
-			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: int32(c.number("allowed"))},
+			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"gang": c.Words[0]}}},
+			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: int32(c.Number("allowed"))},
 		})
 	case "edit":
-		objects = p.podsNamed(c.words)
+		objects = p.podsNamed(c.Words)
 	case "mpijob":
-		meta.Generation = 1
-		objects = append(objects, &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
-			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
-			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
-				mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(c.number("workers")))},
-				mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", c.amounts...).Spec}},
-			},
-		}})
+		objects = append(objects, sim.GatedMPIJob(c.Words[0], c.Number("workers"), &corev1.Pod{}, sim.Pod("", "", "", c.Amounts...)))
 	case "launcher":
-		meta.Annotations, c.options["owner"] = map[string]string{events.SyncedAnnotation: c.options["synced"]}, c.words[0]
+		meta.Annotations, c.Options["owner"] = map[string]string{events.SyncedAnnotation: c.Options["synced"]}, c.Words[0]
 		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Suspend: new(true)}})
 	default:
 		t.Fatalf("unknown command %q", verb)
 	}
-	for i := 0; c.options["owner"] != "" && i < len(objects); i++ {
-		job := sim.Get(p.Sim, &mpi.MPIJob{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.options["owner"]}})
+	for i := 0; c.Options["owner"] != "" && i < len(objects); i++ {
+		job := sim.Get(p.Sim, &mpi.MPIJob{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: c.Options["owner"]}})
 		objects[i].SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})
 	}
 	return objects

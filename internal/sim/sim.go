@@ -173,9 +173,12 @@ func (s *Sim) Advance(by time.Duration) {
 }
 
 // Records yields the log.
-func (s *Sim) Records() iter.Seq2[events.Record, error] {
+func (s *Sim) Records() iter.Seq2[events.Record, error] { return Records(s.Log) }
+
+// Records yields a log that is in memory as a reader would.
+func Records(log []events.Record) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
-		for _, record := range s.Log {
+		for _, record := range log {
 			if !yield(record, nil) {
 				return
 			}

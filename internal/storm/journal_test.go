@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/replay"
 )
@@ -104,12 +105,7 @@ func (w *world) loseLog() {
 
 // verifyLog replays from the start what services decided from checkpoints.
 func (w *world) verifyLog() {
-	_, err := replay.Verify(func(yield func(events.Record, error) bool) {
-		for i := 0; i < len(w.records) && yield(w.records[i], nil); {
-			i++
-		}
-	}, cores)
-	if err != nil {
+	if _, err := replay.Verify(sim.Records(w.records), cores); err != nil {
 		w.t.Fatal(err)
 	}
 }

@@ -59,12 +59,7 @@ func (w *world) addWorkload() {
 		j.minimum, j.unsupported = 1+w.random.IntN(j.workers), w.random.IntN(10) == 0
 	case 1:
 		j.minimum++
-		own(&mpi.MPIJob{Spec: mpi.MPIJobSpec{
-			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
-			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
-				mpi.MPIReplicaTypeWorker: {Replicas: new(int32(j.workers)), Template: template}, mpi.MPIReplicaTypeLauncher: {Template: template},
-			},
-		}}, mpi.SchemeGroupVersionKind)
+		own(sim.GatedMPIJob(j.name, j.workers, j.pod("", ""), j.pod("", "")), mpi.SchemeGroupVersionKind)
 	default:
 		kind := batch.SchemeGroupVersion.WithKind("Job")
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&batch.Job{Spec: batch.JobSpec{

@@ -159,7 +159,10 @@ func (w *world) describe() string {
 	} else {
 		conditions := job.KubeflowStatus.Conditions
 		for _, condition := range conditions[:len(conditions)-1] {
-			fmt.Fprintf(&text, "%s%s, ", map[bool]string{false: "not "}[condition.Status == corev1.ConditionTrue], condition.Type)
+			if condition.Status != corev1.ConditionTrue {
+				text.WriteString("not ")
+			}
+			fmt.Fprintf(&text, "%s, ", condition.Type)
 		}
 		fmt.Fprintf(&text, "%s: %s\n", conditions[len(conditions)-1].Reason, conditions[len(conditions)-1].Message)
 	}

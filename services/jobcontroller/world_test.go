@@ -15,6 +15,7 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/services/gangadmission"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -78,13 +79,7 @@ func (w *world) newLeader() {
 }
 
 func (w *world) verify() {
-	_, err := replay.Verify(func(yield func(events.Record, error) bool) {
-		for _, record := range w.log {
-			if !yield(record, nil) {
-				return
-			}
-		}
-	}, cores)
+	_, err := replay.Verify(sim.Records(w.log), cores)
 	w.must(err)
 }
 

@@ -32,13 +32,8 @@ func (j *job) submit(s *sim.Sim) {
 	meta := metav1.ObjectMeta{Namespace: j.queue, Name: j.name, Generation: 1}
 	needs := []string{fmt.Sprint("gpu=", j.gpus), fmt.Sprint("cpu=", 4*j.gpus)}
 	if j.kind == "MPIJob" {
-		mpiJob := &mpi.MPIJob{ObjectMeta: meta, Spec: mpi.MPIJobSpec{
-			LauncherCreationPolicy: mpi.LauncherCreationPolicyWaitForWorkersReady,
-			MPIReplicaSpecs: map[mpi.MPIReplicaType]*mpi.ReplicaSpec{
-				mpi.MPIReplicaTypeWorker:   {Replicas: new(int32(j.workers)), Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", needs...).Spec}},
-				mpi.MPIReplicaTypeLauncher: {Template: corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", "cpu=1").Spec}},
-			},
-		}}
+		mpiJob := sim.GatedMPIJob(j.name, j.workers, sim.Pod("", "", "", needs...), sim.Pod("", "", "", "cpu=1"))
+		mpiJob.Namespace = j.queue
 		s.Apply(mpiJob)
 		meta.UID, j.others = mpiJob.UID, append(j.others, mpiJob)
 	}
