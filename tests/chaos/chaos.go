@@ -51,8 +51,8 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	return onSite(ctx, options.Dir, nodes, func(ctx context.Context, s *site) (err error) {
-		// The stock operator, so that launchers go through the gate.
-		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator")
+		// The stock operator, so that launchers go through the gate. By default it takes 10 events a second, and falls behind.
+		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000")
 		if err != nil {
 			return err
 		}

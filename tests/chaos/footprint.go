@@ -20,6 +20,9 @@ import (
 
 const soakData = "muster-data"
 
+// maxGrowth allows for one more of the blocks that NATS keeps in memory, each of which is up to a quarter of the heap.
+const maxGrowth = 1.25
+
 // footprint is what a process takes while it has no job.
 type footprint struct {
 	// heapMiB is the size at which the next collection starts, which follows from what the last one found alive.
@@ -94,7 +97,7 @@ func checkSteady(footprints []footprint) (err error) {
 			part := footprints[len(footprints)*(quarter-1)/4 : len(footprints)*quarter/4]
 			return figure(slices.MinFunc(part, func(a, b footprint) int { return cmp.Compare(figure(a), figure(b)) }))
 		}
-		if early, late := floor(2), floor(4); late > 1.1*early {
+		if early, late := floor(2), floor(4); late > maxGrowth*early {
 			err = errors.Join(err, fmt.Errorf("%s has grown from %.1f to %.1f", name, early, late))
 		}
 	}
