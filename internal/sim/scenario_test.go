@@ -33,6 +33,7 @@ import (
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
 //	finish POD...                         budget GANG allowed=N     class NAME priority=N
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
+//	stall POD (its bind is refused once, and the binds then pause)
 //
 // The lines below a command are YAML that is laid over each object that it makes or edits.
 func TestScenarios(t *testing.T) {
@@ -87,6 +88,14 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 	case "refuse":
 		p.Refuse = func(pod *corev1.Pod, node string) bool {
 			return slices.Contains(c.Words, pod.Name) || slices.Contains(c.Words, node)
+		}
+	case "stall":
+		p.Refuse = func(pod *corev1.Pod, _ string) bool {
+			if pod.Name != c.Words[0] {
+				return false
+			}
+			p.Refuse, p.Paused = nil, true
+			return true
 		}
 	case "pause", "resume":
 		p.Paused = data.Cmd == "pause"

@@ -175,15 +175,15 @@ func (s *service) syncStaff(job *cluster.Job) {
 		return
 	}
 	s.want(string(job.UID), func() {
-		at := slices.IndexFunc(s.workloads, func(w *workload) bool { return w.name == run.Job.Name })
-		if at < 0 {
+		j := s.workloadNamed(run.Job.Name)
+		if j == nil {
 			return
 		}
-		s.ensureGroup(s.workloads[at])
+		s.ensureGroup(j)
 		for _, staff := range run.Staff {
 			for _, span := range staff.Vacant {
 				for i := span.From; i < span.To && !staff.Held; i++ {
-					s.ensurePod(s.workloads[at], fmt.Sprint(run.Job.Name, "-", staff.Task, "-", i), staff.Task)
+					s.ensurePod(j, fmt.Sprint(run.Job.Name, "-", staff.Task, "-", i), staff.Task)
 				}
 			}
 		}

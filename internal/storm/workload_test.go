@@ -165,9 +165,15 @@ func (w *world) reconcile(j *workload) bool {
 	return true
 }
 
-func (w *world) workloadOf(pod *corev1.Pod) *workload {
-	return w.workloads[slices.IndexFunc(w.workloads, func(j *workload) bool { return j.name == pod.Labels["gang"] })]
+// workloadNamed returns nil for one that has ended.
+func (w *world) workloadNamed(name string) *workload {
+	if at := slices.IndexFunc(w.workloads, func(j *workload) bool { return j.name == name }); at >= 0 {
+		return w.workloads[at]
+	}
+	return nil
 }
+
+func (w *world) workloadOf(pod *corev1.Pod) *workload { return w.workloadNamed(pod.Labels["gang"]) }
 
 func (w *world) failPod() {
 	if len(w.pods) > 0 {

@@ -112,7 +112,10 @@ func (t *turn) begin() {
 }
 
 func (t *turn) placeMinimum() {
-	t.reopenHolds()
+	// Past its patience a gang only waits for the binds in flight. They may yet make it whole, so its holds stay.
+	if lastChance := t.overdue && !t.plan.BackingOff() && t.gang.Admitted(); !lastChance {
+		t.reopenHolds()
+	}
 	for _, pod := range t.reopened {
 		t.release(pod.Assignment.Node, pod.Needs.Requests)
 		t.seat(pod.UID, placement.Occupant{})
