@@ -50,6 +50,13 @@ func TestQueue(t *testing.T) {
 			b.want("status", "status", time.Millisecond, 0, 0)
 			b.want("bind", "bind", 0, time.Second, 0)
 		}, []string{"bind", "status"}},
+		"also to a burst in another process": {func(b *bench) {
+			b.SetBacklog(1000)
+			b.want("status", "old", time.Millisecond, 0, 0)
+			time.Sleep(time.Second)
+			b.want("status", "new", time.Millisecond, 0, 0)
+			b.SetBacklog(1)
+		}, []string{"new"}},
 		"but not for ever": {func(b *bench) {
 			b.want("status", "status", time.Millisecond, 0, 0)
 			b.want("bind", "bind", 0, 30*time.Second, 0)

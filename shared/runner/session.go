@@ -129,6 +129,7 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 func (s *session) fold(ctx context.Context, message events.Message) error {
 	changes := s.Monitor.Fold(s.state, message)
 	s.lastFold = time.Now()
+	s.actions.SetBacklog(s.state.Binding)
 	for _, seat := range s.seats {
 		if err := seat.step(ctx, message, changes); err != nil {
 			return err
