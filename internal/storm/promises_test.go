@@ -1,11 +1,15 @@
 package storm
 
 import (
+	"slices"
+
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // bound counts a workload's pods that have a node, and are to stay.
@@ -63,5 +67,36 @@ func (w *world) checkAtRest() {
 		case bound > 0 && bound < j.minimum && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))
 		}
+	}
+}
+
+// excuse marks the gangs that a decision may rightly leave below their minimum, until there is room.
+func (s *service) excuse(decisions []events.Event) {
+	for _, decision := range decisions {
+		plan, is := decision.(*events.Placement)
+		if !is || s.state.Gangs[plan.Group.Key()] == nil {
+			continue
+		}
+		gang := s.state.Gangs[plan.Group.Key()]
+		// Only what the refused placement bound is rolled back, and a launcher's workers were bound by an earlier one.
+		if plan.BackingOff() && gang.Launchers.Unbound() > 0 {
+			s.disturb(gang.Key.Name)
+		}
+		// A victim that is let off may have been evicted already. It passes for whole until the facts say otherwise.
+		for _, victim := range gang.Victims() {
+			if slices.ContainsFunc(victim.Pods, s.seesBound) && !slices.ContainsFunc(plan.Victims, victim.Equal) {
+				s.disturb(victim.Group.Name)
+			}
+		}
+	}
+}
+
+func (s *service) seesBound(uid types.UID) bool {
+	return s.state.Pods[uid] != nil && s.state.Pods[uid].Stage == cluster.Bound
+}
+
+func (w *world) disturb(name string) {
+	if j := w.workloadNamed(name); j != nil {
+		j.disturbed = true
 	}
 }

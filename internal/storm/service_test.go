@@ -1,8 +1,6 @@
 package storm
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -100,23 +98,6 @@ func (s *service) fold(message events.Message) {
 	}
 	s.inSync = s.state.Synced
 	decisions := s.driver.Step(message, changes)
-	s.noteSpared(decisions)
+	s.excuse(decisions)
 	s.write(message.Sequence, decisions...)
-}
-
-// noteSpared marks the victims that a decision lets off. Their eviction may be under way already,
-// and the allocator then takes them for whole until it sees otherwise, as with any lost pod.
-func (s *service) noteSpared(decisions []events.Event) {
-	for _, decision := range decisions {
-		plan, is := decision.(*events.Placement)
-		if !is || s.state.Gangs[plan.Group.Key()] == nil {
-			continue
-		}
-		for _, victim := range s.state.Gangs[plan.Group.Key()].Victims() {
-			runs := slices.ContainsFunc(victim.Pods, func(uid types.UID) bool { return s.state.Pods[uid] != nil && s.state.Pods[uid].Stage == cluster.Bound })
-			if j := s.workloadNamed(victim.Group.Name); j != nil && runs && !slices.ContainsFunc(plan.Victims, victim.Equal) {
-				j.disturbed = true
-			}
-		}
-	}
 }
