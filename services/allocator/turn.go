@@ -72,9 +72,14 @@ func (r *round) newTurn(gang *cluster.Gang) *turn {
 		t.followVictims()
 		t.followPlan()
 	}
-	t.partial = t.hasMembersToPlace() &&
-		(len(gang.Holds())+len(t.reopened) > 0 || (gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && !gang.Started()))
+	t.partial = t.hasMembersToPlace() && (len(gang.Holds())+len(t.reopened) > 0 || idles(gang))
 	return t
+}
+
+// idles reports whether a gang takes room and cannot yet use it. Promised members count even
+// if nothing is held for them, as after the loss of the log.
+func idles(gang *cluster.Gang) bool {
+	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && (!gang.Started() || len(gang.Promised()) > 0)
 }
 
 // hasMembersToPlace costs nothing, since it is asked again for every pod of a gang that arrives or is being bound.
