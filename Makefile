@@ -68,11 +68,11 @@ STORM_SEEDS ?= 100000
 storm:
 	GOGC=1000 go test ./internal/storm -seeds $(STORM_SEEDS) -timeout 0
 
-# Each fuzz test in turn. `make test` plays only their seeds.
+# Each fuzz test in turn. `make test` plays only their seeds. Unbounded, shrinking one long input takes the whole time.
 FUZZ_TIME ?= 30s
 fuzz:
 	git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
-		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) || exit; done
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 100x || exit; done
 
 lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)
