@@ -15,7 +15,7 @@ var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 type clients = *kube.Clients
 
 // kinds is everything that the watcher reports.
-var kinds = limited([]kind{
+var kinds = []kind{
 	kindOf(projectNode, func(c clients) lister { return listerOf(c.CoreV1().Nodes()) }),
 	kindOf(projectPod, func(c clients) lister { return listerOf(c.CoreV1().Pods(everywhere)) }),
 	kindOf(projectNamespace, func(c clients) lister { return listerOf(c.CoreV1().Namespaces()) }),
@@ -44,12 +44,12 @@ var kinds = limited([]kind{
 	kindOf(projectDeviceSlice, func(c clients) lister { return listerOf(c.ResourceV1().ResourceSlices()) }),
 	kindOf(projectDeviceClass, func(c clients) lister { return listerOf(c.ResourceV1().DeviceClasses()) }),
 	kindOf(projectDeviceTaintRule, func(c clients) lister { return listerOf(c.ResourceV1().DeviceTaintRules()) }),
-})
+}
 
 // Project returns the fact that the watcher would report about an object, or nil.
 func Project(object metav1.Object) events.Fact {
 	for _, k := range kinds {
-		if fact := k.project(object); fact != nil {
+		if fact := k.projectionOf(object).fact; fact != nil {
 			return fact
 		}
 	}

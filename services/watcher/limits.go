@@ -2,12 +2,10 @@ package watcher
 
 import (
 	"cmp"
-	"log/slog"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
@@ -26,23 +24,6 @@ const (
 	// maxAmounts is far more kinds of resource than a node has.
 	maxAmounts = 128
 )
-
-// limited makes every kind keep to maxFactBytes.
-func limited(kinds []kind) []kind {
-	for i, k := range kinds {
-		kinds[i].project = func(object metav1.Object) events.Fact {
-			fact := k.project(object)
-			if fact == nil || !oversized(fact) {
-				return fact
-			}
-			slog.Warn("An object has "+tooLarge+", and is not used", "subject", k.subject, "namespace", object.GetNamespace(), "name", object.GetName())
-			return abridge(fact)
-		}
-	}
-	return kinds
-}
-
-func oversized(fact events.Fact) bool { return len(events.JSON(fact)) > maxFactBytes }
 
 // abridge returns a small fact in place of an oversized one. What the object has taken stays taken, it offers
 // nothing, and whatever needs it is told why. An object whose absence means the same has no fact.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -32,7 +31,6 @@ type outbox struct {
 	kinds     int
 	listed    cluster.Set[string]
 	reported  bool // whether Synced has been taken
-	news      bool // whether anything pending is no echo
 }
 
 func newOutbox(logged []events.Fact, kinds int) *outbox {
@@ -41,12 +39,12 @@ func newOutbox(logged []events.Fact, kinds int) *outbox {
 		digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds,
 	}
 	for _, fact := range logged {
-		o.known(fact.Subject())[fact.Identity().UID] = digest(fact)
+		p, _ := measure(fact)
+		o.known(fact.Subject())[fact.Identity().UID] = p.digest
 	}
+	raise(o.hurried) // for Synced
 	return o
 }
-
-func digest(fact events.Fact) uint64 { return xxhash.Sum64(events.JSON(fact)) }
 
 func (o *outbox) known(subject string) map[types.UID]uint64 {
 	if o.digests[subject] == nil {
@@ -55,44 +53,46 @@ func (o *outbox) known(subject string) map[types.UID]uint64 {
 	return o.digests[subject]
 }
 
-// put records an object's projection; a nil fact means that it has none.
-func (o *outbox) put(subject string, uid types.UID, fact events.Fact) {
+func (o *outbox) put(subject string, uid types.UID, now projection) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.note(subject, uid, fact)
+	o.note(subject, uid, now)
 	o.signal()
 }
 
 // replace records the whole list of one kind.
-func (o *outbox) replace(subject string, facts map[types.UID]events.Fact) {
+func (o *outbox) replace(subject string, all map[types.UID]projection) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for uid := range o.known(subject) {
-		if facts[uid] == nil {
-			o.note(subject, uid, nil)
+		if all[uid].fact == nil {
+			o.note(subject, uid, projection{})
 		}
 	}
-	for uid, fact := range facts {
-		o.note(subject, uid, fact)
+	for uid, now := range all {
+		o.note(subject, uid, now)
 	}
 	o.listed.Add(subject)
 	o.signal()
 }
 
-func (o *outbox) note(subject string, uid types.UID, fact events.Fact) {
+func (o *outbox) note(subject string, uid types.UID, now projection) {
 	known := o.known(subject)
 	old, logged := known[uid]
-	if fact == nil {
-		if logged {
-			if pod, is := o.pending[uid].(*events.Pod); is && pod.Member != nil && pod.Member.Disrupted {
-				o.lastWords = append(o.lastWords, pod)
-			}
-			delete(known, uid)
-			o.pending[uid], o.news = &events.Gone{UID: uid}, true
+	switch {
+	case now.fact == nil && logged:
+		if pod, is := o.pending[uid].(*events.Pod); is && pod.Member != nil && pod.Member.Disrupted {
+			o.lastWords = append(o.lastWords, pod)
 		}
-	} else if now := digest(fact); !logged || now != old {
-		known[uid], o.pending[uid] = now, fact
-		o.news = o.news || !logged || !isEcho(fact)
+		delete(known, uid)
+		o.pending[uid] = &events.Gone{UID: uid}
+	case now.fact != nil && (!logged || now.digest != old):
+		known[uid], o.pending[uid] = now.digest, now.fact
+	default:
+		return
+	}
+	if !logged || !isEcho(now.fact) {
+		raise(o.hurried)
 	}
 }
 
@@ -104,12 +104,8 @@ func isEcho(fact events.Fact) bool {
 }
 
 func (o *outbox) signal() {
-	if len(o.listed) < o.kinds || (len(o.pending) == 0 && o.reported) {
-		return
-	}
-	raise(o.filled)
-	if o.news || !o.reported {
-		raise(o.hurried)
+	if len(o.listed) == o.kinds && (len(o.pending) > 0 || !o.reported) {
+		raise(o.filled)
 	}
 }
 
@@ -139,7 +135,7 @@ func (o *outbox) await(ctx context.Context) error {
 func (o *outbox) take() []events.Event {
 	o.mu.Lock()
 	pending, taken, first := o.pending, o.lastWords, !o.reported
-	o.pending, o.lastWords, o.reported, o.news = map[types.UID]events.Event{}, nil, true, false
+	o.pending, o.lastWords, o.reported = map[types.UID]events.Event{}, nil, true
 	o.mu.Unlock()
 	taken = slices.AppendSeq(taken, maps.Values(pending))
 	slices.SortFunc(taken, func(a, b events.Event) int {

@@ -79,41 +79,41 @@ type store struct {
 // projected stands for an object while the reflector collects a list.
 type projected struct {
 	metav1.ObjectMeta
-	fact events.Fact
+	projection
 }
 
-func (s *store) projection(item any) *projected {
+func (s *store) shrink(item any) *projected {
 	if done, already := item.(*projected); already {
 		return done
 	}
 	object := item.(metav1.Object)
-	return &projected{metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}, s.project(object)}
+	return &projected{metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}, s.projectionOf(object)}
 }
 
 func (s *store) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) { return s.projection(item), nil }
+	return func(item any) (any, error) { return s.shrink(item), nil }
 }
 
 func (s *store) Add(item any) error { return s.Update(item) }
 
 func (s *store) Update(item any) error {
 	object := item.(metav1.Object)
-	s.out.put(s.subject, object.GetUID(), s.project(object))
+	s.out.put(s.subject, object.GetUID(), s.projectionOf(object))
 	return nil
 }
 
 func (s *store) Delete(item any) error {
-	s.out.put(s.subject, item.(metav1.Object).GetUID(), nil)
+	s.out.put(s.subject, item.(metav1.Object).GetUID(), projection{})
 	return nil
 }
 
 func (s *store) Replace(items []any, _ string) error {
-	facts := make(map[types.UID]events.Fact, len(items))
+	all := make(map[types.UID]projection, len(items))
 	for _, item := range items {
-		p := s.projection(item)
-		facts[p.UID] = p.fact
+		p := s.shrink(item)
+		all[p.UID] = p.projection
 	}
-	s.out.replace(s.subject, facts)
+	s.out.replace(s.subject, all)
 	return nil
 }
 
