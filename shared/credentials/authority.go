@@ -1,18 +1,12 @@
 package credentials
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"encoding/pem"
 	"slices"
 	"time"
 
-	"k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/keyutil"
+	"github.com/muster-scheduler/muster/shared/signing"
 )
 
 // An authority lives for four lifetimes of a certificate. Its successor is made when two are left, and signs
@@ -21,9 +15,6 @@ const (
 	authorityLifetimes = 4
 	successorLifetimes = 2
 )
-
-// clockSkew lets a machine whose clock is behind accept a new certificate.
-const clockSkew = time.Hour
 
 // authority is a certificate that signs others.
 type authority struct {
@@ -54,15 +45,11 @@ func parseAuthorities(set Set, now time.Time) (all authorities) {
 func renewAuthorities(stored Set, now time.Time, lifetime time.Duration) (Set, error) {
 	all := parseAuthorities(stored, now)
 	if _, found := all.outliving(now.Add(successorLifetimes * lifetime)); !found {
-		successor, err := sign(&x509.Certificate{
-			Subject: pkix.Name{CommonName: "muster-nats " + now.UTC().Format(time.RFC3339)},
-			IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
-			NotBefore: now.Add(-clockSkew), NotAfter: now.Add(authorityLifetimes * lifetime),
-		}, nil)
+		certificate, key, err := signing.NewAuthority("muster-nats "+now.UTC().Format(time.RFC3339), now, authorityLifetimes*lifetime)
 		if err != nil {
 			return Set{}, err
 		}
-		all = append(all, authority{Set: successor})
+		all = append(all, authority{Set: Set{Certificate: certificate, Key: key}})
 	}
 	var renewed Set
 	for _, a := range all {
@@ -79,22 +66,4 @@ func (all authorities) outliving(end time.Time) (*authority, bool) {
 		return nil, false
 	}
 	return &all[at], true
-}
-
-// sign makes a key and its certificate. With no issuer, the certificate signs itself.
-func sign(template *x509.Certificate, issuer *authority) (Set, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return Set{}, err
-	}
-	signer := tls.Certificate{Leaf: template, PrivateKey: key}
-	if issuer != nil {
-		signer = issuer.pair
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, signer.Leaf, key.Public(), signer.PrivateKey)
-	if err != nil {
-		return Set{}, err
-	}
-	keyText, err := keyutil.MarshalPrivateKeyToPEM(key)
-	return Set{Certificate: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}), Key: keyText}, err
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/muster-scheduler/muster/shared/signing"
 )
 
 // authorityName is where a store keeps the keys that sign. Only the issuer reads it.
@@ -44,7 +46,7 @@ func (i Issuer) Renew(ctx context.Context, now time.Time) error {
 		err := i.Store.Update(ctx, holder, func(set Set) (_ Set, err error) {
 			if want := i.template(holder, now); !serves(set, want, signers.Certificate, now.Add(i.Lifetime/2)) {
 				slog.Info("Issuing a certificate", "holder", holder, "until", want.NotAfter.UTC().Truncate(time.Second))
-				set, err = sign(want, signer)
+				set.Certificate, set.Key, err = signing.Issue(want, &signer.pair)
 			}
 			set.Trusted = signers.Certificate
 			return set, err
@@ -59,7 +61,7 @@ func (i Issuer) Renew(ctx context.Context, now time.Time) error {
 func (i Issuer) template(holder string, now time.Time) *x509.Certificate {
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: holder},
-		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(i.Lifetime),
+		NotBefore: now.Add(-signing.ClockSkew), NotAfter: now.Add(i.Lifetime),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
 	if holder == Server {

@@ -1,8 +1,6 @@
 package webhook
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
@@ -12,11 +10,12 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/keyutil"
+
+	"github.com/muster-scheduler/muster/shared/signing"
 )
 
-// clockSkew backdates certificates, for an API server whose clock is behind.
-const clockSkew = time.Hour
+// authorityLifetime is long, so that a Muster that was off for months still works.
+const authorityLifetime = 10 * 365 * 24 * time.Hour
 
 // The entries of a keyring. Each is an authority's certificate and key, in PEM.
 const (
@@ -28,7 +27,7 @@ const (
 // keyring is the data of the Secret. The API server trusts all three authorities, and replicas serve under the
 // current one. So a rotation has no gap: the next is trusted before it is used, and the previous for a replica that lags.
 //
-// An authority is retired by leaving the keyring. It is valid for ten years, so a Muster that was off for months still works.
+// An authority is retired by leaving the keyring.
 type keyring map[string][]byte
 
 func newKeyring() (keyring, error) {
@@ -38,17 +37,8 @@ func newKeyring() (keyring, error) {
 }
 
 func newAuthority() ([]byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	authority, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "muster-webhook-" + rand.Text()[:8], NotBefore: time.Now().Add(-clockSkew)}, key)
-	if err != nil {
-		return nil, err
-	}
-	certificatePEM, certificateErr := cert.EncodeCertificates(authority)
-	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	return slices.Concat(certificatePEM, keyPEM), errors.Join(certificateErr, keyErr)
+	certificate, key, err := signing.NewAuthority("muster-webhook-"+rand.Text()[:8], time.Now(), authorityLifetime)
+	return slices.Concat(certificate, key), err
 }
 
 func (k keyring) rotated() (keyring, error) {
@@ -69,7 +59,7 @@ func (k keyring) usable() bool { return k.authority(current) != nil && k.authori
 
 // age is the time since the last rotation of a usable keyring.
 func (k keyring) age() time.Duration {
-	return time.Since(k.authority(next).Leaf.NotBefore) - clockSkew
+	return time.Since(k.authority(next).Leaf.NotBefore) - signing.ClockSkew
 }
 
 // bundle is what the API server is to trust.
@@ -85,10 +75,6 @@ func (k keyring) bundle() ([]byte, error) {
 
 // issue makes a serving certificate from a usable keyring. Each replica makes its own, since each may have its own address.
 func (k keyring) issue(host string) (*tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
 	authority := k.authority(current)
 	template := &x509.Certificate{
 		NotBefore: authority.Leaf.NotBefore, NotAfter: authority.Leaf.NotAfter,
@@ -99,6 +85,10 @@ func (k keyring) issue(host string) (*tls.Certificate, error) {
 	} else {
 		template.DNSNames = []string{host}
 	}
-	signed, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
-	return &tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}, err
+	certificate, key, err := signing.Issue(template, authority)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	return &pair, err
 }
