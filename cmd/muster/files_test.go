@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"unicode"
 
@@ -24,7 +23,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/natsserver"
+	"github.com/muster-scheduler/muster/shared/natsserver/natstest"
 )
 
 // fixture is an export of version 1 of the format, with checkpoints. Every later Muster has to read it, so it is never made anew.
@@ -135,6 +134,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	objects, err := readManifests("-", strings.NewReader(clean))
 	must(t, err)
 	forms["a List"] = fmt.Sprintf(`{"apiVersion": "v1", "kind": "List", "items": %s}`, events.JSON(objects))
+	forms["bare CR"] = strings.ReplaceAll(clean, "\n", "\r")
 	forms["empty documents"] = "---\n# nothing\n---\n" + clean + "---\n"
 	dir := t.TempDir()
 	for i, object := range objects {
@@ -251,21 +251,11 @@ func TestOversizedNodeTakesNoPodAndSaysWhy(t *testing.T) {
 
 func TestStoppedMusterIsNotTakenToRun(t *testing.T) {
 	dir := t.TempDir()
-	server, err := natsserver.StartPrivate(dir)
-	must(t, err)
-	stop := sync.OnceFunc(server.Stop)
-	defer stop()
-	conn, err := eventlog.Connect(server.URL())
-	must(t, err)
-	defer conn.Close()
-	log, err := eventlog.OpenOrCreate(t.Context(), conn, 1)
-	must(t, err)
-	writer, err := log.NewWriter(t.Context(), events.Watcher)
-	must(t, err)
-	must(t, writer.Append(t.Context(), 0, &events.Synced{}))
+	log := natstest.Serve(t, dir)
+	must(t, log.Writer(events.Watcher).Append(t.Context(), 0, &events.Synced{}))
 	written, err := log.TimeOf(t.Context(), 1)
 	must(t, err)
-	stop()
+	log.Stop()
 
 	got := succeeds(t, "", "status", "-A", "--data-dir", dir)
 	if !strings.HasPrefix(got, "Muster is not running") || !strings.Contains(got, "As of "+screen.Clock(written)) || strings.Contains(got, " ago") {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,16 +27,23 @@ import (
 // maxManifestBytes is ten times what the API server takes in one request.
 const maxManifestBytes = 32 << 20
 
+// YAML ends a line at a bare CR too, but the decoder looks for the next document only after LF.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Read returns the objects of a manifest: YAML or JSON, one document, several or a List, in UTF-8 or UTF-16.
 func Read(in io.Reader) (objects []*unstructured.Unstructured, err error) {
 	limited := &io.LimitedReader{R: in, N: maxManifestBytes}
-	documents := yaml.NewYAMLOrJSONDecoder(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), 4096)
+	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
+		return nil, fmt.Errorf("a manifest may have at most %d MiB", maxManifestBytes>>20)
+	} else if err != nil {
+		return nil, err
+	}
+	documents := yaml.NewYAMLOrJSONDecoder(strings.NewReader(lineEnds.Replace(string(text))), 4096)
 	for number := 1; ; number++ {
 		var document runtime.RawExtension
 		err := documents.Decode(&document)
 		switch {
-		case limited.N == 0:
-			return nil, fmt.Errorf("a manifest may have at most %d MiB", maxManifestBytes>>20)
 		case errors.Is(err, io.EOF):
 			return objects, nil
 		case err == nil && len(document.Raw) > 0: // one with only comments is empty

@@ -15,7 +15,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/natsserver"
+	"github.com/muster-scheduler/muster/shared/natsserver/natstest"
 )
 
 func must(tb testing.TB, err error) {
@@ -49,20 +49,12 @@ func hugeCluster() (snapshot, pods []events.Event) {
 // BenchmarkRestart times a process that starts with nothing, from its first read of a real NATS to the end
 // of the first round of admission and allocation. The log after a checkpoint is longest just before the next.
 func BenchmarkRestart(b *testing.B) {
-	server, err := natsserver.Start(natsserver.Options{DataDir: b.TempDir(), Listen: "127.0.0.1:0"})
-	must(b, err)
-	defer server.Stop()
-	conn, err := eventlog.Connect(server.URL())
-	must(b, err)
-	defer conn.Close()
-	log, err := eventlog.OpenOrCreate(b.Context(), conn, 1)
-	must(b, err)
-	writer, err := log.NewWriter(b.Context(), events.Watcher)
-	must(b, err)
+	log := natstest.Serve(b, b.TempDir())
+	writer := log.Writer(events.Watcher)
 	snapshot, pods := hugeCluster()
 	must(b, writer.Append(b.Context(), 0, &events.Synced{}))
 	must(b, writer.AppendCheckpoint(b.Context(), snapshot, &events.Checkpoint{AsOf: 1, Kept: []uint64{1}}))
-	b.Run("after-a-checkpoint", func(b *testing.B) { timeRestart(b, log) })
+	b.Run("after-a-checkpoint", func(b *testing.B) { timeRestart(b, log.Log) })
 
 	_, checkpointed, err := log.Usage(b.Context())
 	for size := checkpointed; err == nil && size-checkpointed < uint64(len(snapshot))<<10; _, size, err = log.Usage(b.Context()) {
@@ -70,7 +62,7 @@ func BenchmarkRestart(b *testing.B) {
 		pods = slices.Concat(pods[5000:], pods[:5000])
 	}
 	must(b, err)
-	b.Run("before-the-next", func(b *testing.B) { timeRestart(b, log) })
+	b.Run("before-the-next", func(b *testing.B) { timeRestart(b, log.Log) })
 }
 
 func timeRestart(b *testing.B, log *eventlog.Log) {

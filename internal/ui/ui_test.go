@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -16,8 +15,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/ui"
-	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/natsserver"
+	"github.com/muster-scheduler/muster/shared/natsserver/natstest"
 )
 
 func must(t *testing.T, err error) {
@@ -30,19 +28,9 @@ func must(t *testing.T, err error) {
 // runMuster stands in for "muster run": it serves a data directory on a new port, and logs a queue.
 func runMuster(t *testing.T, dir, queue string) (stop func()) {
 	t.Helper()
-	server, err := natsserver.StartPrivate(dir)
-	must(t, err)
-	conn, err := server.Connect()
-	must(t, err)
-	defer conn.Close()
-	log, err := eventlog.OpenOrCreate(t.Context(), conn, 1)
-	must(t, err)
-	writer, err := log.NewWriter(t.Context(), events.Watcher)
-	must(t, err)
-	must(t, writer.Append(t.Context(), 0, &events.Queue{Object: events.Object{UID: types.UID(queue), Name: queue}}, &events.Synced{}))
-	stop = sync.OnceFunc(server.Stop)
-	t.Cleanup(stop)
-	return stop
+	log := natstest.Serve(t, dir)
+	must(t, log.Writer(events.Watcher).Append(t.Context(), 0, &events.Queue{Object: events.Object{UID: types.UID(queue), Name: queue}}, &events.Synced{}))
+	return log.Stop
 }
 
 func follow(t *testing.T, source history.Source) *ui.Server {

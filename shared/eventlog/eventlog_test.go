@@ -14,7 +14,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/eventlog"
-	"github.com/muster-scheduler/muster/shared/natsserver"
+	"github.com/muster-scheduler/muster/shared/natsserver/natstest"
 )
 
 func must(t *testing.T, err error) {
@@ -24,31 +24,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func newLog(t *testing.T) *eventlog.Log {
-	t.Helper()
-	server, err := natsserver.Start(natsserver.Options{DataDir: t.TempDir(), Listen: "127.0.0.1:0"})
-	must(t, err)
-	t.Cleanup(server.Stop)
-	conn, err := eventlog.Connect(server.URL())
-	must(t, err)
-	t.Cleanup(conn.Close)
-	log, err := eventlog.OpenOrCreate(t.Context(), conn, 1)
-	must(t, err)
-	return log
-}
-
-func newWriter(t *testing.T, log *eventlog.Log, service events.Service) *eventlog.Writer {
-	t.Helper()
-	writer, err := log.NewWriter(t.Context(), service)
-	must(t, err)
-	return writer
-}
-
 func node(name string) events.Event {
 	return &events.Node{Object: events.Object{UID: types.UID(name), Name: name}}
 }
 
-func export(t *testing.T, log *eventlog.Log) string {
+func export(t *testing.T, log natstest.Log) string {
 	t.Helper()
 	var text strings.Builder
 	first, last, err := log.Span(t.Context())
@@ -73,10 +53,10 @@ func nodesIn(records iter.Seq2[events.Record, error]) (names []string, err error
 }
 
 func TestNewLeaderFencesTheOldOneAndNoOtherService(t *testing.T) {
-	log := newLog(t)
-	old, other := newWriter(t, log, events.Watcher), newWriter(t, log, events.Allocator)
+	log := natstest.Serve(t, t.TempDir())
+	old, other := log.Writer(events.Watcher), log.Writer(events.Allocator)
 	must(t, old.Append(t.Context(), 0, node("a")))
-	must(t, newWriter(t, log, events.Watcher).Append(t.Context(), 0, node("b")))
+	must(t, log.Writer(events.Watcher).Append(t.Context(), 0, node("b")))
 	if err := old.Append(t.Context(), 0, node("late")); !errors.Is(err, eventlog.ErrFenced) {
 		t.Errorf("the old leader's write gave %v", err)
 	}
@@ -87,14 +67,14 @@ func TestNewLeaderFencesTheOldOneAndNoOtherService(t *testing.T) {
 }
 
 func TestLargeAppendIsSplitAndKeepsItsOrder(t *testing.T) {
-	log := newLog(t)
+	log := natstest.Serve(t, t.TempDir())
 	var want []string
 	var all []events.Event
 	for i := range 50_000 {
 		want = append(want, fmt.Sprint("node-", i))
 		all = append(all, node(want[i]))
 	}
-	must(t, newWriter(t, log, events.Watcher).Append(t.Context(), 0, all...))
+	must(t, log.Writer(events.Watcher).Append(t.Context(), 0, all...))
 	text := export(t, log)
 	got, err := nodesIn(eventlog.ReadExport(strings.NewReader(text)))
 	if messages := strings.Count(text, "\n"); err != nil || !slices.Equal(got, want) || messages < 2 {
@@ -103,8 +83,8 @@ func TestLargeAppendIsSplitAndKeepsItsOrder(t *testing.T) {
 }
 
 func TestPurgedLogStartsFromItsSnapshot(t *testing.T) {
-	log := newLog(t)
-	writer := newWriter(t, log, events.Watcher)
+	log := natstest.Serve(t, t.TempDir())
+	writer := log.Writer(events.Watcher)
 	must(t, writer.Append(t.Context(), 0, node("before")))
 	must(t, writer.Append(t.Context(), 0, node("meanwhile")))
 	must(t, writer.AppendCheckpoint(t.Context(), []events.Event{node("snapshot")}, &events.Checkpoint{AsOf: 1}))
@@ -121,8 +101,8 @@ func TestPurgedLogStartsFromItsSnapshot(t *testing.T) {
 }
 
 func TestExportIsReadAsPeopleSaveIt(t *testing.T) {
-	log := newLog(t)
-	writer := newWriter(t, log, events.Watcher)
+	log := natstest.Serve(t, t.TempDir())
+	writer := log.Writer(events.Watcher)
 	for _, name := range []string{"a", "b", "c"} {
 		must(t, writer.Append(t.Context(), 0, node(name)))
 	}
