@@ -20,19 +20,32 @@ import (
 
 const soakData = "muster-data"
 
-// maxGrowth allows for one more of the blocks that NATS keeps in memory, each of which is up to a quarter of the heap.
-const maxGrowth = 1.25
+// maxGrowth is how far the lowest value of a figure may rise.
+const maxGrowth = 1.1
 
-// footprint is what a process takes while it has no job.
-type footprint struct {
-	// heapMiB is the size at which the next collection starts, which follows from what the last one found alive.
-	heapMiB, residentMiB, goroutines, series, diskMiB float64
-}
+// figure is one measure of what a process takes while it has no job.
+type figure string
 
-const footprintTitles = " HEAP MiB  RESIDENT MiB  GOROUTINES  SERIES  DISK MiB"
+const (
+	// heap is the size at which the next collection starts, which follows from what the last one found alive.
+	heap       figure = "heap MiB"
+	resident   figure = "resident MiB"
+	goroutines figure = "goroutines"
+	series     figure = "metric series"
+	logSize    figure = "disk MiB"
+)
 
-func (f footprint) String() string {
-	return fmt.Sprintf("%9.1f %13.0f %11.0f %7.0f %9.1f", f.heapMiB, f.residentMiB, f.goroutines, f.series, f.diskMiB)
+var figures = []figure{heap, resident, goroutines, series, logSize}
+
+type footprint map[figure]float64
+
+// row is a line of the soak's table, with a cell for each figure.
+func row(jobs string, cell func(figure) string) string {
+	line := fmt.Sprintf("%7s", jobs)
+	for _, f := range figures {
+		line += fmt.Sprintf("%15s", cell(f))
+	}
+	return line
 }
 
 var healthAddress = regexp.MustCompile(`Serving health checks.* address=(\S+)\n`)
@@ -70,14 +83,16 @@ func (s *site) measure(ctx context.Context, address string) (f footprint, err er
 		return f, err
 	}
 	gauge := func(name string) float64 { return families[name].GetMetric()[0].GetGauge().GetValue() }
-	f.heapMiB, f.residentMiB = gauge("go_memstats_next_gc_bytes")/mebibyte, gauge("process_resident_memory_bytes")/mebibyte
-	f.goroutines = gauge("go_goroutines")
+	f = footprint{
+		heap: gauge("go_memstats_next_gc_bytes") / mebibyte, resident: gauge("process_resident_memory_bytes") / mebibyte,
+		goroutines: gauge("go_goroutines"),
+	}
 	for _, family := range families {
-		f.series += float64(len(family.GetMetric()))
+		f[series] += float64(len(family.GetMetric()))
 	}
 	err = filepath.Walk(s.cluster.Path(soakData), func(_ string, file fs.FileInfo, err error) error {
 		if err == nil {
-			f.diskMiB += float64(file.Size()) / mebibyte
+			f[logSize] += float64(file.Size()) / mebibyte
 		}
 		return ignore(err, os.IsNotExist) // purged meanwhile
 	})
@@ -87,18 +102,13 @@ func (s *site) measure(ctx context.Context, address string) (f footprint, err er
 // checkSteady compares the last quarter of the laps with the second, by which the log has reached its bound.
 // A heap and a log swing, so it looks at the lowest that each figure falls to: a leak raises that.
 func checkSteady(footprints []footprint) (err error) {
-	for name, figure := range map[string]func(footprint) float64{
-		"the heap":                  func(f footprint) float64 { return f.heapMiB },
-		"the number of goroutines":  func(f footprint) float64 { return f.goroutines },
-		"the number of time series": func(f footprint) float64 { return f.series },
-		"the log on disk":           func(f footprint) float64 { return f.diskMiB },
-	} {
+	for _, f := range figures {
 		floor := func(quarter int) float64 {
 			part := footprints[len(footprints)*(quarter-1)/4 : len(footprints)*quarter/4]
-			return figure(slices.MinFunc(part, func(a, b footprint) int { return cmp.Compare(figure(a), figure(b)) }))
+			return slices.MinFunc(part, func(a, b footprint) int { return cmp.Compare(a[f], b[f]) })[f]
 		}
 		if early, late := floor(2), floor(4); late > maxGrowth*early {
-			err = errors.Join(err, fmt.Errorf("%s has grown from %.1f to %.1f", name, early, late))
+			err = errors.Join(err, fmt.Errorf("%s rose from %.1f to %.1f", f, early, late))
 		}
 	}
 	return err

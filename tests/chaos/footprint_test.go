@@ -12,8 +12,8 @@ func TestSteadinessTellsALeakFromASwing(t *testing.T) {
 		"a slow leak":           {heap: []float64{30, 33, 36, 39, 42, 45, 48, 51}, wantLeak: true},
 	} {
 		var footprints []footprint
-		for _, heap := range test.heap {
-			footprints = append(footprints, footprint{heapMiB: heap})
+		for _, size := range test.heap {
+			footprints = append(footprints, footprint{heap: size})
 		}
 		if err := checkSteady(footprints); (err != nil) != test.wantLeak {
 			t.Errorf("%s: the verdict is %v", name, err)

@@ -33,7 +33,7 @@ func Soak(ctx context.Context, dir string, jobs int, out io.Writer) error {
 		}
 		var footprints []footprint
 		dice := rand.New(rand.NewPCG(0, 0))
-		fmt.Fprintln(out, "   JOBS", footprintTitles)
+		fmt.Fprintln(out, row("jobs", func(f figure) string { return string(f) }))
 		for lap := range laps {
 			from, to := jobs*lap/laps, jobs*(lap+1)/laps
 			if err := s.runLap(ctx, dice, from, to); err != nil {
@@ -44,7 +44,7 @@ func Soak(ctx context.Context, dir string, jobs int, out io.Writer) error {
 				return err
 			}
 			footprints = append(footprints, now)
-			fmt.Fprintf(out, "%7d %s\n", to, now)
+			fmt.Fprintln(out, row(fmt.Sprint(to), func(f figure) string { return fmt.Sprintf("%.0f", now[f]) }))
 		}
 		return checkSteady(footprints)
 	})
