@@ -26,7 +26,8 @@ type outbox struct {
 	mu      sync.Mutex
 	digests map[string]map[types.UID]uint64 // by subject
 	pending map[types.UID]events.Event
-	// lastWords are the facts about disrupted pods that went before the log had them. They spare a job a retry.
+	// lastWords are the facts about bound or disrupted members that went before the log had them.
+	// They tell a lost member from one that never ran, and spare a job a retry.
 	lastWords []events.Event
 	kinds     int
 	listed    cluster.Set[string]
@@ -81,7 +82,7 @@ func (o *outbox) note(subject string, uid types.UID, now projection) {
 	old, logged := known[uid]
 	switch {
 	case now.fact == nil && logged:
-		if pod, is := o.pending[uid].(*events.Pod); is && pod.Member != nil && pod.Member.Disrupted {
+		if pod, is := o.pending[uid].(*events.Pod); is && hasLastWords(pod) {
 			o.lastWords = append(o.lastWords, pod)
 		}
 		delete(known, uid)
@@ -94,6 +95,10 @@ func (o *outbox) note(subject string, uid types.UID, now projection) {
 	if !logged || !isEcho(now.fact) {
 		raise(o.hurried)
 	}
+}
+
+func hasLastWords(pod *events.Pod) bool {
+	return (pod.Group != "" && pod.Node != "") || (pod.Member != nil && pod.Member.Disrupted)
 }
 
 // isEcho reports whether a change to a known object is that a member has been bound. Its room
