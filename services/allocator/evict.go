@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,11 +135,12 @@ func (e *eviction) announce(ctx context.Context) error {
 	return group.Wait()
 }
 
-// evict tries every pod, and returns the first error.
+// evict tries every pod. It returns a refusal only if no other pod is left to try again.
 func (e *eviction) evict(ctx context.Context, pods []events.Object, dryRun []string) error {
 	var group errgroup.Group
 	group.SetLimit(parallelEvictions)
-	for _, pod := range pods {
+	refusals := make([]error, len(pods))
+	for i, pod := range pods {
 		group.Go(func() error {
 			options := kube.DeleteOnly(pod.UID)
 			options.DryRun = dryRun
@@ -147,10 +149,10 @@ func (e *eviction) evict(ctx context.Context, pods []events.Object, dryRun []str
 				Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).
 				MaxRetries(0).Do(ctx).Error())
 			if apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || (isRefusal(err) && !apierrors.IsConflict(err)) {
-				return &refusedError{pod.UID, fmt.Errorf("evicting %s: %w", pod.Key(), err)}
+				refusals[i], err = &refusedError{pod.UID, fmt.Errorf("evicting %s: %w", pod.Key(), err)}, nil
 			}
 			return err
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), cmp.Or(refusals...))
 }

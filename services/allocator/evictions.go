@@ -124,7 +124,9 @@ func (t *turn) followVictims() {
 		if t.evictions.doomed[refusal.Pod].taker != t.gang {
 			continue
 		}
-		t.evictions.refused[refusal.Pod] = t.state.Now.Add(reprieve)
+		if t.state.Pods[refusal.Pod] != nil {
+			t.evictions.refused[refusal.Pod] = t.state.Now.Add(reprieve)
+		}
 		t.keepVictims(func(victim events.Victim) bool {
 			running, _ := t.evictions.progress(victim)
 			return running == 0
