@@ -20,14 +20,17 @@ const (
 )
 
 // followPlan carries the plan forward from what has become of its binds. A gang is
-// rolled back only on the shell's word that a bind failed, never because facts show a
-// member missing: after an outage that could be a gang that has trained for days.
+// rolled back only if its placement has failed, never because facts show it below
+// its minimum: after an outage that could be a gang that has trained for days.
 func (t *turn) followPlan() {
 	gang, plan := t.gang, &t.plan
 	for _, refusal := range t.refusals {
 		t.takeRefusal(refusal)
 	}
 	orphaned := gang.Group == nil || gang.Group.UID != plan.Group.UID
+	if !orphaned && !plan.BackingOff() && len(plan.Claims) == 0 {
+		t.followDepartures()
+	}
 	switch {
 	case plan.BackingOff() && (!orphaned || len(plan.Claims) > 0):
 		t.endBackoff()
@@ -62,18 +65,19 @@ func (t *turn) binding() bool {
 func (t *turn) takeRefusal(refusal *events.Refusal) {
 	plan := &t.plan
 	at, pod := slices.Index(plan.Members, refusal.Assignment), t.gang.Pods[refusal.Pod]
-	switch {
-	case at < 0 || plan.BackingOff() || refusal.Preparing || (pod != nil && pod.Node != ""):
+	if at < 0 || plan.BackingOff() || refusal.Preparing || pod == nil || pod.Stage != cluster.Assigned {
 		return
-	case pod != nil && pod.Stage == cluster.Assigned:
-		t.reopened = append(t.reopened, pod)
-	case t.state.Now.Sub(plan.At) > bindPatience:
-		return // so long after the placement, the pod may well have been bound and run before it went
 	}
+	t.reopened = append(t.reopened, pod)
 	plan.Members = slices.Delete(slices.Clone(plan.Members), at, at+1)
-	t.addTrouble(refusal.Error, refusal.Node)
-	if plan.Trouble.Since.IsZero() {
-		plan.Trouble.Since = t.state.Now
+	t.failBind(refusal.Error, refusal.Node)
+}
+
+// failBind starts the gang's patience, unless that is running already.
+func (t *turn) failBind(cause, node string) {
+	t.addTrouble(cause, node)
+	if t.plan.Trouble.Since.IsZero() {
+		t.plan.Trouble.Since = t.state.Now
 	}
 }
 
