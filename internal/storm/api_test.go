@@ -20,7 +20,8 @@ type api struct {
 	objects map[string]metav1.Object // by kind and name
 	pods    []*corev1.Pod            // in order of creation
 	watches map[string][]events.Event
-	writes  int
+	// writes counts binds too.
+	writes, binds int
 }
 
 func newAPI(clock *time.Time) *api {

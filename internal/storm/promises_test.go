@@ -2,6 +2,7 @@ package storm
 
 import (
 	"slices"
+	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,9 @@ import (
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
+
+// bindPatience is how long the design lets a placement take.
+const bindPatience = 30 * time.Second
 
 // bound counts a workload's pods that have a node, and are to stay.
 func (w *world) bound(j *workload) (count int) {
@@ -41,9 +45,45 @@ func (w *world) checkMayBeBound(pod *corev1.Pod) {
 	}
 }
 
-func (w *world) checkMayBeDeleted(pod *corev1.Pod) {
-	if j := w.workloadOf(pod); !w.settings.Evict && w.bound(j) >= j.minimum {
-		w.t.Fatalf("%s is deleted from a whole gang, with eviction off", pod.Name)
+// noteTraining marks the pods of each gang that has been whole for longer than a placement may take.
+func (w *world) noteTraining() {
+	for _, j := range w.workloads {
+		switch {
+		case w.bound(j) < j.minimum:
+			j.wholeSince = time.Time{}
+		case j.wholeSince.IsZero():
+			j.wholeSince = w.now
+		}
+	}
+	for _, pod := range w.pods {
+		if j := w.workloadOf(pod); pod.Spec.NodeName != "" && !j.wholeSince.IsZero() && w.now.Sub(j.wholeSince) > bindPatience {
+			j.trained.Add(pod.UID)
+		}
+	}
+}
+
+func (w *world) checkMayBeRolledBack(pod *corev1.Pod) {
+	if j := w.workloadOf(pod); w.bound(j) >= j.minimum || j.trained.Has(pod.UID) {
+		w.t.Fatalf("%s is rolled back, and its gang is whole or has trained", pod.Name)
+	}
+}
+
+func (w *world) checkMayBeEvicted(pod *corev1.Pod, takerName string) {
+	victim, taker := w.workloadOf(pod), w.workloadNamed(takerName)
+	if !w.settings.Evict || taker.unsupported || (taker != victim && taker.queue == victim.queue && taker.priority <= victim.priority) {
+		w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, takerName)
+	}
+}
+
+// checkNothingWasOverlooked lets new cores, which have no wake-up to miss, look at a cluster at rest.
+func (w *world) checkNothingWasOverlooked() {
+	w.settle()
+	binds := w.binds
+	for _, s := range w.services {
+		w.restart(s)
+	}
+	if w.settle(); w.binds != binds {
+		w.t.Fatal("a pod that could run was bound only after a restart")
 	}
 }
 
@@ -80,6 +120,11 @@ func (s *service) excuse(decisions []events.Event) {
 		gang := s.state.Gangs[plan.Group.Key()]
 		// Only what the refused placement bound is rolled back, and a launcher's workers were bound by an earlier one.
 		if plan.BackingOff() && gang.Launchers.Unbound() > 0 {
+			s.disturb(gang.Key.Name)
+		}
+		// Long after its placement, a member that has gone may have been bound, and its gang have trained.
+		if old := gang.Placement; old != nil && s.state.Now.Sub(old.At) > bindPatience &&
+			slices.ContainsFunc(old.Members, func(member events.Assignment) bool { return gang.Pods[member.Pod] == nil }) {
 			s.disturb(gang.Key.Name)
 		}
 		// A victim that is let off may have been evicted already. It passes for whole until the facts say otherwise.

@@ -102,6 +102,7 @@ func (s *service) syncBind(pod *cluster.Pod) {
 			s.write(0, &events.Refusal{Group: group, Assignment: assignment, Error: "refused"})
 		default:
 			s.checkMayBeBound(live)
+			s.binds++
 			live = live.DeepCopy()
 			live.Spec.NodeName, live.Status.Phase = assignment.Node, corev1.PodRunning
 			s.put(live)
@@ -120,6 +121,7 @@ func (s *service) syncDeletions(gang *cluster.Gang) {
 	for _, victim := range plan.Victims {
 		doomed = append(doomed, victim.Pods...)
 	}
+	victims := len(doomed)
 	rollsBack := plan.BackingOff() && plan.Trouble.Rollback && gang.Group != nil && !gang.Started()
 	for i := 0; rollsBack && i < len(plan.Members); i++ {
 		if pod := gang.Pods[plan.Members[i].Pod]; pod != nil && pod.Stage == cluster.Bound {
@@ -138,11 +140,17 @@ func (s *service) syncDeletions(gang *cluster.Gang) {
 		if s.group(plan.Group) == nil || slices.ContainsFunc(unbound, func(uid types.UID) bool { return s.pod(uid) != nil && s.pod(uid).Spec.NodeName != "" }) {
 			return
 		}
-		for _, uid := range doomed {
-			if live := s.pod(uid); live != nil && live.DeletionTimestamp == nil {
-				s.checkMayBeDeleted(live)
-				s.terminate(live)
+		for i, uid := range doomed {
+			live := s.pod(uid)
+			switch {
+			case live == nil || live.DeletionTimestamp != nil:
+				continue
+			case i < victims:
+				s.checkMayBeEvicted(live, plan.Group.Name)
+			default:
+				s.checkMayBeRolledBack(live)
 			}
+			s.terminate(live)
 		}
 	})
 }

@@ -42,8 +42,11 @@ func TestStorm(t *testing.T) {
 func (w *world) play() {
 	for range steps {
 		w.step()
+		w.noteTraining()
 		w.checkNothingIsOvercommitted()
 	}
+	w.calm()
+	w.checkNothingWasOverlooked()
 	w.calm()
 	for w.checkAtRest(); w.endOne(); w.checkAtRest() {
 		w.calm()
@@ -121,14 +124,9 @@ func (w *world) actors() []func() bool {
 // calm ends the faults, and runs until nothing has been left to do for longer than any back-off.
 func (w *world) calm() {
 	w.stormy = false
-	actors := w.actors()
 	for quiet, rounds := 0, 0; quiet < 12; rounds++ {
-		writes, busy := w.writes, false
-		for _, act := range actors {
-			for act() {
-				busy = true
-			}
-		}
+		writes, busy := w.writes, w.round()
+		w.noteTraining()
 		if w.checkNothingIsOvercommitted(); w.writes != writes {
 			quiet = 0
 		}
@@ -138,5 +136,22 @@ func (w *world) calm() {
 		if rounds == 10_000 {
 			w.t.Fatal("the services do not come to rest")
 		}
+	}
+}
+
+// round lets each actor do all that it can, and reports whether any did something.
+func (w *world) round() (busy bool) {
+	for _, act := range w.actors() {
+		for act() {
+			busy = true
+		}
+	}
+	return busy
+}
+
+// settle runs until nothing is left to do without the passing of time.
+func (w *world) settle() {
+	for busy := true; busy; {
+		busy = w.round()
 	}
 }

@@ -3,6 +3,7 @@ package storm
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -32,9 +34,12 @@ type workload struct {
 	owner *metav1.OwnerReference
 	// unsupported is set if its pods use a field that Muster does not implement.
 	unsupported bool
-	// disturbed is set once it has lost a pod, or the log. Muster then cannot tell it from a gang that
+	// disturbed is set once it has lost a bound pod, or the log while it had one. Muster then cannot tell it from a gang that
 	// has trained for days, so it may stay below its minimum until there is room.
 	disturbed bool
+	// trained are the pods that no rollback may take.
+	trained    cluster.Set[types.UID]
+	wholeSince time.Time
 	// ready are the workers that have ever been Ready.
 	ready cluster.Set[string]
 }
@@ -178,7 +183,9 @@ func (w *world) workloadOf(pod *corev1.Pod) *workload { return w.workloadNamed(p
 func (w *world) failPod() {
 	if len(w.pods) > 0 {
 		pod := pick(w, w.pods)
-		w.workloadOf(pod).disturbed = true
+		if pod.Spec.NodeName != "" {
+			w.workloadOf(pod).disturbed = true
+		}
 		w.terminate(pod)
 	}
 }
