@@ -72,6 +72,10 @@ func (r *run) play(ctx context.Context, plan []fault) error {
 	defer giveUp()
 	jobs, playing := errgroup.WithContext(playing)
 	jobs.Go(func() error {
+		finishBystanders, err := r.workload.startBystanders(playing)
+		if err != nil {
+			return err
+		}
 		submitted := 0
 		for i, f := range plan {
 			for ; submitted < r.Jobs*(i+1)/len(plan); submitted++ {
@@ -84,7 +88,7 @@ func (r *run) play(ctx context.Context, plan []fault) error {
 			}
 		}
 		time.AfterFunc(2*patience, giveUp) // a job that has not ended by then is lost
-		return nil
+		return finishBystanders()
 	})
 	if err := jobs.Wait(); err != nil {
 		return err

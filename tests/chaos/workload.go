@@ -41,6 +41,15 @@ func (w *workload) live(ctx context.Context, j job) error {
 		return err
 	}
 	time.Sleep(j.trains)
+	if err := w.finish(ctx, j, objects); err != nil {
+		return err
+	}
+	w.completed.Add(1)
+	return nil
+}
+
+// finish lets a running job's pods succeed, sees that the job does, and deletes it.
+func (w *workload) finish(ctx context.Context, j job, objects []*unstructured.Unstructured) (err error) {
 	succeed := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "0s"}}}`, kubelet.SucceedAfterAnnotation)
 	for _, pod := range w.checker.end(j.Name) {
 		err = errors.Join(err, persist(ctx, func() error {
@@ -48,11 +57,27 @@ func (w *workload) live(ctx context.Context, j job) error {
 			return ignore(err, apierrors.IsNotFound)
 		}))
 	}
-	if err := errors.Join(err, w.awaitSuccess(ctx, j, objects[0]), w.remove(ctx, objects)); err != nil {
-		return err
+	return errors.Join(err, w.awaitSuccess(ctx, j, objects[0]), w.remove(ctx, objects))
+}
+
+// startBystanders returns when a job of each kind runs, with a function that finishes them.
+// The other jobs end within seconds, before a successor or a new log could do them harm.
+func (w *workload) startBystanders(ctx context.Context) (finish func() error, err error) {
+	starting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	running := map[job][]*unstructured.Unstructured{}
+	for i, k := range kinds {
+		j := job{kind: k, Name: fmt.Sprint("bystander-", i), Workers: 2}
+		if running[j], err = w.start(starting, j); err != nil {
+			return nil, err
+		}
 	}
-	w.completed.Add(1)
-	return nil
+	return func() (err error) {
+		for j, objects := range running {
+			err = errors.Join(err, w.finish(ctx, j, objects))
+		}
+		return err
+	}, nil
 }
 
 // probe returns as soon as a job runs, with a function that deletes it.
