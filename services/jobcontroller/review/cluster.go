@@ -64,7 +64,7 @@ type template struct {
 // It offers a PodTemplate and not a Pod, which quotas and a service account that is yet to come would refuse.
 func (c *cluster) validateTemplates(ctx context.Context, namespace string, templates []template) (errs field.ErrorList) {
 	for _, t := range templates {
-		digest := sha256.Sum256(events.JSON(t.pod))
+		digest := sha256.Sum256(encode(t.pod))
 		if _, valid := c.validTemplates.Get(digest); valid {
 			continue
 		}

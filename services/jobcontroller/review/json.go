@@ -10,12 +10,19 @@ import (
 
 	patching "github.com/evanphx/json-patch/v5"
 	"gomodules.xyz/jsonpatch/v2"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/blame"
 )
+
+// encode is not events.JSON, whose encoder would keep 2 MiB of compiled code for each type with a pod template in it.
+func encode[T any](value T) []byte {
+	encoded, err := json.Marshal(value)
+	utilruntime.Must(err)
+	return encoded
+}
 
 // decodeRequest returns no old object for a create, or if the stored one is unreadable.
 func decodeRequest[T any](request admission.Request) (object, old *T, unreadable *field.Error) {
@@ -37,9 +44,9 @@ func defaulting[T any](setDefaults func(object, old *T)) admission.HandlerFunc {
 		if unreadable != nil {
 			return admission.Allowed("") // the CRD's schema, or else validation, will say what is wrong
 		}
-		before := events.JSON(object)
+		before := encode(object)
 		setDefaults(object, old)
-		defaulted, err := addChanges(request.Object.Raw, before, events.JSON(object))
+		defaulted, err := addChanges(request.Object.Raw, before, encode(object))
 		if err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}
@@ -56,7 +63,7 @@ func addChanges(document, before, after []byte) ([]byte, error) {
 	for i := range changes {
 		changes[i].Operation = "add"
 	}
-	patch, err := patching.DecodePatch(events.JSON(changes))
+	patch, err := patching.DecodePatch(encode(changes))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +72,7 @@ func addChanges(document, before, after []byte) ([]byte, error) {
 
 // changedFields lists where two values differ.
 func changedFields[T any](root *field.Path, before, after T) []*field.Path {
-	changes, _ := jsonpatch.CreatePatch(events.JSON(before), events.JSON(after)) // both are JSON
+	changes, _ := jsonpatch.CreatePatch(encode(before), encode(after)) // both are JSON
 	slices.SortFunc(changes, func(a, b jsonpatch.Operation) int { return strings.Compare(a.Path, b.Path) })
 	paths := make([]*field.Path, len(changes))
 	for i, change := range changes {
