@@ -39,6 +39,9 @@ var figures = []figure{heap, resident, goroutines, series, logSize}
 
 type footprint map[figure]float64
 
+// leeway is for one more of the blocks that NATS pools: 8 MiB, and the collector's slack of a half.
+var leeway = footprint{heap: 12, resident: 12}
+
 // row is a line of the soak's table, with a cell for each figure.
 func row(jobs string, cell func(figure) string) string {
 	line := fmt.Sprintf("%7s", jobs)
@@ -107,7 +110,7 @@ func checkSteady(footprints []footprint) (err error) {
 			part := footprints[len(footprints)*(quarter-1)/4 : len(footprints)*quarter/4]
 			return slices.MinFunc(part, func(a, b footprint) int { return cmp.Compare(a[f], b[f]) })[f]
 		}
-		if early, late := floor(2), floor(4); late > maxGrowth*early {
+		if early, late := floor(2), floor(4); late > maxGrowth*early+leeway[f] {
 			err = errors.Join(err, fmt.Errorf("%s rose from %.1f to %.1f", f, early, late))
 		}
 	}
