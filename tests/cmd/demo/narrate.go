@@ -82,7 +82,7 @@ func (s *story) follow(event events.Event) {
 		}
 	case *events.Placement:
 		if len(e.Holds) > 0 {
-			s.tell("room held", "for the launcher, on "+strings.Join(e.Holds[0].Nodes, ", "))
+			s.tell("room held", "for the "+e.Holds[0].Role+", on "+strings.Join(e.Holds[0].Nodes, ", "))
 		}
 	case *events.Pod:
 		s.followPod(e)
