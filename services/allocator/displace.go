@@ -78,6 +78,19 @@ func (t *turn) victimsAwaited() (pods int) {
 	return pods
 }
 
+// victimsHaveGone does not wait for those that are overdue.
+func (t *turn) victimsHaveGone() bool {
+	for _, victim := range t.plan.Victims {
+		for _, uid := range victim.Pods {
+			pod := t.state.Pods[uid]
+			if pod != nil && pod.Location() != "" && (!pod.Deleting || t.state.Now.Before(pod.GoneBy.Add(overdueAfter))) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // seated returns the members that the gang's victims make room for, preferring the seats that they had.
 func (t *turn) seated() []member {
 	seats := map[types.UID]string{}

@@ -24,7 +24,24 @@ type failed struct {
 type solver func(*placement.Problem) placement.Result
 
 // solve places members out of the first so many unplaced ones, and returns the reason for what is left of those.
+//
+// A gang that evicts goes before those that starve, but only once its victims have gone and their room
+// has proved too little. Or else it would evict, and then take the room that a starving gang keeps.
 func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.Reason {
+	note, others := &t.place.Note, len(t.unplaced)-count
+	if !note.preempting {
+		return t.attempt(solve, minimum, count)
+	}
+	note.preempting = false
+	why, gaveWay := t.attempt(solve, minimum, count), t.givesWayToStarving()
+	note.preempting = true
+	if t.failed == nil || !gaveWay || !t.victimsHaveGone() {
+		return why
+	}
+	return t.attempt(solve, minimum, len(t.unplaced)-others)
+}
+
+func (t *turn) attempt(solve solver, minimum cluster.Minimum, count int) *events.Reason {
 	t.failed = nil
 	ceilings, closed := t.ceilings()
 	if closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole

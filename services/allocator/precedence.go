@@ -25,6 +25,15 @@ func (r *round) binds(res *reservation, p *place) bool {
 	return !r.outranks(p, res) && (p.Note.deadline == 0 || r.state.Now.Add(p.Note.deadline).After(r.usableAt(res)))
 }
 
+func (t *turn) givesWayToStarving() bool {
+	for _, res := range t.reservations.of {
+		if !res.Preempting && t.binds(res, t.place) {
+			return true
+		}
+	}
+	return false
+}
+
 // outranks reports whether a gang comes before a starving one, however long that has waited. A
 // priority counts against another queue only from a queue that is no better off, so that it cannot buy a larger share.
 func (r *round) outranks(p *place, res *reservation) bool {
