@@ -34,7 +34,9 @@ type Placement struct {
 	At time.Time `json:"at,omitzero"`
 	// Members stay listed until all are bound, since a rollback concerns just these.
 	Members []Assignment `json:"members,omitempty"`
-	Holds   []Hold       `json:"holds,omitempty"`
+	// Began rules out a rollback of Members: the gang has had its minimum, or may have. It is set only once that matters.
+	Began bool   `json:"began,omitempty"`
+	Holds []Hold `json:"holds,omitempty"`
 	// Claims must all be ready before any of Members is bound.
 	Claims []Preparation `json:"claims,omitempty"`
 	// Trouble is set once a bind has been refused.

@@ -9,24 +9,27 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// departures counts the members of a placement that have ended or gone, by what is known of their binds.
+// departures counts the members that have ended or gone while a placement is under way, by what is known of their binds.
 type departures struct{ bound, unbound, unknown int }
 
-// followDepartures strikes those members off. One that was not seen bound
+// followDepartures strikes those members off the plan. One that was not seen bound
 // counts as a failed bind, which no shell may live to report.
 func (t *turn) followDepartures() {
 	gang, plan := t.gang, &t.plan
-	if !slices.ContainsFunc(plan.Members, t.hasDeparted) {
+	if len(plan.Members) == 0 || (len(t.losses) == 0 && !slices.ContainsFunc(plan.Members, t.hasDeparted)) {
 		return
 	}
 	gone := t.countDepartures()
 	plan.Members = slices.DeleteFunc(slices.Clone(plan.Members), t.hasDeparted)
-	if gone.unbound+gone.unknown == 0 || len(plan.Members) == 0 || gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() {
-		return
+	// Long after the placement, those that are not known to be unbound may have been bound, and the gang have trained.
+	ran, late := gone.bound, t.state.Now.Sub(plan.At) > bindPatience
+	if late {
+		ran += gone.unknown
 	}
-	// Long after the placement, the gang may have trained in between unless it is certain to have lacked a member.
-	neverWhole := (gone.unbound > 0 || t.binding()) && gang.Lacking(cluster.Tally.Placed).Total > gone.bound+gone.unknown
-	if neverWhole || t.state.Now.Sub(plan.At) <= bindPatience {
+	switch {
+	case gang.Lacking(cluster.Tally.Placed).Least() <= ran || (late && gone.unbound == 0 && !t.binding() && plan.Trouble == nil):
+		plan.Began = true
+	case gone.unbound+gone.unknown > 0 && len(plan.Members) > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met():
 		t.failBind("a member went before it was bound", "")
 	}
 }
@@ -41,10 +44,11 @@ func (t *turn) countDepartures() (gone departures) {
 	for _, pod := range t.losses {
 		lost.Add(pod.UID)
 	}
+	gone.bound = len(lost)
 	for _, member := range t.plan.Members {
 		switch pod := t.gang.Pods[member.Pod]; {
-		case !t.hasDeparted(member):
-		case lost.Has(member.Pod) || (pod != nil && pod.Node != ""):
+		case !t.hasDeparted(member) || lost.Has(member.Pod):
+		case pod != nil && pod.Node != "":
 			gone.bound++
 		case pod != nil:
 			gone.unbound++

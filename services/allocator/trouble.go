@@ -49,6 +49,7 @@ func (t *turn) followPlan() {
 			plan.Trouble = nil
 		}
 	}
+	plan.Began = plan.Began && len(plan.Members) > 0
 }
 
 // binding reports whether any bind is in flight. Its room must not be given up.
@@ -111,7 +112,7 @@ func (t *turn) endTrouble() {
 // backOff gives up the gang's room for a while. What a refused placement bound is rolled back, unless it made the minimum.
 func (t *turn) backOff(first time.Duration) {
 	trouble := *t.plan.Trouble
-	trouble.Rollback = !trouble.Since.IsZero() && t.gang.Group != nil && !t.gang.Started()
+	trouble.Rollback = !trouble.Since.IsZero() && !t.plan.Began && t.gang.Group != nil && !t.gang.Started()
 	trouble.BackoffUntil = t.state.Now.Add(min(first<<min(trouble.Backoffs, 8), maxBackoff))
 	trouble.Since, trouble.Backoffs = time.Time{}, trouble.Backoffs+1
 	t.plan.Trouble, t.plan.At = &trouble, t.state.Now

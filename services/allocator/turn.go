@@ -243,6 +243,7 @@ func (t *turn) end() {
 
 func (t *turn) placementDecision() events.Event {
 	old, plan := t.gang.Placement, t.plan
+	plan.Began = len(plan.Members) > 0 && (plan.Began || (plan.Trouble != nil && t.gang.Group != nil && t.gang.Started()))
 	for _, hold := range t.holds {
 		plan.Holds = append(plan.Holds, *hold)
 		plan.Group = t.gang.Group.Object
@@ -258,7 +259,7 @@ func (t *turn) placementDecision() events.Event {
 	case plan.Empty():
 		return &events.Placement{Group: old.Group}
 	case old != nil && old.Group == plan.Group && old.At.Equal(plan.At) && slices.Equal(old.Members, plan.Members) &&
-		len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble) &&
+		old.Began == plan.Began && len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble) &&
 		slices.EqualFunc(old.Victims, plan.Victims, events.Victim.Equal):
 		return nil
 	}
