@@ -68,21 +68,15 @@ func (w *world) checkMayBeRolledBack(pod *corev1.Pod) {
 	}
 }
 
-func (w *world) checkMayBeEvicted(pod *corev1.Pod, takerName string) {
-	victim, taker := w.workloadOf(pod), w.workloadNamed(takerName)
-	if !w.settings.Evict || taker.unsupported || (taker != victim && taker.queue == victim.queue && taker.priority <= victim.priority) {
-		w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, takerName)
-	}
-}
-
 // checkNothingWasOverlooked lets new cores, which have no wake-up to miss, look at a cluster at rest.
 func (w *world) checkNothingWasOverlooked() {
 	w.settle()
-	binds := w.binds
+	binds, relapses := w.binds, w.relapses
 	for _, s := range w.services {
 		w.restart(s)
 	}
-	if w.settle(); w.binds != binds {
+	// A new allocator has forgotten which gangs it had stopped from evicting again and again.
+	if w.settle(); w.binds != binds && w.relapses == relapses {
 		w.t.Fatal("a pod that could run was bound only after a restart")
 	}
 }

@@ -29,6 +29,8 @@ type service struct {
 	leadAt  uint64
 	driver  *core.Driver
 	ticking bool
+	// newTakers have listed victims since it last read a message of another service, or a tick.
+	newTakers cluster.Set[types.UID]
 	// unrecorded are the messages that it has yet to append.
 	unrecorded []raw
 	shell
@@ -88,6 +90,9 @@ func (s *service) fold(message events.Message) {
 	if _, ticks := events.Only[*events.Tick](message); ticks && message.Service == s.name {
 		s.ticking = false
 	}
+	if message.Service != s.name || message.Saw == 0 {
+		s.newTakers = nil
+	}
 	if s.driver == nil {
 		return
 	}
@@ -99,5 +104,6 @@ func (s *service) fold(message events.Message) {
 	s.inSync = s.state.Synced
 	decisions := s.driver.Step(message, changes)
 	s.excuse(decisions)
+	s.followEvictions(decisions)
 	s.write(message.Sequence, decisions...)
 }

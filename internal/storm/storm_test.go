@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 var (
@@ -71,6 +73,9 @@ type world struct {
 	services  []*service
 	workloads []*workload
 	serial    int
+	// takers are the PodGroups that have listed victims, and relapses counts each time that one did so again.
+	takers   cluster.Set[types.UID]
+	relapses int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
