@@ -15,31 +15,32 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, takerName string) {
 	}
 }
 
-// followEvictions fails if a gang that has just listed victims is placed beside them, although nothing has happened since.
+// followEvictions fails if a gang that has just listed victims is placed beside them, although nothing has changed since.
 func (s *service) followEvictions(decisions []events.Event) {
 	for _, decision := range decisions {
 		switch plan, is := decision.(*events.Placement); {
 		case !is:
 		case len(plan.Victims) > 0:
-			s.noteTaker(plan)
-		case s.newTakers.Has(plan.Group.UID) && len(plan.Members) > 0 && len(s.state.Gangs[plan.Group.Key()].Placement.Members) == 0:
+			if s.takers.Has(plan.Group.UID) {
+				s.rethinks++ // only an old allocator knows which gangs it has stopped from evicting again
+			}
+			s.takers.Add(plan.Group.UID)
+			s.newTaker = plan.Group
+		case s.newTaker == plan.Group && len(plan.Members) > 0 && len(s.state.Gangs[plan.Group.Key()].Placement.Members) == 0:
 			s.t.Fatalf("%s has evicted in vain", plan.Group.Name)
 		}
 	}
-}
-
-func (s *service) noteTaker(plan *events.Placement) {
-	if s.takers.Has(plan.Group.UID) {
-		s.relapses++
-	}
-	s.takers.Add(plan.Group.UID)
-	if !slices.ContainsFunc(plan.Victims, s.holdsRoom) {
-		s.newTakers.Add(plan.Group.UID)
+	if slices.ContainsFunc(decisions, s.movesRoomOfOthers) {
+		s.newTaker = events.Object{}
 	}
 }
 
-// holdsRoom reports whether a victim has room that is free at once, before any of its pods has gone.
-func (s *service) holdsRoom(victim events.Victim) bool {
-	gang := s.state.Gangs[victim.Group.Key()]
-	return gang != nil && gang.Group != nil && len(gang.Holds())+len(gang.Promised()) > 0
+func (s *service) movesRoomOfOthers(decision events.Event) bool {
+	switch d := decision.(type) {
+	case *events.Placement:
+		return d.Group != s.newTaker
+	case *events.Reservation:
+		return d.Group != s.newTaker
+	}
+	return false
 }

@@ -71,12 +71,11 @@ func (w *world) checkMayBeRolledBack(pod *corev1.Pod) {
 // checkNothingWasOverlooked lets new cores, which have no wake-up to miss, look at a cluster at rest.
 func (w *world) checkNothingWasOverlooked() {
 	w.settle()
-	binds, relapses := w.binds, w.relapses
+	binds, rethinks := w.binds, w.rethinks
 	for _, s := range w.services {
 		w.restart(s)
 	}
-	// A new allocator has forgotten which gangs it had stopped from evicting again and again.
-	if w.settle(); w.binds != binds && w.relapses == relapses {
+	if w.settle(); w.binds != binds && w.rethinks == rethinks {
 		w.t.Fatal("a pod that could run was bound only after a restart")
 	}
 }
@@ -100,6 +99,16 @@ func (w *world) checkAtRest() {
 			w.t.Fatalf("%s waits and does not say why", j.name)
 		case bound > 0 && bound < j.minimum && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))
+		}
+	}
+}
+
+// followSpares notes spare members that are said to lack quota, which admits groups ahead of them.
+// If they lack nodes too, either reason is true.
+func (s *service) followSpares(decisions []events.Event) {
+	for _, decision := range decisions {
+		if wait, is := decision.(*events.Wait); is && wait.Why != nil && wait.Why.Spare && wait.Why.Cause == events.OverQuota {
+			s.rethinks++
 		}
 	}
 }

@@ -29,8 +29,8 @@ type service struct {
 	leadAt  uint64
 	driver  *core.Driver
 	ticking bool
-	// newTakers have listed victims since it last read a message of another service, or a tick.
-	newTakers cluster.Set[types.UID]
+	// newTaker has listed victims, and nothing has changed since.
+	newTaker events.Object
 	// unrecorded are the messages that it has yet to append.
 	unrecorded []raw
 	shell
@@ -91,7 +91,7 @@ func (s *service) fold(message events.Message) {
 		s.ticking = false
 	}
 	if message.Service != s.name || message.Saw == 0 {
-		s.newTakers = nil
+		s.newTaker = events.Object{}
 	}
 	if s.driver == nil {
 		return
@@ -105,5 +105,6 @@ func (s *service) fold(message events.Message) {
 	decisions := s.driver.Step(message, changes)
 	s.excuse(decisions)
 	s.followEvictions(decisions)
+	s.followSpares(decisions)
 	s.write(message.Sequence, decisions...)
 }

@@ -73,9 +73,10 @@ type world struct {
 	services  []*service
 	workloads []*workload
 	serial    int
-	// takers are the PodGroups that have listed victims, and relapses counts each time that one did so again.
-	takers   cluster.Set[types.UID]
-	relapses int
+	// takers are the PodGroups that have listed victims.
+	takers cluster.Set[types.UID]
+	// rethinks counts the decisions that a new allocator may make, and an old one need not.
+	rethinks int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +23,11 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-const parallelEvictions = 16
+const (
+	parallelEvictions = 16
+	// secondThoughts lets the next rounds, and facts on their way, show that a victim is not needed after all.
+	secondThoughts = 100 * time.Millisecond
+)
 
 // eviction is one gang's victims being evicted.
 type eviction struct {
@@ -66,7 +71,7 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, Run: e.run})
+	s.Actions.Want(actions.Action{Key: key, Delay: secondThoughts, Run: e.run})
 }
 
 func (e *eviction) run(ctx context.Context) error {

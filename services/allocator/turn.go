@@ -118,7 +118,9 @@ func (t *turn) begin() {
 
 func (t *turn) placeMinimum() {
 	// Past its patience a gang only waits for the binds in flight. They may yet make it whole, so its holds stay.
-	if lastChance := t.overdue && !t.plan.BackingOff() && t.gang.Admitted(); !lastChance {
+	// So do those of a victim that still runs, which may yet be spared.
+	lastChance := (t.overdue || t.evicted != nil) && !t.plan.BackingOff() && t.gang.Admitted()
+	if !lastChance {
 		t.reopenHolds()
 	}
 	for _, pod := range t.reopened {
