@@ -39,7 +39,7 @@ type Placement struct {
 	Holds []Hold `json:"holds,omitempty"`
 	// Claims must all be ready before any of Members is bound.
 	Claims []Preparation `json:"claims,omitempty"`
-	// Trouble is set once a bind has been refused.
+	// Trouble is set once a bind has failed.
 	Trouble *Trouble `json:"trouble,omitempty"`
 	// Victims are evicted to make room for the gang. They stay listed until all their pods have gone.
 	Victims []Victim `json:"victims,omitempty"`

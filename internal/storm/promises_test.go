@@ -125,9 +125,10 @@ func (s *service) excuse(decisions []events.Event) {
 		if plan.BackingOff() && gang.Launchers.Unbound() > 0 {
 			s.disturb(gang.Key.Name)
 		}
-		// Long after its placement, a member that has gone may have been bound, and its gang have trained.
-		if old := gang.Placement; old != nil && s.state.Now.Sub(old.At) > bindPatience &&
-			slices.ContainsFunc(old.Members, func(member events.Assignment) bool { return gang.Pods[member.Pod] == nil }) {
+		// Long after its placement, Muster cannot tell whether the gang has trained, once a member goes or another is added.
+		departed := func(member events.Assignment) bool { return gang.Pods[member.Pod] == nil }
+		if old := gang.Placement; old != nil && len(old.Members) > 0 && s.state.Now.Sub(old.At) > bindPatience &&
+			(slices.ContainsFunc(old.Members, departed) || (old.Trouble == nil && plan.At.After(old.At) && plan.Began)) {
 			s.disturb(gang.Key.Name)
 		}
 		// A victim that is let off may have been evicted already. It passes for whole until the facts say otherwise.

@@ -40,7 +40,7 @@ func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
 		case cluster.Waiting:
 			s.Actions.Cancel(bindKey(pod))
-		default: // the bind of a pod that has gone runs on, to report that
+		default: // the bind of a pod that has gone runs on, and ends by itself
 		}
 	}
 	priority := func(gang *cluster.Gang) int32 { return byGang[gang][0].Priority }

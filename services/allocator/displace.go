@@ -55,32 +55,33 @@ func (t *turn) displace() bool {
 	return true
 }
 
-// victimsAwaited counts the gang's victims. If it has none, it counts those of lower
+// awaitedVictims returns, in no order, the gang's victims. If it has none, it returns those of lower
 // priorities in its queue, which would start in the room only to be evicted in their turn.
-func (t *turn) victimsAwaited() (pods int) {
-	count := func(all []events.Victim) {
-		for _, victim := range all {
-			pods += len(victim.Pods)
-		}
-	}
-	count(t.plan.Victims)
-	if pods > 0 || t.whole {
-		return pods
+func (t *turn) awaitedVictims() (awaited []events.Victim) {
+	if len(t.plan.Victims) > 0 || t.whole {
+		return t.plan.Victims
 	}
 	for taker, all := range t.evictions.listed {
 		if taker.Group != nil && taker.Group.Queue == t.place.Queue && t.state.Priority(taker) < t.place.Priority {
-			count(all)
+			awaited = append(awaited, all...)
 		}
 	}
-	if pods > 0 && t.state.NeverPreempts(t.gang) {
-		return 0
+	if len(awaited) > 0 && t.state.NeverPreempts(t.gang) {
+		return nil
+	}
+	return awaited
+}
+
+func (t *turn) victimsAwaited() (pods int) {
+	for _, victim := range t.awaitedVictims() {
+		pods += len(victim.Pods)
 	}
 	return pods
 }
 
 // victimsHaveGone does not wait for those that are overdue.
 func (t *turn) victimsHaveGone() bool {
-	for _, victim := range t.plan.Victims {
+	for _, victim := range t.awaitedVictims() {
 		for _, uid := range victim.Pods {
 			pod := t.state.Pods[uid]
 			if pod != nil && pod.Location() != "" && (!pod.Deleting || t.state.Now.Before(pod.GoneBy.Add(overdueAfter))) {

@@ -71,7 +71,7 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: secondThoughts, Run: e.run})
+	s.Actions.Want(actions.Action{Key: key, NotBefore: time.Now().Add(secondThoughts), Run: e.run})
 }
 
 func (e *eviction) run(ctx context.Context) error {

@@ -38,6 +38,7 @@ func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.R
 	if t.failed == nil || !gaveWay || !t.victimsHaveGone() {
 		return why
 	}
+	t.formSubgroups() // the first attempt may have placed spare members
 	return t.attempt(solve, minimum, len(t.unplaced)-others)
 }
 
@@ -174,6 +175,9 @@ func (t *turn) settle(m member, node string) {
 	assignment := events.Assignment{Pod: m.pod.UID, Node: node}
 	if t.plan.Trouble != nil {
 		assignment.Try = t.plan.Trouble.Refusals
+	}
+	if len(t.plan.Members) > 0 && t.plan.Trouble == nil && t.planIsOld() {
+		t.plan.Began = true // the plan's age is about to be lost
 	}
 	t.plan.Members = append(t.plan.Members, assignment)
 	t.plan.At = t.state.Now

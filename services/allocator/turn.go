@@ -245,7 +245,7 @@ func (t *turn) end() {
 
 func (t *turn) placementDecision() events.Event {
 	old, plan := t.gang.Placement, t.plan
-	plan.Began = len(plan.Members) > 0 && (plan.Began || (plan.Trouble != nil && t.gang.Group != nil && t.gang.Started()))
+	plan.Began = t.hasBegun()
 	for _, hold := range t.holds {
 		plan.Holds = append(plan.Holds, *hold)
 		plan.Group = t.gang.Group.Object

@@ -45,6 +45,15 @@ func TestQueue(t *testing.T) {
 			b.want("status", "cancelled", time.Second, 0, 0)
 			b.Cancel(actions.Key{Verb: "status"})
 		}, nil},
+		"one that must wait can be cancelled, though it replaces one that is due": {func(b *bench) {
+			b.want("evict", "old", time.Second, 0, 0)
+			b.Want(actions.Action{Key: actions.Key{Verb: "evict"}, NotBefore: time.Now().Add(time.Minute), Run: func(context.Context) error {
+				b.want("note", "too soon", 0, 0, 0)
+				return nil
+			}})
+			time.Sleep(30 * time.Second)
+			b.Cancel(actions.Key{Verb: "evict"})
+		}, nil},
 		"a failure is tried again": {func(b *bench) { b.want("bind", "try", 0, 0, 2) }, []string{"try", "try", "try"}},
 		"background work gives way": {func(b *bench) {
 			b.want("status", "status", time.Millisecond, 0, 0)
