@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-scheduler/muster/tests/sandbox/child"
 )
 
 const (
@@ -37,8 +39,9 @@ type Options struct {
 type run struct {
 	Options
 	*site
-	stack *stack
-	dice  *rand.Rand
+	stack    *stack
+	operator *operator
+	dice     *rand.Rand
 	// recoveries has, by fault, the times until a new job ran.
 	recoveries map[string][]time.Duration
 }
@@ -51,13 +54,15 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	return onSite(ctx, options.Dir, nodes, func(ctx context.Context, s *site) (err error) {
-		// The stock operator, so that launchers go through the gate. By default it takes 10 events a second, and falls behind.
-		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000")
-		if err != nil {
+		r.site, r.stack = s, newStack(s.cluster)
+		r.operator = &operator{start: func() (*child.Process, error) {
+			// By default it takes 10 events a second, and falls behind.
+			return s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000")
+		}}
+		defer r.operator.stop()
+		if err := r.operator.restart(); err != nil {
 			return err
 		}
-		defer operator.Stop(0)
-		r.site, r.stack = s, newStack(s.cluster)
 		defer func() { err = errors.Join(err, r.stack.down(context.WithoutCancel(ctx))) }()
 		if err := r.stack.up(ctx); err != nil {
 			return err
@@ -128,5 +133,8 @@ func (r *run) suffer(ctx context.Context, number int, f fault) error {
 			return err
 		}
 	}
-	return errors.Join(removeProbe(), r.stack.awaitReady(ctx))
+	if err := errors.Join(removeProbe(), r.stack.awaitReady(ctx)); err != nil || !f.failsOperator {
+		return err
+	}
+	return r.operator.restart()
 }

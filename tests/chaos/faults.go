@@ -24,6 +24,8 @@ type fault struct {
 	lasts time.Duration
 	// weight is how often it comes in a round of all faults.
 	weight int
+	// failsOperator is set if it can make a sync of the stock mpi-operator fail.
+	failsOperator bool
 }
 
 // target is the containers that a fault strikes.
@@ -40,7 +42,7 @@ var faults = []fault{
 	{name: "freeze-leader", target: leader, inject: freeze, weight: 4},
 	{name: "cut-leader-from-nats", target: leader, inject: cutFrom(natsNetwork), weight: 2},
 	{name: "cut-leader-from-api", target: leader, inject: cutFrom(apiNetwork), weight: 2},
-	{name: "kill-both-replicas", target: bothReplicas, inject: signal("KILL"), lasts: time.Second, weight: 1},
+	{name: "kill-both-replicas", target: bothReplicas, inject: signal("KILL"), lasts: time.Second, weight: 1, failsOperator: true},
 	{name: "kill-nats-node", target: oneNATS, inject: signal("KILL"), weight: 2},
 	{name: "cut-nats-node", target: oneNATS, inject: cutFrom(natsNetwork), weight: 1},
 	{name: "lose-nats-node", target: oneNATS, inject: loseData, weight: 1},
@@ -48,7 +50,7 @@ var faults = []fault{
 	{name: "lose-all-nats-data", target: allNATS, inject: loseData, lasts: time.Second, weight: 1},
 	{name: "fill-one-disk", target: oneNATS, inject: fillDisks, weight: 1},
 	{name: "fill-all-disks", target: allNATS, inject: fillDisks, lasts: 3 * time.Second, weight: 1},
-	{name: "restart-api-server", target: noContainer, inject: restartAPIServer, lasts: time.Second, weight: 1},
+	{name: "restart-api-server", target: noContainer, inject: restartAPIServer, lasts: time.Second, weight: 1, failsOperator: true},
 	{name: "expire-watches", target: noContainer, inject: misbehave(expiring), lasts: 2 * time.Second, weight: 2},
 	{name: "throttle", target: noContainer, inject: misbehave(throttling), lasts: 3 * time.Second, weight: 2},
 }
