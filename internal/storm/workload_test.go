@@ -183,7 +183,7 @@ func (w *world) workloadOf(pod *corev1.Pod) *workload { return w.workloadNamed(p
 func (w *world) failPod() {
 	if len(w.pods) > 0 {
 		pod := pick(w, w.pods)
-		if pod.Spec.NodeName != "" {
+		if pod.Spec.NodeName != "" || pod.Labels["role"] == events.LauncherRole { // a launcher's workers run already
 			w.workloadOf(pod).disturbed = true
 		}
 		w.terminate(pod)

@@ -44,11 +44,11 @@ var leeway = footprint{heap: 12, resident: 12}
 
 // row is a line of the soak's table, with a cell for each figure.
 func row(jobs string, cell func(figure) string) string {
-	line := fmt.Sprintf("%7s", jobs)
+	line := fmt.Appendf(nil, "%7s", jobs)
 	for _, f := range figures {
-		line += fmt.Sprintf("%15s", cell(f))
+		line = fmt.Appendf(line, "%15s", cell(f))
 	}
-	return line
+	return string(line)
 }
 
 var healthAddress = regexp.MustCompile(`Serving health checks.* address=(\S+)\n`)

@@ -14,35 +14,35 @@ import (
 type Log struct {
 	*eventlog.Log
 	Stop func()
-	t    testing.TB
+	tb   testing.TB
 }
 
 // Serve opens the log in a data directory, or begins one there.
-func Serve(t testing.TB, dir string) Log {
-	t.Helper()
+func Serve(tb testing.TB, dir string) Log {
+	tb.Helper()
 	server, err := natsserver.StartPrivate(dir)
-	must(t, err)
+	must(tb, err)
 	stop := sync.OnceFunc(server.Stop)
-	t.Cleanup(stop)
+	tb.Cleanup(stop)
 	conn, err := eventlog.Connect(server.URL())
-	must(t, err)
-	t.Cleanup(conn.Close)
-	log, err := eventlog.OpenOrCreate(t.Context(), conn, 1)
-	must(t, err)
-	return Log{log, func() { conn.Close(); stop() }, t}
+	must(tb, err)
+	tb.Cleanup(conn.Close)
+	log, err := eventlog.OpenOrCreate(tb.Context(), conn, 1)
+	must(tb, err)
+	return Log{log, func() { conn.Close(); stop() }, tb}
 }
 
 // Writer begins a service's term.
 func (l Log) Writer(service events.Service) *eventlog.Writer {
-	l.t.Helper()
-	writer, err := l.NewWriter(l.t.Context(), service)
-	must(l.t, err)
+	l.tb.Helper()
+	writer, err := l.NewWriter(l.tb.Context(), service)
+	must(l.tb, err)
 	return writer
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
+func must(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
