@@ -2,6 +2,8 @@
 
 # WORKDIR is the only way to make a directory with no program at hand.
 FROM scratch AS skeleton
+# Docker's classic builder gives a stage the wanted platform only if it starts with a COPY.
+COPY muster /
 WORKDIR /data
 
 FROM scratch

@@ -11,10 +11,11 @@ NODE_TOOLS := $(addprefix $(PINNED)/,kubelet kube-proxy kube-controller-manager)
 
 .PHONY: image dist test-chart test-node
 
-# Images hold Linux binaries, whatever this machine is.
-LINUX_BIN := $(if $(filter Linux,$(shell uname)),bin,bin/linux)
+# Images hold Linux binaries, whatever this machine is. Those that it cannot run stay out of the way of `make build`.
+IMAGE_ARCH := $(or $(GOARCH),$(shell go env GOARCH))
+LINUX_BIN := $(if $(filter linux-$(IMAGE_ARCH),$(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)),bin,bin/linux-$(IMAGE_ARCH))
 # $(call build-image,TAG,DOCKERFILE,BINARIES) sends Docker those files alone.
-build-image = tar -c $(2) -C $(LINUX_BIN) $(3) | docker build --quiet --tag $(1) --file $(2) -
+build-image = tar -c $(2) -C $(LINUX_BIN) $(3) | docker build --quiet --platform linux/$(IMAGE_ARCH) --tag $(1) --file $(2) -
 
 image:
 	GOOS=linux $(GO_BUILD) $(LEAN) -o $(LINUX_BIN)/ ./cmd/muster
