@@ -39,8 +39,8 @@ var figures = []figure{heap, resident, goroutines, series, logSize}
 
 type footprint map[figure]float64
 
-// leeway is for one more of the blocks that NATS pools: 8 MiB, and the collector's slack of a half.
-var leeway = footprint{heap: 12, resident: 12}
+// leeway is for one more of the blocks that NATS pools: 8 MiB, and in resident memory the collector's slack too.
+var leeway = footprint{heap: 8, resident: 12}
 
 // row is a line of the soak's table, with a cell for each figure.
 func row(jobs string, cell func(figure) string) string {

@@ -9,7 +9,7 @@ func TestSteadinessTellsALeakFromASwing(t *testing.T) {
 	}{
 		"level after a warm-up": {heap: []float64{10, 20, 30, 31, 30, 31, 30, 31}},
 		"a late swing":          {heap: []float64{30, 30, 30, 30, 30, 30, 45, 31}},
-		"a slow leak":           {heap: []float64{30, 35, 40, 45, 50, 55, 60, 65}, wantLeak: true},
+		"a slow leak":           {heap: []float64{30, 33, 36, 39, 42, 45, 48, 51}, wantLeak: true},
 	} {
 		var footprints []footprint
 		for _, size := range test.heap {
