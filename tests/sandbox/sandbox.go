@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/muster-scheduler/muster/tests/sandbox/child"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 // stopGrace is how long the sandbox gets to stop its parts in order before it is killed.
@@ -40,6 +41,11 @@ type Options struct {
 	Evict            bool
 	Variables        []string // added to the environment of every part, as NAME=value
 	LeastPrivilege   bool     // each service has only the chart's rights
+
+	// Front, if set, puts a proxy between Muster's services and the API server, for [Env.Slow] and [Env.Stall].
+	// These conditions hold once the sandbox is ready. [Sandbox.Config] does not go through it.
+	Front           *front.Conditions
+	EmulatedVersion string // an older Kubernetes, such as "1.34"
 }
 
 func (o Options) flags() []string {
@@ -47,7 +53,7 @@ func (o Options) flags() []string {
 	if o.Builtin {
 		operators = "builtin"
 	}
-	return []string{
+	flags := []string{
 		"--dir=" + o.Dir,
 		"--nodes=" + strconv.Itoa(o.Nodes),
 		"--bare=" + strconv.FormatBool(o.Bare),
@@ -56,7 +62,12 @@ func (o Options) flags() []string {
 		"--topology-labels=" + strings.Join(o.TopologyLabels, ","),
 		"--evict=" + strconv.FormatBool(o.Evict),
 		"--least-privilege=" + strconv.FormatBool(o.LeastPrivilege),
+		"--emulated-version=" + o.EmulatedVersion,
 	}
+	if o.Front != nil {
+		flags = append(append(flags, "--api-front"), o.Front.Args()...)
+	}
+	return flags
 }
 
 // Sandbox is a running muster-sandbox.

@@ -16,6 +16,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox/boot"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 func main() {
@@ -30,6 +31,8 @@ func main() {
 func rootCommand() *cobra.Command {
 	config := boot.Config{Settings: events.DefaultSettings()}
 	var operators string
+	var withFront bool
+	var conditions front.Conditions
 	command := &cobra.Command{
 		Use:   "muster-sandbox --dir DIR",
 		Short: "Run a throw-away Kubernetes cluster with Muster in it",
@@ -45,7 +48,10 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 				return fmt.Errorf("--operators is %q, and must be builtin or stock", operators)
 			}
 			config.Builtin = operators == "builtin"
-			if err := checkFlags(config); err != nil {
+			if withFront || conditions != (front.Conditions{}) {
+				config.Front = &conditions
+			}
+			if err := errors.Join(checkFlags(config), conditions.Validate()); err != nil {
 				return err
 			}
 			if config.Self, err = os.Executable(); err != nil {
@@ -67,7 +73,10 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.BoolVar(&config.LeastPrivilege, "least-privilege", false, "run each service with only the chart's rights, in Kubernetes and in NATS")
 	flags.StringVar(&config.ServeAs, "serve-as", "", "leave NATS and Muster to other machines: serve Kubernetes on every address, as `HOST:PORT`, and write DIR/accounts/SERVICE/kubeconfig")
 	flags.StringVar(&config.Muster, "muster", "", "the muster binary (default: the one beside this program)")
-	command.AddCommand(schedulerCommand())
+	flags.BoolVar(&withFront, "api-front", false, "put a proxy between Muster's services and the API server, for the slow and stall commands; the other --api flags imply it")
+	flags.AddFlagSet(conditions.Flags())
+	flags.StringVar(&config.EmulatedVersion, "emulated-version", "", "have the API server behave as this older Kubernetes, such as 1.34")
+	command.AddCommand(schedulerCommand(), slowCommand(), stallCommand())
 	command.AddCommand(partCommands()...)
 	return command
 }
@@ -82,6 +91,8 @@ func checkFlags(config boot.Config) error {
 		return errors.New("the settings are for Muster's services, which --bare does not start")
 	case config.LeastPrivilege && (config.Bare || config.ServeAs != ""):
 		return errors.New("--least-privilege is for Muster's services, which --bare and --serve-as do not start")
+	case config.Front != nil && config.ServeAs != "":
+		return errors.New("the --api flags put a proxy on loopback, which the machines of --serve-as cannot reach")
 	case config.Bare && config.Builtin:
 		return errors.New("--operators builtin is for Muster's job-controller, which --bare does not start")
 	}

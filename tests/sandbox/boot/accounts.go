@@ -15,9 +15,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/muster-scheduler/muster/deploy/chart/rules"
 	"github.com/muster-scheduler/muster/shared/credentials"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 // credentialsLifetime outlasts any sandbox, so nothing renews them.
@@ -28,21 +30,17 @@ func (p *plan) issueCertificates(ctx context.Context) error {
 }
 
 // writeAccounts gives each service a ServiceAccount with the chart's rules, and a kubeconfig for it.
-func (p *plan) writeAccounts(ctx context.Context, admin *rest.Config) error {
+func (p *plan) writeAccounts(ctx context.Context, admin *rest.Config, way api.Cluster) error {
 	client, err := kubernetes.NewForConfig(admin)
 	if err != nil {
 		return err
-	}
-	server := admin.Host
-	if p.config.ServeAs != "" {
-		server = "https://" + p.config.ServeAs
 	}
 	for service := range credentials.Writers {
 		token, err := createAccount(ctx, client, service)
 		if err != nil {
 			return err
 		}
-		kubeconfig, err := clientcmd.Write(kubeconfigFor(server, admin.CAData, token))
+		kubeconfig, err := clientcmd.Write(front.Kubeconfig(way, token))
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/muster-scheduler/muster/deploy/crds"
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
 )
 
@@ -31,6 +32,9 @@ type Config struct {
 	Settings         events.Settings
 	LeastPrivilege   bool   // each service has only the chart's rights, in Kubernetes and in NATS
 	ServeAs          string // if set, Muster runs elsewhere, and reaches the API server at this HOST:PORT
+
+	Front           *front.Conditions // if set, Muster's services reach the API server through a proxy that can slow it
+	EmulatedVersion string            // an older Kubernetes, such as "1.34"
 }
 
 func (c Config) runsMuster() bool { return !c.Bare && c.ServeAs == "" }
@@ -57,6 +61,7 @@ func Run(ctx context.Context, config Config) error {
 	if err := p.serveAs(config.ServeAs); err != nil {
 		return err
 	}
+	defer p.closeWay()
 	parts := &supervisor.Supervisor{Dir: dir, Env: p.env()}
 	defer parts.Stop()
 	if err := start(ctx, p, parts); err != nil {
@@ -102,10 +107,17 @@ func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
 	if _, err := crds.Install(ctx, admin); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
 	}
+	way, err := p.openWay(ctx, admin)
+	if err != nil {
+		return err
+	}
 	if p.config.LeastPrivilege || p.config.ServeAs != "" {
-		if err := p.writeAccounts(ctx, admin); err != nil {
+		if err := p.writeAccounts(ctx, admin, way); err != nil {
 			return fmt.Errorf("making the services' accounts: %w", err)
 		}
 	}
-	return parts.Start(ctx, p.clients()...)
+	if err := parts.Start(ctx, p.clients()...); err != nil || p.front == nil {
+		return err
+	}
+	return p.front.Set(*p.config.Front)
 }

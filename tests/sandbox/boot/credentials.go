@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 // writeCredentials makes the API server's keys, and a kubeconfig for an administrator.
@@ -29,16 +30,6 @@ func writeCredentials(dir sandbox.Dir, serverURL string, names []string) error {
 		os.WriteFile(dir.Path(servingFile), slices.Concat(servingCert, servingKey), 0o600),
 		os.WriteFile(dir.Path(signingKeyFile), signingKey, 0o600),
 		os.WriteFile(dir.Path(tokensFile), []byte(token+",admin,admin,system:masters\n"), 0o600),
-		clientcmd.WriteToFile(kubeconfigFor(serverURL, servingCert, token), dir.Path(kubeconfigFile)),
+		clientcmd.WriteToFile(front.Kubeconfig(api.Cluster{Server: serverURL, CertificateAuthorityData: servingCert}, token), dir.Path(kubeconfigFile)),
 	)
-}
-
-func kubeconfigFor(serverURL string, authority []byte, token string) api.Config {
-	const name = "muster-sandbox"
-	return api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: serverURL, CertificateAuthorityData: authority}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}
 }

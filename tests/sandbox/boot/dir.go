@@ -15,6 +15,7 @@ import (
 const (
 	lockFile       = "sandbox.lock"
 	kubeconfigFile = "kubeconfig"
+	frontFile      = "front-kubeconfig"
 	servingFile    = "serving.pem"
 	signingKeyFile = "service-account.key"
 	tokensFile     = "tokens.csv"
@@ -40,7 +41,7 @@ func claimDir(path string) (dir sandbox.Dir, release func(), err error) {
 	} else if !locked {
 		return "", nil, fmt.Errorf("another sandbox is running in %s", path)
 	}
-	stale := []string{dir.EnvFile(), dir.Path(etcdDataDir), dir.NATSData()}
+	stale := []string{dir.EnvFile(), dir.Path(frontFile), dir.Path(etcdDataDir), dir.NATSData()}
 	for _, part := range partNames {
 		stale = append(stale, dir.LogFile(part), dir.PIDFile(part))
 	}

@@ -15,7 +15,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/credentials"
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
+	"github.com/muster-scheduler/muster/tests/sandbox/upstream"
 )
 
 // musterGrace lets a service release its lease, and NATS close its files.
@@ -34,6 +36,7 @@ type plan struct {
 	addresses map[string]netip.AddrPort // by part: where it serves, or answers /readyz
 	// apiServerNames, if any, are those by which other machines reach it.
 	apiServerNames []string
+	front          *front.Front // once started, if there is one
 }
 
 func newPlan(config Config, dir sandbox.Dir, free []netip.AddrPort) *plan {
@@ -64,6 +67,9 @@ func (p *plan) address(part string) string { return p.addresses[part].String() }
 
 func (p *plan) env() sandbox.Env {
 	env := sandbox.Env{Kubeconfig: p.dir.Path(kubeconfigFile)}
+	if p.config.Front != nil {
+		env.FrontKubeconfig = p.dir.Path(frontFile)
+	}
 	if p.config.runsMuster() {
 		env.NATSURL = "nats://" + p.address("nats")
 	}
@@ -108,7 +114,7 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 	}
 	return supervisor.Part{
 		Name: name,
-		Command: []string{
+		Command: append([]string{
 			p.config.Self, name,
 			"--etcd-servers=http://" + p.address("etcd"),
 			"--bind-address=" + bind.String(),
@@ -124,10 +130,9 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 			// A loopback address cannot be the endpoint of the "kubernetes" Service.
 			"--advertise-address=" + address.Addr().String(),
 			"--endpoint-reconciler-type=none",
-			// Native PodGroups, which kube-scheduler needs to schedule gangs.
-			"--feature-gates=GenericWorkload=true",
-			"--runtime-config=scheduling.k8s.io/v1beta1=true",
-		},
+			"--allow-privileged",
+			"--enable-admission-plugins=ExtendedResourceToleration",
+		}, upstream.APIServerVersionFlags(p.config.EmulatedVersion)...),
 		Ready: supervisor.Answers(client, admin.Host+"/readyz"),
 	}, nil
 }
