@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/muster-scheduler/muster/shared/credentials"
 )
@@ -37,6 +38,17 @@ func Connect(address string, options ...nats.Option) (*nats.Conn, error) {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	return conn, nil
+}
+
+// oldestServer is the first NATS that can fence a write by a wildcard of subjects. An older one would compare something else.
+var oldestServer = version.MajorMinor(2, 11)
+
+// checkServer returns an error if the server is too old for the log. It knows the version only while it is connected.
+func checkServer(conn *nats.Conn) error {
+	if server, err := version.ParseGeneric(conn.ConnectedServerVersion()); err == nil && server.LessThan(oldestServer) {
+		return fmt.Errorf("the NATS server at %s is version %s, and Muster needs %s or later", conn.ConnectedUrlRedacted(), server, oldestServer)
+	}
+	return nil
 }
 
 func credentialsIn(query string) ([]nats.Option, error) {

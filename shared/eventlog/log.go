@@ -43,6 +43,9 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	name, err := js.StreamNameBySubject(ctx, events.AllSubjects)
+	if tooOld := checkServer(conn); tooOld != nil { // after a request, which waits for the connection
+		return nil, tooOld
+	}
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, ErrNoLog
 	}
