@@ -85,9 +85,8 @@ func (s shell) syncScaledToZero(gang *cluster.Gang) {
 func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
 	group, err := s.automaticGroup(ctx, pod)
 	if err == nil {
-		groups := s.Kube.Volcano.PodGroups(pod.Namespace)
-		if _, err = groups.Create(ctx, group, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
-			if group, err = groups.Get(ctx, group.Name, metav1.GetOptions{}); err == nil && group.DeletionTimestamp != nil {
+		if err = s.createWithTopology(ctx, pod, group); apierrors.IsAlreadyExists(err) {
+			if group, err = s.Kube.Volcano.PodGroups(pod.Namespace).Get(ctx, group.Name, metav1.GetOptions{}); err == nil && group.DeletionTimestamp != nil {
 				err = errors.New("the previous one is still being deleted")
 			}
 		}
@@ -99,6 +98,23 @@ func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
 		Kind: corev1.SchemeGroupVersion.WithKind("Pod"), Object: pod.Object, Type: corev1.EventTypeWarning,
 		Reason: "FailedCreatePodGroup", Message: reason.Clip("The pod's PodGroup cannot be made: "+err.Error(), reason.MaxBytes),
 	}))
+}
+
+// createWithTopology minds that the CRD of Volcano before v1.12 drops a network topology. A hard one is then refused, and a soft one gets a Warning.
+func (s shell) createWithTopology(ctx context.Context, pod *events.Pod, group *scheduling.PodGroup) error {
+	var options metav1.CreateOptions
+	network := group.Spec.NetworkTopology
+	if network != nil && network.Mode != scheduling.SoftNetworkTopologyMode {
+		options.FieldValidation = metav1.FieldValidationStrict
+	}
+	created, err := s.Kube.Volcano.PodGroups(pod.Namespace).Create(ctx, group, options)
+	if err != nil || network == nil || created.Spec.NetworkTopology != nil {
+		return err
+	}
+	return s.Kube.Post(ctx, kube.Notice{
+		Kind: corev1.SchemeGroupVersion.WithKind("Pod"), Object: pod.Object, Type: corev1.EventTypeWarning,
+		Reason: "NetworkTopologyIgnored", Message: "The cluster's CRD of PodGroups has no spec.networkTopology, so the pod's preference has no effect.",
+	})
 }
 
 func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling.PodGroup, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -66,8 +67,12 @@ func (s shell) changeState(ctx context.Context, queue events.Object, from, to sc
 
 func (s shell) setState(ctx context.Context, live *scheduling.Queue, to scheduling.QueueState) error {
 	live.Status.State = to
-	_, err := s.Kube.Volcano.Queues().Patch(ctx, live.Name, types.JSONPatchType,
-		events.JSON([]kube.PatchOp{kube.Add("/metadata/resourceVersion", live.ResourceVersion), kube.Add("/status", live.Status)}), metav1.PatchOptions{}, "status")
+	patch := []kube.PatchOp{kube.Add("/metadata/resourceVersion", live.ResourceVersion), kube.Add("/status", live.Status)}
+	if len(live.Status.Allocated) == 0 {
+		// Go's type leaves out an empty list, and the CRDs of Volcano up to v1.11.0 require one.
+		patch = append(patch, kube.Add("/status/allocated", corev1.ResourceList{}))
+	}
+	_, err := s.Kube.Volcano.Queues().Patch(ctx, live.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
 	return kube.IgnoreGone(err)
 }
 
