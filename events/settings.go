@@ -16,6 +16,8 @@ type Settings struct {
 	ReleaseBrokenAfter time.Duration `json:"releaseBrokenAfter,omitempty"`
 	// RunKinds are the Kubeflow kinds that job-controller runs.
 	RunKinds []JobKind `json:"runKinds,omitempty"`
+	// PyTorchInitImage is that of the container init-pytorch. Only the shell needs it, so it stays out of the log.
+	PyTorchInitImage string `json:"-"`
 }
 
 // DefaultSettings are those of a Muster that is given no options.

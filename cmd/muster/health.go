@@ -13,14 +13,14 @@ import (
 )
 
 // startMonitor returns nil if nothing will scrape the process and the environment asks for no traces.
-func startMonitor(ctx context.Context, name string, r *runner.Runner, scraped bool) (*telemetry.Monitor, error) {
+func startMonitor(ctx context.Context, name string, r *runner.Runner, scraped bool) *telemetry.Monitor {
 	process := telemetry.Process{Name: "muster-" + name, Version: r.Version, Identity: r.Identity, Ready: r.Ready}
 	for _, service := range r.Services {
 		process.Services = append(process.Services, service.Name)
 	}
-	exporter, err := telemetry.NewExporter(ctx)
-	if err != nil || (exporter == nil && !scraped) {
-		return nil, err
+	exporter := telemetry.NewExporter(ctx)
+	if exporter == nil && !scraped {
+		return nil
 	}
 	return telemetry.NewMonitor(ctx, process, exporter)
 }

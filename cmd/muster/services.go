@@ -18,6 +18,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator"
 	"github.com/muster-scheduler/muster/services/gangadmission"
 	"github.com/muster-scheduler/muster/services/jobcontroller"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
 	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/eventlog"
@@ -72,6 +73,7 @@ func newProcess(flags *pflag.FlagSet, entries ...entry) *process {
 	}
 	if p.runs("job-controller") {
 		flags.Var(&p.runKinds, "run-kinds", runkinds.Usage)
+		flags.StringVar(&p.settings.PyTorchInitImage, "pytorch-init-container-image", blueprint.DefaultInitImage, "`image`, with sh and nslookup, in which a PyTorchJob's workers wait for their master")
 	}
 	if p.hasWebhooks() {
 		p.webhook.AddFlags(flags)
@@ -135,9 +137,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if err != nil {
 		return err
 	}
-	if r.Monitor, err = startMonitor(ctx, name, r, p.healthListen != ""); err != nil {
-		return err
-	}
+	r.Monitor = startMonitor(ctx, name, r, p.healthListen != "")
 	defer r.Monitor.Flush(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { r.Run(ctx); return nil })

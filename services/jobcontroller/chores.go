@@ -68,7 +68,7 @@ func (s *shell) carryOut(ctx context.Context, p *plan, done *sync.Map) error {
 	if err != nil {
 		return err
 	}
-	at := &site{kube: s.Kube, plan: p, Blueprint: blueprint.New(job, p.job, blueprint.Progress{Group: p.group, Version: p.run.Version, Retries: p.run.Retries})}
+	at := &site{kube: s.Kube, plan: p, Blueprint: blueprint.New(job, p.job, blueprint.Progress{Group: p.group, Version: p.run.Version, Retries: p.run.Retries, InitImage: s.Settings.PyTorchInitImage})}
 	for _, stage := range p.stages {
 		if err := s.runStage(ctx, at, stage, done); err != nil {
 			return err

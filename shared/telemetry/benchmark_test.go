@@ -35,10 +35,7 @@ func BenchmarkGang(b *testing.B) {
 	const gangs = 200
 	messages := logOfGangs(b, gangs)
 	newMonitor := func(exporter sdktrace.SpanExporter) *telemetry.Monitor {
-		monitor, err := telemetry.NewMonitor(b.Context(), telemetry.Process{}, exporter)
-		if err != nil {
-			b.Fatal(err)
-		}
+		monitor := telemetry.NewMonitor(b.Context(), telemetry.Process{}, exporter)
 		b.Cleanup(func() { monitor.Flush(b.Context()) })
 		return monitor
 	}

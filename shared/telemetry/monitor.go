@@ -42,14 +42,14 @@ type Monitor struct {
 }
 
 // NewMonitor returns a monitor that keeps metrics and, unless the exporter is nil, traces.
-func NewMonitor(ctx context.Context, process Process, exporter sdktrace.SpanExporter) (m *Monitor, err error) {
-	m = &Monitor{process: process, early: early{}, lag: lag{freshAt: time.Now()}}
+func NewMonitor(ctx context.Context, process Process, exporter sdktrace.SpanExporter) *Monitor {
+	m := &Monitor{process: process, early: early{}, lag: lag{freshAt: time.Now()}}
 	m.metrics = newMetrics(m)
 	m.reset(cluster.New())
 	if exporter != nil {
-		m.tracer, err = newTracer(ctx, process, exporter)
+		m.tracer = newTracer(ctx, process, exporter)
 	}
-	return m, err
+	return m
 }
 
 // Flush exports the spans that are still batched. Call it before exit.

@@ -34,10 +34,7 @@ func newProcess(tb testing.TB, service events.Service) *process {
 	tb.Helper()
 	p := &process{service: service, state: cluster.New(), exporter: keptSpans{tracetest.NewInMemoryExporter()}}
 	about := telemetry.Process{Name: string(service), Services: []events.Service{service}, Ready: func() bool { return true }}
-	var err error
-	if p.Monitor, err = telemetry.NewMonitor(tb.Context(), about, p.exporter); err != nil {
-		tb.Fatal(err)
-	}
+	p.Monitor = telemetry.NewMonitor(tb.Context(), about, p.exporter)
 	tb.Cleanup(func() { p.Flush(tb.Context()) })
 	p.Watch(p.state)
 	return p

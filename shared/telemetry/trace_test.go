@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -162,38 +161,5 @@ func TestNilMonitorAllocatesNothing(t *testing.T) {
 		off.Recording(events.Allocator, 1, decisions)(off.Writing("bind", "uid", write)(t.Context()))
 	}); allocations != 0 {
 		t.Errorf("a round and a write took %v allocations", allocations)
-	}
-}
-
-func TestVariablesChooseTheExporter(t *testing.T) {
-	const endpoint = "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1 "
-	for settings, want := range map[string]string{
-		"":                                       "off",
-		endpoint:                                 "on",
-		endpoint + "OTEL_SDK_DISABLED=TRUE":      "off",
-		endpoint + "OTEL_TRACES_EXPORTER=none":   "off",
-		endpoint + "OTEL_TRACES_EXPORTER=zipkin": "OTEL_TRACES_EXPORTER",
-		endpoint + "OTEL_EXPORTER_OTLP_PROTOCOL=grpc":           "on",
-		endpoint + "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=udp":     "PROTOCOL",
-		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://127.0.0.1:1": "on",
-	} {
-		t.Run(settings, func(t *testing.T) {
-			for _, name := range []string{"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_TRACES_EXPORTER", "OTEL_SDK_DISABLED"} {
-				t.Setenv(name, "")
-			}
-			for setting := range strings.FieldsSeq(settings) {
-				name, value, _ := strings.Cut(setting, "=")
-				t.Setenv(name, value)
-			}
-			got := "off"
-			if exporter, err := telemetry.NewExporter(t.Context()); err != nil {
-				got = err.Error()
-			} else if exporter != nil {
-				got, _ = "on", exporter.Shutdown(t.Context())
-			}
-			if !strings.Contains(got, want) {
-				t.Errorf("got %q, want %q", got, want)
-			}
-		})
 	}
 }

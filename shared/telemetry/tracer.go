@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -43,17 +42,17 @@ type gangTrace struct {
 	steps atomic.Int64
 }
 
-func newTracer(ctx context.Context, process Process, exporter sdktrace.SpanExporter) (*tracer, error) {
+func newTracer(ctx context.Context, process Process, exporter sdktrace.SpanExporter) *tracer {
 	origin, err := resource.New(ctx, resource.WithTelemetrySDK(), resource.WithAttributes(
 		attribute.String("service.name", process.Name), attribute.String("service.version", process.Version),
 		attribute.String("service.instance.id", process.Identity),
 	), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("reading OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		slog.Warn("Part of OTEL_RESOURCE_ATTRIBUTES is ignored", "error", err)
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn("Tracing failed", "error", err) }))
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(origin), sdktrace.WithIDGenerator(identifiers{}))
-	return &tracer{provider.Tracer("github.com/muster-scheduler/muster"), provider}, nil
+	return &tracer{provider.Tracer("github.com/muster-scheduler/muster"), provider}
 }
 
 func (t *tracer) shutDown(ctx context.Context) {

@@ -39,6 +39,8 @@ type Progress struct {
 	// Group names the PodGroup that the job has already.
 	Group            string
 	Version, Retries int
+	// InitImage replaces DefaultInitImage.
+	InitImage string
 }
 
 // New takes a job that its jobkind.Kind has decoded, and the watcher's model of the same generation.

@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -15,6 +16,9 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
+// DefaultInitImage is training-operator's for the container init-pytorch.
+const DefaultInitImage = "alpine:3.10"
+
 type pytorchJob struct {
 	trainingJob
 	*training.PyTorchJob
@@ -27,7 +31,7 @@ func (j pytorchJob) introduce(pod *corev1.Pod, slot events.Slot) {
 		master, port, rank := j.firstPod(masterTask), j.port(masterTask, training.PyTorchJobDefaultPortName), slot.Index
 		if slot.Task == workerTask {
 			rank++
-			addInitContainer(pod, awaitName(master))
+			addInitContainer(pod, awaitName(master, cmp.Or(j.InitImage, DefaultInitImage)))
 		}
 		processes, err := strconv.Atoi(ptr.Deref(j.Spec.NprocPerNode, ""))
 		if err != nil { // such as "auto"
@@ -87,12 +91,12 @@ func (j pytorchJob) autoscaler() []metav1.Object {
 }
 
 // awaitName holds a pod until a host's name resolves, for 200 s at a time.
-func awaitName(host string) corev1.Container {
+func awaitName(host, image string) corev1.Container {
 	amounts := func(cpu, memory string) corev1.ResourceList {
 		return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
 	}
 	return corev1.Container{
-		Name: "init-pytorch", Image: "alpine:3.10", ImagePullPolicy: corev1.PullIfNotPresent,
+		Name: "init-pytorch", Image: image, ImagePullPolicy: corev1.PullIfNotPresent,
 		Command:   retryCommand(100, `nslookup "$1"`, host),
 		Resources: corev1.ResourceRequirements{Requests: amounts("50m", "10Mi"), Limits: amounts("100m", "20Mi")},
 	}
