@@ -77,8 +77,12 @@ type PodGroup struct {
 	// Protected is set if none of its pods may be evicted.
 	Protected bool `json:"protected,omitempty"`
 	// Unsupported names a field in use that Muster does not implement.
-	Unsupported string                    `json:"unsupported,omitempty"`
-	Status      scheduling.PodGroupStatus `json:"status,omitzero"`
+	Unsupported string `json:"unsupported,omitempty"`
+	// Fault names a value of the spec that cannot be used, and is missing from the fields above.
+	Fault  string                    `json:"fault,omitempty"`
+	Status scheduling.PodGroupStatus `json:"status,omitzero"`
+	// StatusUnreadable is set if Status lacks a value that could not be read. It is then written anew.
+	StatusUnreadable bool `json:"statusUnreadable,omitempty"`
 }
 
 // Owner is the controller of an object, in the same namespace.

@@ -60,6 +60,8 @@ type Job struct {
 	// The kind has one of these. All of Kubeflow's kinds share the form of MPIJob's.
 	VolcanoStatus  batch.JobStatus `json:"volcanoStatus,omitzero"`
 	KubeflowStatus mpi.JobStatus   `json:"kubeflowStatus,omitzero"`
+	// StatusUnreadable is set if that lacks a value that could not be read. It is then written anew.
+	StatusUnreadable bool `json:"statusUnreadable,omitempty"`
 }
 
 // TaskMinimumsApply reports whether the gang needs each task's Minimum. As in Volcano, that is so if their sum is within the job's.

@@ -108,6 +108,10 @@ func decodeBatch[T any, P interface {
 		Events []P `json:"events"`
 	}
 	err := json.Unmarshal(payload, &batch)
+	if err != nil {
+		batch.Events = nil
+		err = json.Unmarshal(withNearestTimes(payload), &batch)
+	}
 	if batch.Version > FormatVersion || (err == nil && batch.Version < 1) {
 		err = fmt.Errorf("the format version is %d, and this Muster reads version %d", batch.Version, FormatVersion)
 	}

@@ -108,6 +108,8 @@ func (u users) checkPod(pod *corev1.Pod) {
 func (u users) checkGroup(group *scheduling.PodGroup, queues map[string]bool) {
 	if fact, projected := watcher.Project(group).(*events.PodGroup); projected && fact.Unsupported != "" {
 		u.add(Problem, "PodGroups with "+fact.Unsupported, "Muster does not place such gangs", group)
+	} else if projected && fact.Fault != "" {
+		u.add(Problem, "PodGroups with a value that cannot be used", fmt.Sprintf("Their gangs wait: %q", fact.Fault), group)
 	} else if projected && !queues[fact.Queue] {
 		u.add(Warning, fmt.Sprintf("PodGroups of the queue %q", fact.Queue), "It does not exist, so they wait", group)
 	}
@@ -115,6 +117,9 @@ func (u users) checkGroup(group *scheduling.PodGroup, queues map[string]bool) {
 }
 
 func (u users) checkQueue(queue *scheduling.Queue) {
+	if fact, projected := watcher.Project(queue).(*events.Queue); projected && fact.Fault != "" {
+		u.add(Problem, "queues with a value that cannot be used", fmt.Sprintf("Their gangs wait: %q", fact.Fault), queue)
+	}
 	if len(queue.Spec.ExtendClusters) > 0 {
 		u.add(Warning, "queues with extendClusters", "Muster schedules one cluster", queue)
 	}

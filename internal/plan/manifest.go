@@ -94,9 +94,9 @@ var knownTypes = sync.OnceValue(func() *runtime.Scheme {
 func typed(object *unstructured.Unstructured, like runtime.Object) (metav1.Object, error) {
 	empty := func() metav1.Object { return reflect.New(reflect.TypeOf(like).Elem()).Interface().(metav1.Object) }
 	document, decoded := events.JSON(object.Object), empty()
-	unknown, err := strictjson.UnmarshalStrict(document, decoded)
-	if err != nil {
-		return nil, blame.Field(document, func(part []byte) error { return strictjson.UnmarshalCaseSensitivePreserveInts(part, empty()) })
+	if faults, _ := blame.Decode(document, empty()); len(faults) > 0 {
+		return nil, faults[0]
 	}
-	return decoded, errors.Join(unknown...)
+	unknown, err := strictjson.UnmarshalStrict(document, decoded)
+	return decoded, errors.Join(append(unknown, err)...)
 }

@@ -45,7 +45,7 @@ func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.R
 func (t *turn) attempt(solve solver, minimum cluster.Minimum, count int) *events.Reason {
 	t.failed = nil
 	ceilings, closed := t.ceilings()
-	if closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
+	if closed = cmp.Or(t.gang.Fault(), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		return closed
 	}
 	bound := t.maskOf(t.place)

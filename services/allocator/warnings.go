@@ -26,16 +26,20 @@ func (t *turn) unknownRoles() error {
 }
 
 func (t *turn) warningDecision() events.Event {
-	if t.warning == nil {
+	cause, message := "InvalidTaskTopology", ""
+	switch fault := t.gang.Fault(); {
+	case fault != nil: // a gang that runs has no other way to hear of it
+		cause, message = string(fault.Cause), reason.Message(fault)
+	case t.warning == nil:
 		return nil
+	case t.topology == nil:
+		message = "Task topology is ignored: " + t.warning.Error()
+	default:
+		message = "A role is ignored: " + t.warning.Error()
 	}
-	consequence := "Task topology is ignored: "
-	if t.topology != nil {
-		consequence = "A role is ignored: "
-	}
-	message := reason.Clip(consequence+t.warning.Error(), reason.MaxBytes)
+	message = reason.Clip(message, reason.MaxBytes)
 	if old := t.gang.Warning; old != nil && old.Message == message {
 		return nil
 	}
-	return &events.Warning{Group: t.gang.Group.Object, Reason: "InvalidTaskTopology", Message: message}
+	return &events.Warning{Group: t.gang.Group.Object, Reason: cause, Message: message}
 }

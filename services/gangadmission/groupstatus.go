@@ -43,7 +43,7 @@ func (s shell) syncGroupStatus(gang *cluster.Gang) {
 		delay = 0 // an operator may be waiting for this to create the pods
 	case status.Phase != old.Phase || !slices.Equal(status.Conditions, old.Conditions):
 		delay = phaseDelay
-	case status.Running != old.Running || status.Succeeded != old.Succeeded || status.Failed != old.Failed:
+	case status.Running != old.Running || status.Succeeded != old.Succeeded || status.Failed != old.Failed || group.StatusUnreadable:
 		delay = detailDelay
 	default:
 		s.Actions.Cancel(key)

@@ -28,6 +28,8 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 		return hold.LostAt.IsZero() && gang.Roles[hold.Role][cluster.Waiting] > 0
 	})
 	switch {
+	case gang.Group.Fault != "" && placed+pods[cluster.Assigned] == 0 && previous != scheduling.PodGroupCompleted:
+		return scheduling.PodGroupPending
 	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
 		return scheduling.PodGroupCompleted
 	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !memberIsComing:

@@ -73,7 +73,7 @@ func queueKey(verb string, queue *cluster.Queue) actions.Key {
 func (s shell) syncQueueStatus(queue *cluster.Queue) {
 	key := queueKey("queue-status", queue)
 	object, old, allocated, groups := queue.Object, queue.Status, queue.Total.Used, maps.Clone(queue.Groups)
-	if old.State != "" && slices.Equal(old.Allocated, allocated) && maps.Equal(old.Groups, groups) {
+	if old.State != "" && !queue.StatusUnreadable && slices.Equal(old.Allocated, allocated) && maps.Equal(old.Groups, groups) {
 		s.Actions.Cancel(key)
 		return
 	}

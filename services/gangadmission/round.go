@@ -1,6 +1,7 @@
 package gangadmission
 
 import (
+	"cmp"
 	"slices"
 
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -117,7 +118,7 @@ func (d *desk) serve() {
 // whyNot returns the reason why a group cannot be admitted, and makes it wait for that to change.
 func (d *desk) whyNot(p *place) *events.Reason {
 	ceilings, closed := d.ledger.Ceilings(p.Queue)
-	if closed != nil {
+	if closed = cmp.Or(p.Gang.Fault(), closed); closed != nil {
 		return closed
 	}
 	if d.fifo && d.blocked {

@@ -50,7 +50,7 @@ func (s *shell) syncStatus(job *cluster.Job, pods *roster) {
 func writeStatus[Status any](s *shell, job *cluster.Job, old, status Status, newPhase bool) {
 	action := actions.Action{Key: actions.Key{Verb: verbStatus, Object: job.UID}, Delay: detailDelay}
 	switch {
-	case events.Same(old, status):
+	case events.Same(old, status) && !job.StatusUnreadable:
 		s.Actions.Cancel(action.Key)
 		return
 	case isCurrent(job) && !isRecorded(job):

@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
@@ -40,12 +40,14 @@ func projectJob(kind jobkind.Kind, object *unstructured.Unstructured) *events.Jo
 		return nil
 	}
 	fact := &events.Job{Object: identify(object), Kind: kind.Name, Generation: object.GetGeneration(), Created: object.GetCreationTimestamp().UTC()}
-	// The status is read on its own, since a job whose spec is at fault has one too. One that does not parse is rewritten.
-	if status, isMap := object.Object["status"].(map[string]any); isMap && kind.Name == events.KindVolcano {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &fact.VolcanoStatus)
-	} else if isMap {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &fact.KubeflowStatus)
+	// The status is read on its own, since a job whose spec is at fault has one too.
+	var status any = &fact.KubeflowStatus
+	if kind.Name == events.KindVolcano {
+		status = &fact.VolcanoStatus
 	}
+	faults, err := blame.Decode(events.JSON(object.Object["status"]), status)
+	fact.StatusUnreadable = err != nil || len(faults) > 0
+	tame(fact)
 	job, err := kind.Decode(object)
 	return describe(fact, job, err)
 }

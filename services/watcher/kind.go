@@ -25,6 +25,7 @@ func kindOf[Object metav1.Object, T any, Fact interface {
 }](project func(Object) Fact, list func(clients) lister) kind {
 	return kind{subject: Fact(nil).Subject(), lister: list, project: func(object metav1.Object) events.Fact {
 		if typed, ours := object.(Object); ours {
+			tame(typed)
 			if fact := project(typed); fact != nil {
 				return fact
 			}

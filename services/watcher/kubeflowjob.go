@@ -12,6 +12,7 @@ import (
 	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 	"github.com/muster-scheduler/muster/shared/jobspec"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
@@ -24,6 +25,11 @@ func modelOfMPIJob(job *mpi.MPIJob) *events.Job {
 	job = job.DeepCopy()
 	mpi.SetDefaults_MPIJob(job)
 	bare := &events.Job{Object: identify(job), Kind: events.KindMPI, Generation: job.Generation, Created: job.CreationTimestamp.UTC(), KubeflowStatus: job.Status}
+	faults := blame.Of(job)
+	bare.StatusUnreadable = faults.In("status") != nil
+	if fault := faults.BeyondStatus(); fault != nil {
+		return describe(bare, job, fault)
+	}
 	return describe(bare, job, jobspec.ValidateMPIJob(job).ToAggregate())
 }
 

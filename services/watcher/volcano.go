@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -17,6 +19,7 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		return nil
 	}
 	annotation := func(key string) string { return reason.Clip(group.Annotations[key], events.MaxTopologyBytes+8) }
+	faults := blame.Of(group)
 	fact := &events.PodGroup{
 		Object:        identify(group),
 		Generation:    group.Generation,
@@ -34,7 +37,10 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		Network:   group.Spec.NetworkTopology,
 		Subgroups: group.Spec.SubGroupPolicy,
 		Protected: forbidsEviction(group),
+		Fault:     faultText(faults.BeyondStatus()),
 		Status:    group.Status,
+
+		StatusUnreadable: faults.In("status") != nil,
 	}
 	for role, minimum := range group.Spec.MinTaskMember {
 		if minimum > 0 {
@@ -45,6 +51,13 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		fact.MinResources = quotaResources(*group.Spec.MinResources)
 	}
 	return fact
+}
+
+func faultText(fault *field.Error) string {
+	if fault == nil {
+		return ""
+	}
+	return reason.Clip(fault.Error(), reason.MaxBytes/2)
 }
 
 // quotaResources reads a list that may use the keys of a ResourceQuota. Only requests count.

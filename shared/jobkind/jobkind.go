@@ -13,9 +13,7 @@ import (
 	training "github.com/kubeflow/training-operator/pkg/apis/kubeflow.org/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -55,11 +53,12 @@ func kind[T any, Job interface {
 		Name: name, Type: kind, Resource: kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s"), Container: container,
 		Decode: func(object *unstructured.Unstructured) (metav1.Object, error) {
 			job := Job(new(T))
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, job); err != nil {
-				if fault := blame.Field(events.JSON(object.Object), func(part []byte) error { return json.Unmarshal(part, new(T)) }); fault != nil {
-					return nil, fault
-				}
+			faults, err := blame.Decode(events.JSON(object.Object), job)
+			if err != nil {
 				return nil, err
+			}
+			if fault := faults.BeyondStatus(); fault != nil {
+				return nil, fault
 			}
 			// Kubeflow's defaulting panics on some jobs that are not valid.
 			if errs := validate(job); len(errs) > 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	mpiclient "github.com/kubeflow/mpi-operator/pkg/client/clientset/versioned"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,13 +15,16 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 	busclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/bus/v1alpha1"
 	volcanoclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/scheduling/v1beta1"
 	topologyclient "volcano.sh/apis/pkg/client/clientset/versioned/typed/topology/v1alpha1"
 )
 
-// Clients share one connection to the API server.
+// Clients share one connection to the API server. Those of custom resources leave out the values
+// that they cannot read, which blame.Of lists, so that no object fails a request.
 type Clients struct {
 	kubernetes.Interface
 	Volcano  volcanoclient.SchedulingV1beta1Interface
@@ -44,16 +48,18 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	if err != nil {
 		return nil, err
 	}
-	volcano, volcanoErr := volcanoclient.NewForConfigAndClient(config, http)
-	topology, topologyErr := topologyclient.NewForConfigAndClient(config, http)
-	bus, busErr := busclient.NewForConfigAndClient(config, http)
-	mpi, mpiErr := mpiclient.NewForConfigAndClient(config, http)
+	volcano, volcanoErr := customClient(config, http, scheduling.SchemeGroupVersion)
+	network, topologyErr := customClient(config, http, topology.SchemeGroupVersion)
+	commands, busErr := customClient(config, http, bus.SchemeGroupVersion)
+	kubeflow, mpiErr := customClient(config, http, mpi.SchemeGroupVersion)
 	untyped, untypedErr := dynamic.NewForConfigAndClient(config, http)
 	meta, metaErr := metadata.NewForConfigAndClient(config, http)
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := kubernetes.NewForConfigAndClient(config, http)
-	return &Clients{Interface: core, Volcano: volcano, Topology: topology, Bus: bus, MPI: mpi, Dynamic: untyped, Metadata: meta, Host: config.Host},
-		errors.Join(volcanoErr, topologyErr, busErr, mpiErr, untypedErr, metaErr, coreErr)
+	return &Clients{
+		Interface: core, Volcano: volcanoclient.New(volcano), Topology: topologyclient.New(network), Bus: busclient.New(commands),
+		MPI: mpiclient.New(kubeflow), Dynamic: untyped, Metadata: meta, Host: config.Host,
+	}, errors.Join(volcanoErr, topologyErr, busErr, mpiErr, untypedErr, metaErr, coreErr)
 }
 
 // CheckCRDs returns an error unless the cluster serves Volcano's PodGroups and Queues.

@@ -10,6 +10,8 @@ import (
 // Fault says what is wrong with a queue that exists, and what is done about it. It is empty for a sound queue.
 func Fault(state *cluster.State, queue *cluster.Queue) string {
 	switch {
+	case queue.Fault != "":
+		return fmt.Sprintf("Its groups wait until it is mended: %s.", queue.Fault)
 	case queue.InCycle:
 		return fmt.Sprintf("Its parent %q leads back to it, so it counts as a child of %q.", queue.Parent, events.RootQueue)
 	case queue.Up == nil && queue.Parent != "":

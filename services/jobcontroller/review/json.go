@@ -26,14 +26,22 @@ func encode[T any](value T) []byte {
 
 // decodeRequest returns no old object for a create, or if the stored one is unreadable.
 func decodeRequest[T any](request admission.Request) (object, old *T, unreadable *field.Error) {
-	object, old = new(T), new(T)
-	if json.Unmarshal(request.OldObject.Raw, old) != nil {
-		old = nil
+	old, _ = decode[T](request.OldObject.Raw)
+	object, unreadable = decode[T](request.Object.Raw)
+	return object, old, unreadable
+}
+
+// decode overlooks what cannot be read in the status, which is not the user's to mend.
+func decode[T any](document []byte) (*T, *field.Error) {
+	object := new(T)
+	faults, err := blame.Decode(document, object)
+	if err != nil {
+		return nil, field.InternalError(specPath, err)
 	}
-	if json.Unmarshal(request.Object.Raw, object) != nil {
-		return nil, nil, blame.Field(request.Object.Raw, func(part []byte) error { return json.Unmarshal(part, new(T)) })
+	if fault := faults.BeyondStatus(); fault != nil {
+		return nil, fault
 	}
-	return object, old, nil
+	return object, nil
 }
 
 // defaulting patches in what setDefaults adds, and leaves the rest as the user wrote it. Writing the
