@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,13 +20,16 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// bindTries is how often a bind is refused before the member is placed elsewhere.
-const bindTries = 3
-
-var errGroupChanged = fmt.Errorf("%w: the PodGroup was deleted or changed", kube.ErrOvertaken)
+const (
+	// bindTries is how often a bind is refused before the member is placed elsewhere.
+	bindTries = 3
+	// longestStall is how long a bind may meet internal errors before they count as refusals.
+	longestStall = 2 * time.Minute
+)
 
 // bindKey also serves the writes to a pod's claims, so that none of them overlaps its bind.
 func bindKey(pod *cluster.Pod) actions.Key { return actions.Key{Verb: "bind", Object: pod.UID} }
@@ -47,43 +50,20 @@ func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 	for _, gang := range slices.SortedFunc(maps.Keys(byGang), func(a, b *cluster.Gang) int {
 		return cmp.Or(cmp.Compare(priority(b), priority(a)), cluster.ByArrival(a, b))
 	}) {
-		check := &groupCheck{shell: s, placement: gang.Placement, passed: gang.Tally[cluster.Bound] > 0}
+		check := &groupCheck{shell: s, placement: gang.Placement, begun: gang.Tally[cluster.Bound] > 0}
+		checkKey := actions.Key{Verb: "confirm-podgroup", Object: gang.Placement.Group.UID, Part: string(byGang[gang][0].UID)}
+		if !check.begun {
+			s.Actions.Want(actions.Action{Key: checkKey, Namespace: gang.Key.Namespace, Run: check.run})
+		}
 		claims := map[types.UID][]events.Preparation{}
 		for _, p := range gang.Placement.Claims {
 			claims[p.Pod] = append(claims[p.Pod], p)
 		}
 		for _, pod := range byGang[gang] {
 			b := &bind{groupCheck: check, pod: pod.Pod, assignment: pod.Assignment, claims: claims[pod.UID]}
-			s.Actions.Want(actions.Action{Key: bindKey(pod), Run: b.run})
+			s.Actions.Want(actions.Action{Key: bindKey(pod), Namespace: pod.Namespace, After: checkKey, Run: b.run})
 		}
 	}
-}
-
-// groupCheck confirms, once before a gang's first bind, that its PodGroup is still the one that was placed.
-type groupCheck struct {
-	shell
-	placement *events.Placement
-
-	mu     sync.Mutex
-	passed bool
-}
-
-func (c *groupCheck) confirm(ctx context.Context) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.passed {
-		return nil
-	}
-	group := c.placement.Group
-	live, err := c.Kube.Volcano.PodGroups(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("confirming the PodGroup: %w", err)
-	}
-	if err != nil || live.UID != group.UID || live.DeletionTimestamp != nil || int(live.Spec.MinMember) > c.placement.MinMember {
-		return errGroupChanged
-	}
-	c.passed = true
-	return nil
 }
 
 // bind is one assignment being carried out. It ends with the pod bound or its claims written, or with a Refusal in the log.
@@ -93,10 +73,12 @@ type bind struct {
 	claims     []events.Preparation
 	assignment events.Assignment
 	refusals   int
+	// failingSince is when it first failed, in any way.
+	failingSince time.Time
 }
 
 func (b *bind) write(ctx context.Context) error {
-	if err := b.confirm(ctx); err != nil {
+	if err := b.begin(ctx); err != nil {
 		return err
 	}
 	if b.assignment.Preparing {
@@ -112,18 +94,12 @@ func (b *bind) write(ctx context.Context) error {
 }
 
 func (b *bind) prepare(ctx context.Context) error {
-	for _, p := range b.claims {
-		var err error
+	return actions.Each(ctx, b.claims, func(ctx context.Context, p events.Preparation) error {
 		if p.Device {
-			err = devices.Prepare(ctx, b.Kube, b.pod.Object, p)
-		} else {
-			err = volumes.Prepare(ctx, b.Kube, p, b.placement.Stamp())
+			return devices.Prepare(ctx, b.Kube, b.pod.Object, p)
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return volumes.Prepare(ctx, b.Kube, p, b.placement.Stamp())
+	})
 }
 
 func (b *bind) run(ctx context.Context) error {
@@ -132,9 +108,15 @@ func (b *bind) run(ctx context.Context) error {
 	}
 	err := b.write(ctx)
 	if b.assignment.Preparing && apierrors.IsConflict(err) {
-		return err // the members that share a claim write to it in turn
+		return err // another member that shares the claim came first
 	}
-	if err == nil || !isRefusal(err) {
+	if err == nil {
+		b.announce()
+		return nil
+	}
+	retried := !b.failingSince.IsZero()
+	b.failingSince = cmp.Or(b.failingSince, time.Now())
+	if !b.isRefusal(err) {
 		return err
 	}
 	// An earlier try may have landed after all. Room is given up only for a pod that is seen not to be bound.
@@ -145,6 +127,9 @@ func (b *bind) run(ctx context.Context) error {
 	case getErr != nil:
 		return getErr
 	case live.Spec.NodeName != "":
+		if retried && live.Spec.NodeName == b.assignment.Node {
+			b.announce()
+		}
 		return nil
 	case live.DeletionTimestamp == nil:
 		if b.refusals++; b.refusals < bindTries {
@@ -158,9 +143,16 @@ func (b *bind) run(ctx context.Context) error {
 	return b.Report(ctx, refusal)
 }
 
-// isRefusal tells an answer about this bind from an API server that is busy or away, which is simply waited for.
-func isRefusal(err error) bool {
-	var status apierrors.APIStatus
-	return errors.Is(err, kube.ErrOvertaken) || (errors.As(err, &status) && !apierrors.IsTooManyRequests(err) &&
-		!apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsServiceUnavailable(err))
+func (b *bind) isRefusal(err error) bool {
+	return errors.Is(err, kube.ErrOvertaken) || kube.IsRefusal(err) || (apierrors.IsInternalError(err) && time.Since(b.failingSince) > longestStall)
+}
+
+// announce uses the words of kube-scheduler and Volcano, from which some tools read the node.
+func (b *bind) announce() {
+	if !b.assignment.Preparing {
+		b.notices.Post(notices.Notice{
+			Kind: notices.Pod, Object: b.pod.Object, Type: corev1.EventTypeNormal, Reason: "Scheduled", Rank: notices.Routine,
+			Message: fmt.Sprintf("Successfully assigned %s to %s", b.pod.Key(), b.assignment.Node),
+		}.Now())
+	}
 }

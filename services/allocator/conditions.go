@@ -13,11 +13,17 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
-const reasonDelay = 500 * time.Millisecond
+const (
+	// reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
+	reasonDelay = 500 * time.Millisecond
+	// The Events of a gang with more pods than largeGang go behind those of smaller ones.
+	largeGang        = 64
+	failedScheduling = "FailedScheduling"
+)
 
 // podWord is what a waiting pod is told.
 type podWord struct {
@@ -45,15 +51,21 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 	why := s.whyWaiting(pod)
 	if why == nil {
 		s.Actions.Cancel(key)
+		s.notices.Withdraw(pod.UID, failedScheduling)
 		return
 	}
 	word := podWord{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
+	notice := notices.Warning(notices.Pod, pod.Object, failedScheduling, word.message)
+	if notice.Rank = notices.Echo; len(pod.Gang.Pods) > largeGang {
+		notice.Rank = notices.MassEcho
+	}
+	s.notices.Post(notice)
 	if pod.Told == events.Digest(word.code, word.message, word.node) {
 		s.Actions.Cancel(key)
 		return
 	}
 	object := pod.Object
-	s.Actions.Want(actions.Action{Key: key, Delay: reasonDelay, Run: func(ctx context.Context) error {
+	s.Actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
 		return s.tell(ctx, object, word)
 	}})
 }

@@ -1,41 +1,37 @@
 package allocator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-const (
-	parallelEvictions = 16
-	// secondThoughts lets the next rounds, and facts on their way, show that a victim is not needed after all.
-	secondThoughts = 100 * time.Millisecond
-)
+// secondThoughts lets the next rounds, and facts on their way, show that a victim is not needed after all.
+const secondThoughts = 100 * time.Millisecond
 
 // eviction is one gang's victims being evicted.
 type eviction struct {
 	shell
 	taker   events.Object
 	victims []events.Victim
-	// pods are those that still run. intact are those of them whose gang has lost none yet.
-	pods   []events.Object
+	// doomed are the pods that still run, and untried those that have yet to pass a dry run.
+	doomed, untried sweep
+	// intact are the pods whose gang has lost none yet.
 	intact cluster.Set[types.UID]
 	// unbound are the members that a gang which is released lacks.
 	unbound []events.Object
@@ -57,7 +53,7 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 				running = append(running, pod.Object)
 			}
 		}
-		e.pods = append(e.pods, running...)
+		e.doomed.pods = append(e.doomed.pods, running...)
 		if !victim.Whole || len(running) == len(victim.Pods) {
 			for _, pod := range running {
 				e.intact.Add(pod.UID)
@@ -67,28 +63,44 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 			e.unbound = unboundPods(gang)
 		}
 	}
-	if len(e.pods) == 0 {
+	if len(e.doomed.pods) == 0 {
 		s.Actions.Cancel(key)
+		delete(s.evicting, gang.Key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, NotBefore: time.Now().Add(secondThoughts), Run: e.run})
+	if s.isAnySpared(s.evicting[gang.Key], e.doomed.pods) {
+		s.Actions.Cancel(key) // the check of the earlier plan may be under way still
+	}
+	e.untried, s.evicting[gang.Key] = e.doomed, e.doomed.pods
+	s.Actions.Want(actions.Action{Key: key, Namespace: gang.Key.Namespace, NotBefore: time.Now().Add(secondThoughts), Run: e.run})
+}
+
+// isAnySpared reports whether a pod that still runs is among the old victims, and not the new.
+func (s shell) isAnySpared(old, victims []events.Object) bool {
+	doomed := sets.New(victims...)
+	return slices.ContainsFunc(old, func(victim events.Object) bool {
+		pod := s.State.Pods[victim.UID]
+		return pod != nil && pod.Stage == cluster.Bound && !doomed.Has(victim)
+	})
 }
 
 func (e *eviction) run(ctx context.Context) error {
 	if !e.checked {
 		// A gang that has lost a pod is lost whatever the check says. Any other is evicted only for a plan that is still complete.
 		err := e.check(ctx)
-		if errors.As(err, &e.refusal) {
-			e.pods, err = slices.DeleteFunc(e.pods, func(pod events.Object) bool { return e.intact.Has(pod.UID) }), nil
-		} else if err == nil {
-			err = e.announce(ctx)
-		}
-		if err != nil {
+		switch {
+		case actions.IsCancelled(ctx):
+			return nil
+		case errors.As(err, &e.refusal):
+			e.doomed.skip(e.intact)
+		case err != nil:
 			return err
+		default:
+			e.announce()
 		}
 		e.checked = true
 	}
-	if err := e.evict(ctx, e.pods, nil); err != nil && !errors.As(err, &e.refusal) {
+	if err := e.doomed.do(ctx, e.evictor()); err != nil && !errors.As(err, &e.refusal) {
 		return err
 	}
 	if e.refusal == nil {
@@ -97,67 +109,38 @@ func (e *eviction) run(ctx context.Context) error {
 	return e.Report(ctx, &events.Refusal{Group: e.taker, Assignment: events.Assignment{Pod: e.refusal.pod}, Error: reason.Clip(e.refusal.Error(), reason.MaxBytes/2)})
 }
 
-// refusedError is an answer that trying again will not change.
-type refusedError struct {
-	pod   types.UID
-	cause error
-}
-
-func (r *refusedError) Error() string { return r.cause.Error() }
-
-// check confirms that the room is still wanted, and that the API server would allow every eviction.
+// check confirms that the API server would allow every eviction, and then, since that may take long, that the room is still wanted.
 func (e *eviction) check(ctx context.Context) error {
-	live, err := e.Kube.Volcano.PodGroups(e.taker.Namespace).Get(ctx, e.taker.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || (err == nil && (live.UID != e.taker.UID || live.DeletionTimestamp != nil)) {
-		err = errGroupChanged
+	if err := e.untried.do(ctx, e.evictor(metav1.DryRunAll)); err != nil {
+		return err
 	}
+	err := e.confirmGroup(ctx, e.taker, anyMinimum)
 	if err == nil {
 		err = e.confirmUnbound(ctx, e.unbound)
 	}
 	if errors.Is(err, kube.ErrOvertaken) {
-		return &refusedError{e.pods[0].UID, err}
-	} else if err != nil {
+		return &refusedError{e.doomed.pods[0].UID, err}
+	}
+	return err
+}
+
+func (e *eviction) announce() {
+	for _, victim := range e.victims {
+		e.notices.Post(notices.Warning(notices.PodGroup, victim.Group, string(victim.Grounds), reason.Eviction(victim.Grounds, e.taker.Key().String())).Now())
+	}
+}
+
+func (e *eviction) evictor(dryRun ...string) func(context.Context, events.Object) error {
+	return func(ctx context.Context, pod events.Object) error {
+		options := kube.DeleteOnly(pod.UID)
+		options.DryRun = dryRun
+		// The client would wait out a budget that its controller has not seen yet.
+		err := kube.IgnoreGone(e.Kube.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).
+			MaxRetries(0).Do(ctx).Error())
+		if apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || (kube.IsRefusal(err) && !kube.IsRace(err)) {
+			return &refusedError{pod.UID, fmt.Errorf("evicting %s: %w", pod.Key(), err)}
+		}
 		return err
 	}
-	return e.evict(ctx, e.pods, []string{metav1.DryRunAll})
-}
-
-func (e *eviction) announce(ctx context.Context) error {
-	var group errgroup.Group
-	group.SetLimit(parallelEvictions)
-	for _, victim := range e.victims {
-		group.Go(func() error {
-			err := e.Kube.Post(ctx, kube.Notice{
-				Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: victim.Group, Type: corev1.EventTypeWarning,
-				Reason: string(victim.Grounds), Message: reason.Eviction(victim.Grounds, e.taker.Key().String()),
-			})
-			if isRefusal(err) {
-				return nil // a namespace that takes no Event is no reason to hold back
-			}
-			return err
-		})
-	}
-	return group.Wait()
-}
-
-// evict tries every pod. It returns a refusal only if no other pod is left to try again.
-func (e *eviction) evict(ctx context.Context, pods []events.Object, dryRun []string) error {
-	var group errgroup.Group
-	group.SetLimit(parallelEvictions)
-	refusals := make([]error, len(pods))
-	for i, pod := range pods {
-		group.Go(func() error {
-			options := kube.DeleteOnly(pod.UID)
-			options.DryRun = dryRun
-			// The client would wait out a budget that its controller has not seen yet.
-			err := kube.IgnoreGone(e.Kube.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-				Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).
-				MaxRetries(0).Do(ctx).Error())
-			if apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || (isRefusal(err) && !apierrors.IsConflict(err)) {
-				refusals[i], err = &refusedError{pod.UID, fmt.Errorf("evicting %s: %w", pod.Key(), err)}, nil
-			}
-			return err
-		})
-	}
-	return cmp.Or(group.Wait(), cmp.Or(refusals...))
 }

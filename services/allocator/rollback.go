@@ -2,17 +2,14 @@ package allocator
 
 import (
 	"context"
-	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 )
 
 // syncRollback deletes the pods that a failed placement bound, and no others.
@@ -23,63 +20,39 @@ func (s shell) syncRollback(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	var doomed []events.Object
+	doomed := &sweep{}
 	for _, member := range plan.Members {
 		if pod := gang.Pods[member.Pod]; pod != nil && pod.Stage == cluster.Bound {
-			doomed = append(doomed, pod.Object)
+			doomed.pods = append(doomed.pods, pod.Object)
 		}
+	}
+	if len(doomed.pods) == 0 {
+		s.Actions.Cancel(key)
+		return
 	}
 	unbound := unboundPods(gang)
-	if len(doomed) > 0 {
-		s.Actions.Want(actions.Action{Key: key, Run: func(ctx context.Context) error { return s.rollBack(ctx, plan, doomed, unbound) }})
-	}
+	s.Actions.Want(actions.Action{Key: key, Namespace: gang.Key.Namespace, Run: func(ctx context.Context) error { return s.rollBack(ctx, plan, doomed, unbound) }})
 }
 
-func unboundPods(gang *cluster.Gang) (unbound []events.Object) {
-	for _, pod := range gang.Pods {
-		if pod.Node == "" {
-			unbound = append(unbound, pod.Object)
-		}
-	}
-	return unbound
-}
-
-// confirmUnbound sees that a gang has not become whole: facts may lag, and a deletion cannot be undone.
-func (s shell) confirmUnbound(ctx context.Context, pods []events.Object) error {
-	for _, pod := range pods {
-		live, err := s.Kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
-		if err == nil && live.Spec.NodeName != "" {
-			err = fmt.Errorf("%w: a member has been bound", kube.ErrOvertaken)
-		}
-		if kube.IgnoreGone(err) != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed, unbound []events.Object) error {
+func (s shell) rollBack(ctx context.Context, plan *events.Placement, doomed *sweep, unbound []events.Object) error {
 	if err := s.confirmUnbound(ctx, unbound); err != nil {
 		return err
 	}
-	group, err := s.Kube.Volcano.PodGroups(plan.Group.Namespace).Get(ctx, plan.Group.Name, metav1.GetOptions{})
-	if err != nil || group.UID != plan.Group.UID {
-		return kube.IgnoreGone(err)
+	if err := s.confirmGroup(ctx, plan.Group, anyMinimum); err != nil {
+		return kube.IgnoreOvertaken(err)
 	}
-	if err := s.deletePods(ctx, doomed); err != nil {
+	if err := doomed.do(ctx, s.deletePod); err != nil {
 		return err
 	}
-	return s.Kube.Post(ctx, kube.Notice{
-		Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: plan.Group, Type: corev1.EventTypeWarning, Reason: "RolledBack",
-		Message: "The gang could not be bound whole, so the pods that had been bound were deleted: " + plan.Trouble.Error,
-	})
+	s.notices.Post(notices.Warning(notices.PodGroup, plan.Group, "RolledBack",
+		"The gang could not be bound whole, so the pods that had been bound were deleted: "+plan.Trouble.Error).Now())
+	return nil
 }
 
-func (s shell) deletePods(ctx context.Context, pods []events.Object) error {
-	for _, pod := range pods {
-		if err := s.Kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID)); kube.IgnoreGone(err) != nil {
-			return err
-		}
+func (s shell) deletePod(ctx context.Context, pod events.Object) error {
+	err := kube.IgnoreGone(s.Kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID)))
+	if kube.IsRefusal(err) {
+		return &refusedError{pod.UID, err}
 	}
-	return nil
+	return err
 }

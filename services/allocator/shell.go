@@ -3,16 +3,14 @@ package allocator
 import (
 	"context"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/devices"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
@@ -22,15 +20,21 @@ func Service() runner.Service {
 		Name:    events.Allocator,
 		NewCore: NewCore,
 		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{term, standIns{}, &refusals{}}, nil
+			return shell{
+				Term: term, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions),
+				standIns: standIns{}, refused: &refusals{}, evicting: map[types.NamespacedName][]events.Object{},
+			}, nil
 		},
 	}
 }
 
 type shell struct {
 	runner.Term
+	notices  *notices.Poster
 	standIns standIns
 	refused  *refusals
+	// evicting has the pods that are being evicted for each gang.
+	evicting map[types.NamespacedName][]events.Object
 }
 
 func (s shell) Sync(changes *cluster.Changes) {
@@ -44,7 +48,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	}
 	s.syncStandIns(changes)
 	for gang := range changes.Warned {
-		s.postWarning(gang.Warning)
+		s.notices.Post(notices.Warning(notices.PodGroup, gang.Warning.Group, gang.Warning.Reason, gang.Warning.Message))
 	}
 	var pods cluster.Set[*cluster.Pod]
 	pods.AddAll(changes.Pods)
@@ -77,17 +81,8 @@ func (s shell) syncDevices(pod *cluster.Pod) {
 		return claim != nil && slices.Contains(claim.ReservedFor, fact.UID)
 	}
 	if pod.Stage == cluster.Waiting && slices.ContainsFunc(fact.Devices, reserved) && s.State.Why(pod.Gang) != nil {
-		s.Actions.Want(actions.Action{Key: bindKey(pod), Delay: reasonDelay, Run: func(ctx context.Context) error {
+		s.Actions.Want(actions.Action{Key: bindKey(pod), Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
 			return devices.Release(ctx, s.Kube, fact)
 		}})
 	}
-}
-
-func (s shell) postWarning(warning *events.Warning) {
-	s.Actions.Want(actions.Action{Key: actions.Key{Verb: "warn", Object: warning.Group.UID}, Delay: time.Millisecond, Run: func(ctx context.Context) error {
-		return s.Kube.Post(ctx, kube.Notice{
-			Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: warning.Group,
-			Type: corev1.EventTypeWarning, Reason: warning.Reason, Message: warning.Message,
-		})
-	}})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -52,40 +53,33 @@ func (s shell) syncStandIns(changes *cluster.Changes) {
 
 func (s shell) syncStandInsOf(group types.NamespacedName) {
 	missing := wantedStandIns(s.State.Gangs[group])
-	var surplus, untold []events.Object
+	var surplus, untold sweep
 	for pod := range s.standIns[group] {
 		switch {
 		case missing[pod.Name] == nil:
-			surplus = append(surplus, pod.Object)
+			surplus.pods = append(surplus.pods, pod.Object)
 		case pod.Told == "":
-			untold = append(untold, pod.Object)
+			untold.pods = append(untold.pods, pod.Object)
 		}
 		delete(missing, pod.Name)
 	}
 	key, delay := actions.Key{Verb: "stand-ins", Object: types.UID(group.String())}, reasonDelay
 	switch {
-	case len(missing)+len(surplus)+len(untold) == 0:
+	case len(missing)+len(surplus.pods)+len(untold.pods) == 0:
 		s.Actions.Cancel(key)
 		return
-	case len(surplus)+len(untold) == 0:
+	case len(surplus.pods)+len(untold.pods) == 0:
 		delay = standInDelay
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: delay, Run: func(ctx context.Context) error {
-		if err := s.deletePods(ctx, surplus); err != nil {
+	word := podWord{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
+	s.Actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: delay, Run: func(ctx context.Context) error {
+		if err := surplus.do(ctx, s.deletePod); err != nil {
 			return err
 		}
-		word := podWord{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
-		for _, pod := range untold {
-			if err := s.tell(ctx, pod, word); err != nil {
-				return err
-			}
+		if err := untold.do(ctx, func(ctx context.Context, pod events.Object) error { return s.tell(ctx, pod, word) }); err != nil {
+			return err
 		}
-		for _, name := range slices.Sorted(maps.Keys(missing)) {
-			if err := s.createStandIn(ctx, missing[name]); err != nil {
-				return err
-			}
-		}
-		return nil
+		return actions.Each(ctx, slices.Sorted(maps.Keys(missing)), func(ctx context.Context, name string) error { return s.createStandIn(ctx, missing[name]) })
 	}})
 }
 
@@ -95,10 +89,9 @@ func (s shell) createStandIn(ctx context.Context, pod *corev1.Pod) error {
 		return err
 	}
 	owner := pod.OwnerReferences[0]
-	return s.Kube.Post(ctx, kube.Notice{
-		Kind: scheduling.SchemeGroupVersion.WithKind("PodGroup"), Object: events.Object{UID: owner.UID, Namespace: pod.Namespace, Name: owner.Name},
-		Type: corev1.EventTypeWarning, Reason: "FailedCreateStandIn", Message: reason.Clip("Autoscalers cannot see a member that has no pod yet: "+err.Error(), reason.MaxBytes),
-	})
+	group := events.Object{UID: owner.UID, Namespace: pod.Namespace, Name: owner.Name}
+	s.notices.Post(notices.Warning(notices.PodGroup, group, "FailedCreateStandIn", "Autoscalers cannot see a member that has no pod yet: "+err.Error()).Now())
+	return nil
 }
 
 // wantedStandIns returns none while the gang's real pods lack room too, since autoscalers act on those.

@@ -19,7 +19,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/reason"
+	"github.com/muster-scheduler/muster/shared/notices"
 )
 
 // emptyGroupDelay tells a workload that was scaled to zero from one whose only pod is being replaced.
@@ -32,14 +32,14 @@ func (s shell) syncPlainPod(pod *cluster.Pod) {
 		return
 	}
 	if pod.Gang.Group == nil {
-		s.Actions.Want(actions.Action{Key: createKey(pod.Gang), Run: func(ctx context.Context) error { return s.createGroup(ctx, fact) }})
+		s.Actions.Want(actions.Action{Key: createKey(pod.Gang), Namespace: fact.Namespace, Run: func(ctx context.Context) error { return s.createGroup(ctx, fact) }})
 	}
 	key := actions.Key{Verb: "annotate", Object: fact.UID}
 	if fact.Automatic.Annotated {
 		s.Actions.Cancel(key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: phaseDelay, Run: func(ctx context.Context) error {
+	s.Actions.Want(actions.Action{Key: key, Namespace: fact.Namespace, Delay: phaseDelay, Run: func(ctx context.Context) error {
 		patch := struct {
 			Metadata metav1.ObjectMeta `json:"metadata"`
 		}{metav1.ObjectMeta{UID: fact.UID, Annotations: map[string]string{scheduling.KubeGroupNameAnnotationKey: fact.Group}}}
@@ -76,7 +76,7 @@ func (s shell) syncScaledToZero(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: emptyGroupDelay, Run: func(ctx context.Context) error {
+	s.Actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: emptyGroupDelay, Run: func(ctx context.Context) error {
 		return kube.IgnoreGone(s.Kube.Volcano.PodGroups(group.Namespace).Delete(ctx, group.Name, kube.DeleteOnly(group.UID)))
 	}})
 }
@@ -86,7 +86,9 @@ func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
 	group, err := s.automaticGroup(ctx, pod)
 	if err == nil {
 		if err = s.createWithTopology(ctx, pod, group); apierrors.IsAlreadyExists(err) {
-			if group, err = s.Kube.Volcano.PodGroups(pod.Namespace).Get(ctx, group.Name, metav1.GetOptions{}); err == nil && group.DeletionTimestamp != nil {
+			var live *metav1.PartialObjectMetadata
+			live, err = s.Kube.Metadata.Resource(kube.PodGroups).Namespace(pod.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+			if err == nil && live.DeletionTimestamp != nil {
 				err = errors.New("the previous one is still being deleted")
 			}
 		}
@@ -94,10 +96,8 @@ func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
 	if err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	}
-	return errors.Join(err, s.Kube.Post(ctx, kube.Notice{
-		Kind: corev1.SchemeGroupVersion.WithKind("Pod"), Object: pod.Object, Type: corev1.EventTypeWarning,
-		Reason: "FailedCreatePodGroup", Message: reason.Clip("The pod's PodGroup cannot be made: "+err.Error(), reason.MaxBytes),
-	}))
+	s.notices.Post(notices.Warning(notices.Pod, pod.Object, "FailedCreatePodGroup", "The pod's PodGroup cannot be made: "+err.Error()).Now())
+	return err
 }
 
 // createWithTopology minds that the CRD of Volcano before v1.12 drops a network topology. A hard one is then refused, and a soft one gets a Warning.
@@ -111,10 +111,9 @@ func (s shell) createWithTopology(ctx context.Context, pod *events.Pod, group *s
 	if err != nil || network == nil || created.Spec.NetworkTopology != nil {
 		return err
 	}
-	return s.Kube.Post(ctx, kube.Notice{
-		Kind: corev1.SchemeGroupVersion.WithKind("Pod"), Object: pod.Object, Type: corev1.EventTypeWarning,
-		Reason: "NetworkTopologyIgnored", Message: "The cluster's CRD of PodGroups has no spec.networkTopology, so the pod's preference has no effect.",
-	})
+	s.notices.Post(notices.Warning(notices.Pod, pod.Object, "NetworkTopologyIgnored",
+		"The cluster's CRD of PodGroups has no spec.networkTopology, so the pod's preference has no effect.").Now())
+	return nil
 }
 
 func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling.PodGroup, error) {

@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -27,6 +29,7 @@ const (
 const scheduledReason = "tasks in gang are ready to be scheduled"
 
 func (s shell) syncGroupStatus(gang *cluster.Gang) {
+	s.syncUnschedulable(gang)
 	if gang.Phase == nil {
 		return
 	}
@@ -49,12 +52,30 @@ func (s shell) syncGroupStatus(gang *cluster.Gang) {
 		s.Actions.Cancel(key)
 		return
 	}
-	s.Actions.Want(actions.Action{Key: key, Delay: delay, Run: func(ctx context.Context) error {
+	s.Actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: delay, Run: func(ctx context.Context) error {
 		// A patch, because the status is no subresource, and an update would fight the operator's.
-		_, err := s.Kube.Volcano.PodGroups(group.Namespace).Patch(ctx, group.Name, types.JSONPatchType,
+		_, err := s.Kube.Metadata.Resource(kube.PodGroups).Namespace(group.Namespace).Patch(ctx, group.Name, types.JSONPatchType,
 			kube.SetField(group.Object, "/status", status), metav1.PatchOptions{})
 		return kube.IgnoreGone(err)
 	}})
+}
+
+// syncUnschedulable posts the condition of that name as an Event too, as Volcano does.
+func (s shell) syncUnschedulable(gang *cluster.Gang) {
+	const unschedulable = string(scheduling.PodGroupUnschedulableType)
+	var why *events.Reason
+	if gang.Phase != nil {
+		why = s.State.Why(gang)
+	}
+	isStuck := why != nil && !why.Spare
+	if group, was := s.stuck[gang]; was && (!isStuck || group != gang.Group.UID) {
+		s.notices.Withdraw(group, unschedulable)
+		delete(s.stuck, gang)
+	}
+	if isStuck {
+		s.stuck[gang] = gang.Group.UID
+		s.notices.Post(notices.Warning(notices.PodGroup, gang.Group.Object, unschedulable, reason.Message(why)))
+	}
 }
 
 // conditions keeps those of other writers, and of Muster's two the one that holds now.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -15,6 +13,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
@@ -56,7 +55,6 @@ func (s shell) syncQueues(changes *cluster.Changes) {
 		s.syncQueueState(queue)
 	}
 	if changes.QueuePolicy || changes.NodeFacts {
-		maps.DeleteFunc(s.flagged, func(queue *cluster.Queue, _ string) bool { return s.State.Queues[queue.Name] != queue })
 		for _, queue := range s.State.Queues {
 			s.flagQueue(queue)
 		}
@@ -96,26 +94,20 @@ func (s shell) syncQueueStatus(queue *cluster.Queue) {
 	}})
 }
 
-// faultDelay lets a parent that is created just after its child, or nodes that are still joining, go unremarked.
-const faultDelay = 2 * time.Second
+const invalidQueue = "InvalidQueue"
 
 func (s shell) flagQueue(queue *cluster.Queue) {
 	var fault string
 	if queue.Queue != nil {
 		fault = quota.Fault(s.State, queue)
 	}
-	key := queueKey("flag-queue", queue)
-	switch {
-	case fault == "":
-		s.Actions.Cancel(key)
-		delete(s.flagged, queue)
-	case fault != s.flagged[queue]:
-		s.flagged[queue] = fault
-		notice := queueWarning(queue.Object, "InvalidQueue", fault)
-		s.Actions.Want(actions.Action{Key: key, Delay: faultDelay, Run: func(ctx context.Context) error { return s.Kube.Post(ctx, notice) }})
+	if fault != "" {
+		s.notices.Post(queueWarning(queue.Object, invalidQueue, fault))
+	} else if queue.Queue != nil {
+		s.notices.Withdraw(queue.UID, invalidQueue)
 	}
 }
 
-func queueWarning(queue events.Object, reason, message string) kube.Notice {
-	return kube.Notice{Kind: scheduling.SchemeGroupVersion.WithKind("Queue"), Object: queue, Type: corev1.EventTypeWarning, Reason: reason, Message: message}
+func queueWarning(queue events.Object, reason, message string) notices.Notice {
+	return notices.Warning(scheduling.SchemeGroupVersion.WithKind("Queue"), queue, reason, message)
 }

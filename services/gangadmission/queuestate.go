@@ -133,7 +133,10 @@ func (s shell) carryOut(ctx context.Context, command *events.Command, closed sch
 
 func (s shell) obey(ctx context.Context, action bus.Action, queue *scheduling.Queue, closed scheduling.QueueState) error {
 	object := events.Object{UID: queue.UID, Name: queue.Name}
-	refuse := func(why string) error { return s.Kube.Post(ctx, queueWarning(object, "CommandRefused", why)) }
+	refuse := func(why string) error {
+		s.notices.Post(queueWarning(object, "CommandRefused", why).Now())
+		return nil
+	}
 	switch {
 	case action == bus.SyncQueueAction:
 		return nil

@@ -3,8 +3,11 @@ package gangadmission
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
@@ -14,15 +17,16 @@ func Service() runner.Service {
 		Name:    events.Admission,
 		NewCore: NewCore,
 		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{term, map[*cluster.Queue]string{}}, nil
+			return shell{Term: term, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}}, nil
 		},
 	}
 }
 
 type shell struct {
 	runner.Term
-	// flagged is the fault that was last posted of each queue.
-	flagged map[*cluster.Queue]string
+	notices *notices.Poster
+	// stuck has the PodGroups that are said to be unschedulable.
+	stuck map[*cluster.Gang]types.UID
 }
 
 func (s shell) Sync(changes *cluster.Changes) {

@@ -2,7 +2,6 @@ package jobcontroller
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"time"
 
@@ -90,16 +89,17 @@ func (a *agenda) take() (*plan, outlook) {
 	return &taken, o
 }
 
-// putBack makes the chores of a plan due again, except those that are done.
+// putBack makes the chores of a plan due again, except those that are done. The wait for their facts begins now.
 func (a *agenda) putBack(taken *plan, done *sync.Map) {
-	undone := map[string]bool{}
-	for c := range taken.chores {
-		_, isDone := done.Load(c.name)
-		undone[c.name] = !isDone
-	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	maps.DeleteFunc(a.started, func(name string, _ time.Time) bool { return undone[name] })
+	for c := range taken.chores {
+		if _, isDone := done.Load(c.name); !isDone {
+			delete(a.started, c.name)
+		} else if _, awaited := a.started[c.name]; awaited {
+			a.started[c.name] = time.Now()
+		}
+	}
 }
 
 func (p *plan) chores(yield func(chore) bool) {

@@ -86,7 +86,7 @@ func (s *shell) syncHosts(job *cluster.Job, pods *roster, p *progress) {
 		return
 	}
 	p.hosts = digest
-	s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbHosts, Object: job.UID}, Delay: detailDelay, Run: func(ctx context.Context) error {
+	s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbHosts, Object: job.UID}, Namespace: job.Namespace, Delay: detailDelay, Run: func(ctx context.Context) error {
 		configMaps := s.Kube.CoreV1().ConfigMaps(fact.Namespace)
 		live, err := configMaps.Get(ctx, blueprint.MPIConfigName(fact.Name), metav1.GetOptions{})
 		if err == nil && isControlledBy(live, fact) && live.Data[blueprint.DiscoveryKey] != script {

@@ -79,7 +79,7 @@ func (s *site) handle(object metav1.Object) handle {
 		client := s.kube.AutoscalingV2().HorizontalPodAutoscalers(namespace)
 		return typed[*autoscalingv2.HorizontalPodAutoscaler]{kind: "HorizontalPodAutoscaler", client: client, want: want, amend: amendAutoscaler}
 	case *scheduling.PodGroup:
-		return typed[*scheduling.PodGroup]{kind: "PodGroup", client: s.kube.Volcano.PodGroups(namespace), want: want, amend: amendGroup}
+		return s.groupHandle(want)
 	}
 	panic(fmt.Sprintf("no blueprint has a %T", object))
 }
@@ -170,13 +170,4 @@ func amendSecret(live, want *corev1.Secret) {
 
 func amendAutoscaler(live, want *autoscalingv2.HorizontalPodAutoscaler) {
 	live.Spec.MinReplicas, live.Spec.MaxReplicas, live.Spec.Metrics = want.Spec.MinReplicas, want.Spec.MaxReplicas, want.Spec.Metrics
-}
-
-// amendGroup keeps a queue that a webhook has put in the place of the default one.
-func amendGroup(live, want *scheduling.PodGroup) {
-	queue := live.Spec.Queue
-	live.Spec = want.Spec
-	if want.Spec.Queue == scheduling.DefaultQueue {
-		live.Spec.Queue = queue
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -15,9 +13,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/jobkind"
-	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/reason"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
@@ -27,14 +23,6 @@ const (
 	verbRecheck = "job-recheck"
 	verbStatus  = "job-status"
 	verbHosts   = "job-hosts"
-	verbNotice  = "job-notice"
-)
-
-const (
-	// maxInFlight bounds the chores under way, of all jobs together.
-	maxInFlight = 64
-	// noticeDelay keeps reasons that pass at once out of a job's Events.
-	noticeDelay = 2 * time.Second
 )
 
 // Service returns job-controller.
@@ -43,16 +31,16 @@ func Service() runner.Service {
 		Name:    events.Jobs,
 		NewCore: NewCore,
 		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return &shell{Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, inFlight: semaphore.NewWeighted(maxInFlight)}, nil
+			return &shell{Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions)}, nil
 		},
 	}
 }
 
 type shell struct {
 	runner.Term
-	kinds    kinds
-	jobs     map[types.UID]*progress
-	inFlight *semaphore.Weighted
+	kinds   kinds
+	jobs    map[types.UID]*progress
+	notices *notices.Poster
 }
 
 // progress is what the shell has set in motion for one job during this term.
@@ -72,6 +60,7 @@ func (s *shell) Sync(changes *cluster.Changes) {
 			s.reportFault(job)
 		case !s.kinds.include(job) || !isCurrent(job):
 			s.forget(job)
+			s.notices.Withdraw(job.UID, invalidSpec)
 		default:
 			s.sync(job)
 		}
@@ -103,7 +92,7 @@ func (s *shell) sync(job *cluster.Job) {
 	s.syncStatus(job, pods)
 	s.syncChores(job, pods, &p.agenda)
 	s.syncHosts(job, pods, p)
-	s.syncNotice(job, p)
+	s.syncNotices(job, p)
 }
 
 func (s *shell) forget(job *cluster.Job) {
@@ -111,9 +100,10 @@ func (s *shell) forget(job *cluster.Job) {
 		p.agenda.set(nil)
 		delete(s.jobs, job.UID)
 	}
-	for _, verb := range []string{verbChores, verbRecheck, verbStatus, verbHosts, verbNotice} {
+	for _, verb := range []string{verbChores, verbRecheck, verbStatus, verbHosts} {
 		s.Actions.Cancel(actions.Key{Verb: verb, Object: job.UID})
 	}
+	s.notices.Withdraw(job.UID, podGroupPending)
 }
 
 // whyWaiting leaves out a lack of pods: they are on their way, or the failure to make them has been posted.
@@ -127,25 +117,13 @@ func (s *shell) whyWaiting(job *cluster.Job) *events.Reason {
 	return nil
 }
 
-// syncNotice posts an Event when the job begins to wait for another kind of reason.
-func (s *shell) syncNotice(job *cluster.Job, p *progress) {
-	why := s.whyWaiting(job)
-	if why == nil {
-		s.Actions.Cancel(actions.Key{Verb: verbNotice, Object: job.UID})
-	} else if p.told == nil || !p.told.SameKind(why) {
-		s.notify(job, string(batch.PodGroupPending), reason.Message(why))
-	}
-	p.told = why
-}
-
 // reportFault is all that is done about a job whose spec cannot be run. Pods that it has are left alone.
 func (s *shell) reportFault(job *cluster.Job) {
-	const invalidSpec = "InvalidSpec"
 	if showsEnd(job.Job) {
 		return
 	}
 	message := "The job cannot be run: " + job.Fault
-	s.notify(job, invalidSpec, message)
+	s.notices.Post(warning(job.Job, invalidSpec, message))
 	if old := job.VolcanoStatus; job.Kind == events.KindVolcano {
 		status := old
 		status.State.Reason, status.State.Message = invalidSpec, message
@@ -153,19 +131,5 @@ func (s *shell) reportFault(job *cluster.Job) {
 			status.State.Phase, status.State.LastTransitionTime = batch.Pending, metav1.NewTime(job.Created)
 		}
 		writeStatus(s, job, old, status, true)
-	}
-}
-
-func (s *shell) notify(job *cluster.Job, cause, message string) {
-	notice := warning(job.Job, cause, message)
-	s.Actions.Want(actions.Action{Key: actions.Key{Verb: verbNotice, Object: job.UID}, Delay: noticeDelay, Run: func(ctx context.Context) error {
-		return s.Kube.Post(ctx, notice)
-	}})
-}
-
-func warning(job *events.Job, cause, message string) kube.Notice {
-	return kube.Notice{
-		Kind: jobkind.Named(job.Kind).Type, Object: job.Object,
-		Type: corev1.EventTypeWarning, Reason: cause, Message: reason.Clip(message, reason.MaxBytes),
 	}
 }

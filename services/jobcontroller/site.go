@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
@@ -53,11 +53,8 @@ func (s *site) deleteJob(ctx context.Context) error {
 
 // furnish makes all that the pods refer to.
 func (s *site) furnish(ctx context.Context, put maker) error {
-	var group errgroup.Group
-	for _, object := range s.Companions() {
-		group.Go(func() error { return put(s, ctx, object) })
-	}
-	if err := group.Wait(); err != nil || len(s.Claims) == 0 {
+	err := actions.Each(ctx, s.Companions(), func(ctx context.Context, object metav1.Object) error { return put(s, ctx, object) })
+	if err != nil || len(s.Claims) == 0 {
 		return err
 	}
 	return s.makeClaims(ctx)
@@ -65,11 +62,12 @@ func (s *site) furnish(ctx context.Context, put maker) error {
 
 // makeClaims writes the claims' names into the job, as Volcano does. That is a new generation, and ends the plan.
 func (s *site) makeClaims(ctx context.Context) error {
+	volumes := slices.Sorted(maps.Keys(s.Claims))
+	if err := actions.Each(ctx, volumes, func(ctx context.Context, volume int) error { return s.create(ctx, s.Claims[volume]) }); err != nil {
+		return err
+	}
 	patch := []kube.PatchOp{kube.Add("/metadata/uid", s.job.UID), {Op: "test", Path: "/metadata/generation", Value: s.job.Generation}}
-	for _, volume := range slices.Sorted(maps.Keys(s.Claims)) {
-		if err := s.create(ctx, s.Claims[volume]); err != nil {
-			return err
-		}
+	for _, volume := range volumes {
 		patch = append(patch, kube.Add(fmt.Sprintf("/spec/volumes/%d/volumeClaimName", volume), s.Claims[volume].Name))
 	}
 	jobs := s.kube.Metadata.Resource(jobkind.Named(s.job.Kind).Resource).Namespace(s.job.Namespace)
@@ -81,14 +79,10 @@ func (s *site) makeClaims(ctx context.Context) error {
 
 // dismantle deletes the PodGroup last, so that a stopped job with none needs nothing more. An MPIJob keeps its companions.
 func (s *site) dismantle(ctx context.Context) error {
-	var objects []metav1.Object
 	if s.job.Launcher == nil {
-		objects = s.Companions()
-	}
-	for _, object := range append(objects, s.Group) {
-		if err := s.remove(ctx, object); err != nil {
+		if err := actions.Each(ctx, s.Companions(), s.remove); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.remove(ctx, s.Group)
 }

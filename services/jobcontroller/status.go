@@ -48,7 +48,7 @@ func (s *shell) syncStatus(job *cluster.Job, pods *roster) {
 }
 
 func writeStatus[Status any](s *shell, job *cluster.Job, old, status Status, newPhase bool) {
-	action := actions.Action{Key: actions.Key{Verb: verbStatus, Object: job.UID}, Delay: detailDelay}
+	action := actions.Action{Key: actions.Key{Verb: verbStatus, Object: job.UID}, Namespace: job.Namespace, Delay: detailDelay}
 	switch {
 	case events.Same(old, status) && !job.StatusUnreadable:
 		s.Actions.Cancel(action.Key)

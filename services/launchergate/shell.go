@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +15,12 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/reason"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
-// noticeDelay keeps reasons that pass at once out of the job's Events.
-const noticeDelay = time.Second
+const launcherHeld = "LauncherHeld"
 
 // Service returns launcher-gate, which needs its [Webhook].
 func Service() runner.Service {
@@ -29,35 +28,36 @@ func Service() runner.Service {
 		Name:    events.Gate,
 		NewCore: NewCore,
 		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{term}, nil
+			return shell{term, notices.NewPoster(term.Kube.CoreV1(), term.Actions)}, nil
 		},
 	}
 }
 
-type shell struct{ runner.Term }
+type shell struct {
+	runner.Term
+	notices *notices.Poster
+}
 
 func (s shell) Sync(changes *cluster.Changes) {
 	for job := range changes.MPIJobs {
-		release, notice := actions.Key{Verb: "release", Object: job.UID}, actions.Key{Verb: "launcher-held", Object: job.UID}
+		release := actions.Key{Verb: "release", Object: job.UID}
 		if !isHeld(job) || job.Release == nil || job.Release.Generation != job.Generation || !job.Active {
 			s.Actions.Cancel(release)
-			s.Actions.Cancel(notice)
+			s.notices.Withdraw(job.UID, launcherHeld)
 			continue
 		}
 		fact, decision := job.MPIJob, job.Release
 		if decision.Why == nil {
-			s.Actions.Cancel(notice)
-			s.Actions.Want(actions.Action{Key: release, Run: func(ctx context.Context) error { return s.release(ctx, fact, decision) }})
+			s.notices.Withdraw(job.UID, launcherHeld)
+			s.Actions.Want(actions.Action{Key: release, Namespace: fact.Namespace, Run: func(ctx context.Context) error { return s.release(ctx, fact, decision) }})
 			continue
 		}
 		s.Actions.Cancel(release)
 		if changes.Regated.Has(job) {
-			s.Actions.Want(actions.Action{Key: notice, Delay: noticeDelay, Run: func(ctx context.Context) error {
-				return s.Kube.Post(ctx, kube.Notice{
-					Kind: mpi.SchemeGroupVersionKind, Object: fact.Object,
-					Type: corev1.EventTypeNormal, Reason: "LauncherHeld", Message: reason.Message(decision.Why),
-				})
-			}})
+			s.notices.Post(notices.Notice{
+				Kind: mpi.SchemeGroupVersionKind, Object: fact.Object,
+				Type: corev1.EventTypeNormal, Reason: launcherHeld, Message: reason.Message(decision.Why),
+			})
 		}
 	}
 }

@@ -32,6 +32,14 @@ func (b *bench) want(verb, note string, delay, takes time.Duration, failures int
 	}})
 }
 
+// burst works off a backlog of binds, in another process.
+func (b *bench) burst(lasts time.Duration) {
+	for left := lasts; left > 0; left -= 100 * time.Millisecond {
+		b.SetBacklog(1000 + int(left.Milliseconds()))
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
 func TestQueue(t *testing.T) {
 	for name, c := range map[string]struct {
 		play func(*bench)
@@ -57,19 +65,31 @@ func TestQueue(t *testing.T) {
 		"a failure is tried again": {func(b *bench) { b.want("bind", "try", 0, 0, 2) }, []string{"try", "try", "try"}},
 		"background work gives way": {func(b *bench) {
 			b.want("status", "status", time.Millisecond, 0, 0)
-			b.want("bind", "bind", 0, time.Second, 0)
+			b.want("bind", "bind", 0, 100*time.Millisecond, 0)
 		}, []string{"bind", "status"}},
 		"also to a burst in another process": {func(b *bench) {
-			b.SetBacklog(1000)
+			b.SetBacklog(1_000_000)
 			b.want("status", "old", time.Millisecond, 0, 0)
-			time.Sleep(time.Second)
+			b.burst(time.Second)
 			b.want("status", "new", time.Millisecond, 0, 0)
 			b.SetBacklog(1)
 		}, []string{"new"}},
 		"but not for ever": {func(b *bench) {
+			b.SetBacklog(1_000_000)
 			b.want("status", "status", time.Millisecond, 0, 0)
-			b.want("bind", "bind", 0, 30*time.Second, 0)
+			b.burst(30 * time.Second)
+			b.want("bind", "bind", 0, 0, 0)
 		}, []string{"status", "bind"}},
+		"nor to one slow write": {func(b *bench) {
+			b.want("bind", "bind", 0, 3*time.Second, 0)
+			b.want("status", "status", time.Millisecond, 0, 0)
+		}, []string{"status", "bind"}},
+		"nor to a backlog that hangs": {func(b *bench) {
+			b.SetBacklog(1000)
+			b.want("status", "old", time.Millisecond, 0, 0)
+			time.Sleep(time.Second)
+			b.want("status", "new", time.Millisecond, 0, 0)
+		}, []string{"old", "new"}},
 		"actions of one key do not overlap": {func(b *bench) {
 			b.want("status", "slow", time.Millisecond, 10*time.Second, 0)
 			time.Sleep(time.Second)

@@ -1,15 +1,13 @@
 package kube
 
 import (
-	"cmp"
-	"context"
 	"errors"
+	"net/http"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -68,29 +66,30 @@ func IgnoreExists(err error) error {
 	return err
 }
 
-// Notice is a Kubernetes Event to be posted.
-type Notice struct {
-	Kind   schema.GroupVersionKind
-	Object events.Object
-	// Type is corev1.EventTypeNormal or corev1.EventTypeWarning.
-	Type, Reason, Message string
+// IgnoreOvertaken drops ErrOvertaken. A fact will follow.
+func IgnoreOvertaken(err error) error {
+	if errors.Is(err, ErrOvertaken) {
+		return nil
+	}
+	return err
 }
 
-// Post creates the Event. Its name follows from its content, so it is written only once.
-func (c *Clients) Post(ctx context.Context, notice Notice) error {
-	client, name := c.CoreV1().Events(cmp.Or(notice.Object.Namespace, metav1.NamespaceDefault)), string(notice.Object.UID)+"."+events.Digest(notice.Reason, notice.Message)
-	if _, err := client.Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-		return err
+// IsRefusal tells an answer about a write from an API server that is busy, stalled or away, which is simply waited for.
+// A stall of etcd shows as a bare 500, or as a 401 when the token cannot be looked up.
+func IsRefusal(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return false
 	}
-	now := metav1.Now()
-	_, err := client.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: notice.Kind.GroupVersion().String(), Kind: notice.Kind.Kind,
-			Namespace: notice.Object.Namespace, Name: notice.Object.Name, UID: notice.Object.UID,
-		},
-		Type: notice.Type, Reason: notice.Reason, Message: notice.Message,
-		Source: corev1.EventSource{Component: "muster"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}, metav1.CreateOptions{})
-	return IgnoreGone(IgnoreExists(err))
+	switch code := status.ErrStatus.Code; code {
+	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return false
+	case http.StatusInternalServerError: // only the message tells whose fault it is
+		return strings.Contains(status.ErrStatus.Message, "webhook") || strings.Contains(status.ErrStatus.Message, "PodDisruptionBudget")
+	default:
+		return code < http.StatusInternalServerError
+	}
 }
+
+// IsRace reports whether a write only lost to another.
+func IsRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }

@@ -1,7 +1,7 @@
 cluster:
-- {apiGroups: [""], resources: [events], verbs: [get, create]}
+- {apiGroups: [""], resources: [events], verbs: [get, create, update]}
 # It creates only stand-ins for autoscalers, and deletes only those and the pods of a placement that it rolls back.
-- {apiGroups: [""], resources: [pods], verbs: [get, create, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list, create, delete]}
 - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get]}
@@ -9,6 +9,6 @@ cluster:
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, update]}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}
 - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, update]}
-- {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [patch, update]}
 namespace:
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [muster-allocator], verbs: [get, update]}

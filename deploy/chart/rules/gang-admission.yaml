@@ -1,5 +1,5 @@
 cluster:
-- {apiGroups: [""], resources: [events], verbs: [get, create]}
+- {apiGroups: [""], resources: [events], verbs: [get, create, update]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, patch, delete]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, create, patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}

@@ -1,5 +1,5 @@
 cluster:
-- {apiGroups: [""], resources: [events], verbs: [get, create]}
+- {apiGroups: [""], resources: [events], verbs: [get, create, update]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get, patch, delete]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs/status, jobs/finalizers], verbs: [patch, update]}
 - {apiGroups: [kubeflow.org], resources: [mpijobs, paddlejobs, pytorchjobs, tfjobs], verbs: [get, delete]}

@@ -1,5 +1,5 @@
 cluster:
-- {apiGroups: [""], resources: [events], verbs: [get, create]}
+- {apiGroups: [""], resources: [events], verbs: [get, create, update]}
 - {apiGroups: [""], resources: [pods], verbs: [list]}
 - {apiGroups: [batch], resources: [jobs], verbs: [patch]}
 - {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [get]}

@@ -7,10 +7,13 @@ import (
 
 	resourceapi "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applyresource "k8s.io/client-go/applyconfigurations/resource/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -25,21 +28,26 @@ func Prepare(ctx context.Context, client kubernetes.Interface, pod events.Object
 	if err != nil || claim.UID != p.Claim.UID || claim.DeletionTimestamp != nil || slices.Contains(claim.Status.ReservedFor, consumer(pod)) {
 		return kube.IgnoreGone(err)
 	}
-	if claim.Status.Allocation == nil {
-		if p.Allocation == nil {
-			return fmt.Errorf("%w: %s lost its allocation", kube.ErrOvertaken, describe(claim.Name))
-		}
-		if !slices.Contains(claim.Finalizers, resourceapi.Finalizer) {
-			claim.Finalizers = append(claim.Finalizers, resourceapi.Finalizer)
-			if claim, err = claims.Update(ctx, claim, metav1.UpdateOptions{}); err != nil {
-				return err
-			}
-		}
-		claim.Status.Allocation = p.Allocation.DeepCopy()
-		claim.Status.Allocation.AllocationTimestamp = new(metav1.Now())
-		if err := configure(ctx, client, claim); err != nil {
+	if claim.Status.Allocation != nil {
+		// A patch, so that the members that share the claim need not write to it in turn.
+		patch := applyresource.ResourceClaim(claim.Name, claim.Namespace).WithUID(claim.UID).WithStatus(applyresource.ResourceClaimStatus().
+			WithReservedFor(applyresource.ResourceClaimConsumerReference().WithResource("pods").WithName(pod.Name).WithUID(pod.UID)))
+		_, err = claims.Patch(ctx, claim.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
+		return kube.IgnoreGone(err)
+	}
+	if p.Allocation == nil {
+		return fmt.Errorf("%w: %s lost its allocation", kube.ErrOvertaken, describe(claim.Name))
+	}
+	if !slices.Contains(claim.Finalizers, resourceapi.Finalizer) {
+		claim.Finalizers = append(claim.Finalizers, resourceapi.Finalizer)
+		if claim, err = claims.Update(ctx, claim, metav1.UpdateOptions{}); err != nil {
 			return err
 		}
+	}
+	claim.Status.Allocation = p.Allocation.DeepCopy()
+	claim.Status.Allocation.AllocationTimestamp = new(metav1.Now())
+	if err := configure(ctx, client, claim); err != nil {
+		return err
 	}
 	claim.Status.ReservedFor = append(claim.Status.ReservedFor, consumer(pod))
 	_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
@@ -92,7 +100,7 @@ func configure(ctx context.Context, client kubernetes.Interface, claim *resource
 
 // Confirm checks, before a bind, that the pod's claims are still reserved for it.
 func Confirm(ctx context.Context, client kubernetes.Interface, pod *events.Pod) error {
-	for _, ref := range pod.Devices {
+	return actions.Each(ctx, pod.Devices, func(ctx context.Context, ref events.ClaimRef) error {
 		claim, err := client.ResourceV1().ResourceClaims(pod.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -100,8 +108,8 @@ func Confirm(ctx context.Context, client kubernetes.Interface, pod *events.Pod) 
 		if !slices.Contains(claim.Status.ReservedFor, consumer(pod.Object)) {
 			return fmt.Errorf("%w: %s is no longer reserved for the pod", kube.ErrOvertaken, describe(claim.Name))
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Release takes an unbound pod off its claims, and frees the devices of those that nobody else uses.
@@ -111,9 +119,9 @@ func Release(ctx context.Context, client kubernetes.Interface, pod *events.Pod) 
 		return kube.IgnoreGone(err)
 	}
 	claims := client.ResourceV1().ResourceClaims(pod.Namespace)
-	for _, ref := range pod.Devices {
+	return actions.Each(ctx, pod.Devices, func(ctx context.Context, ref events.ClaimRef) error {
 		if ref.Name == "" {
-			continue
+			return nil
 		}
 		claim, err := claims.Get(ctx, ref.Name, metav1.GetOptions{})
 		if err == nil && slices.Contains(claim.Status.ReservedFor, consumer(pod.Object)) {
@@ -123,9 +131,6 @@ func Release(ctx context.Context, client kubernetes.Interface, pod *events.Pod) 
 			}
 			_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
 		}
-		if kube.IgnoreGone(err) != nil {
-			return err
-		}
-	}
-	return nil
+		return kube.IgnoreGone(err)
+	})
 }

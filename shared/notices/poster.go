@@ -1,0 +1,140 @@
+package notices
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	typedcore "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/muster-scheduler/muster/shared/actions"
+)
+
+const (
+	// delay keeps a reason that passes at once from being posted.
+	delay = 2 * time.Second
+	// The pause between two writes of one Event doubles from delay up to maxPause.
+	maxPause = time.Minute
+	// Recent is how long a poster remembers what has happened or been withdrawn. Anything older is not worth posting.
+	Recent = 5 * time.Minute
+	// eventLifetime is the API server's default. A notice that is given again after that is posted again.
+	eventLifetime = time.Hour
+	// At most this many Routine notices wait, in one namespace and in all.
+	maxRoutineOfNamespace = 1024
+	maxRoutine            = 4096
+)
+
+// Poster posts notices behind all other writes. Its methods do not wait, and may be called from a shell or an action.
+type Poster struct {
+	client typedcore.EventsGetter
+	queue  *actions.Queue
+
+	mu      sync.Mutex
+	records map[actions.Key]*record
+	// routine has the Routine notices that wait, and routineIn counts them by namespace.
+	routine   map[actions.Key]bool
+	routineIn map[string]int
+}
+
+// record is what a poster remembers of one Event.
+type record struct {
+	// message and at are those of the last notice, whether or not it has been written yet.
+	message string
+	at      time.Time
+	// pause is 0 until the first write.
+	pause     time.Duration
+	notBefore time.Time
+	expiry    *time.Timer
+}
+
+// NewPoster returns a poster for one term.
+func NewPoster(client typedcore.EventsGetter, queue *actions.Queue) *Poster {
+	return &Poster{client: client, queue: queue, records: map[actions.Key]*record{}, routine: map[actions.Key]bool{}, routineIn: map[string]int{}}
+}
+
+func keyOf(object types.UID, cause, topic string) actions.Key {
+	return actions.Key{Verb: "event", Object: object, Part: cause + topic}
+}
+
+// Post may be given the same notice again and again. Of those that differ, the last one is always written.
+func (p *Poster) Post(n Notice) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	action := actions.Action{Key: keyOf(n.Object.UID, n.Reason, n.Topic), Namespace: n.namespace(), Delay: delay, Rank: 1 + int(n.Rank)}
+	if n.Rank == Routine {
+		p.postRoutine(n, action)
+		return
+	}
+	r := p.recordOf(action.Key)
+	if r.message == n.Message && r.at.Equal(n.At) {
+		return
+	}
+	r.message, r.at = n.Message, n.At
+	if n.At.IsZero() {
+		r.expiry.Reset(eventLifetime)
+	} else {
+		r.expiry.Reset(Recent)
+	}
+	action.NotBefore = r.notBefore
+	action.Run = func(ctx context.Context) error {
+		p.mu.Lock()
+		r.pause = min(max(2*r.pause, delay), maxPause)
+		r.notBefore = time.Now().Add(r.pause)
+		p.mu.Unlock()
+		return n.write(ctx, p.client)
+	}
+	p.queue.Want(action)
+}
+
+// Withdraw says that a notice with no Topic holds no longer. An Event that has been written stays.
+func (p *Poster) Withdraw(object types.UID, cause string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := keyOf(object, cause, "")
+	p.queue.Cancel(key)
+	switch r := p.records[key]; {
+	case r == nil || r.message == "":
+	case r.pause == 0:
+		r.expiry.Stop()
+		delete(p.records, key)
+	default: // the pause is kept, in case the reason flaps
+		r.message = ""
+		r.expiry.Reset(Recent)
+	}
+}
+
+func (p *Poster) recordOf(key actions.Key) *record {
+	if p.records[key] == nil {
+		p.records[key] = &record{expiry: time.AfterFunc(Recent, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			delete(p.records, key)
+		})}
+	}
+	return p.records[key]
+}
+
+func (p *Poster) postRoutine(n Notice, action actions.Action) {
+	key, namespace := action.Key, action.Namespace
+	if p.routine[key] || len(p.routine) >= maxRoutine || p.routineIn[namespace] >= maxRoutineOfNamespace {
+		return
+	}
+	p.routine[key] = true
+	p.routineIn[namespace]++
+	action.Run = func(ctx context.Context) error {
+		if time.Since(n.At) < Recent {
+			if err := n.write(ctx, p.client); err != nil {
+				return err
+			}
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.routine, key)
+		if p.routineIn[namespace]--; p.routineIn[namespace] == 0 {
+			delete(p.routineIn, namespace)
+		}
+		return nil
+	}
+	p.queue.Want(action)
+}
