@@ -69,6 +69,8 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"checkpoint":       decodeBatch[Checkpoint],
 	"lead":             decodeBatch[Lead],
 	"tick":             decodeBatch[Tick],
+	"health":           decodeBatch[Health],
+	"damage":           decodeBatch[Damage],
 	"phase":            decodeBatch[Phase],
 	"placement":        decodeBatch[Placement],
 	"reservation":      decodeBatch[Reservation],

@@ -14,6 +14,20 @@ import (
 // FormatVersion is the version of the payloads that this package writes.
 const FormatVersion = 1
 
+// ErrNewerFormat matches the error for a message that only a later Muster can read.
+var ErrNewerFormat = errors.New("the format is newer")
+
+// formatError is a version that this Muster does not read.
+type formatError int
+
+func (version formatError) Error() string {
+	return fmt.Sprintf("the format version is %d, and this Muster reads version %d", int(version), FormatVersion)
+}
+
+func (version formatError) Is(target error) bool {
+	return target == ErrNewerFormat && version > FormatVersion
+}
+
 // batchBytes is where a batch is cut, well below NATS' default limit of 1 MiB.
 const batchBytes = 256 << 10
 
@@ -113,7 +127,7 @@ func decodeBatch[T any, P interface {
 		err = json.Unmarshal(withNearestTimes(payload), &batch)
 	}
 	if batch.Version > FormatVersion || (err == nil && batch.Version < 1) {
-		err = fmt.Errorf("the format version is %d, and this Muster reads version %d", batch.Version, FormatVersion)
+		err = formatError(batch.Version)
 	}
 	if err != nil {
 		return Header{}, nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster-scheduler/muster/internal/doctor"
+	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -20,8 +21,12 @@ func doctorCommand() *cobra.Command {
 			"Given a volcano-scheduler.conf, its ConfigMap or \"-\", it needs no cluster, and prints the matching\n" +
 			"Helm values, with what becomes of each action and plugin in comments.",
 	}
-	examine := operate(command, func(clients *kube.Clients, namespace string) error {
-		report, err := doctor.Examine(command.Context(), clients, namespace)
+	t := &tool{clusterFlags: newClusterFlags(command)}
+	t.dataDirFlag(command)
+	examine := operateOn(t.clusterFlags, command, func(clients *kube.Clients, namespace string) error {
+		report, err := doctor.Examine(command.Context(), clients, doctor.Installation{
+			Namespace: namespace, Services: serviceNames(), Now: func() (*history.Moment, error) { return t.moment(command, history.Point{}) },
+		})
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,8 @@ func exportCommand() *cobra.Command {
 	command.Flags().BoolVarP(&e.compress, "gzip", "z", false, "compress")
 	command.Flags().BoolVar(&e.anonymize, "anonymize", false, "replace names, labels and messages, for a public bug report")
 	command.Flags().StringSliceVar(&e.keep, "keep", nil, "with --anonymize, `words` to leave as they are")
+	command.Flags().BoolVar(&e.source.SetAside, "set-aside", false, "export the last log that was set aside as unreadable, as far as it can be read")
+	command.MarkFlagsMutuallyExclusive("log", "set-aside")
 	command.RunE = e.run
 	return command
 }

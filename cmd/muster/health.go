@@ -14,7 +14,7 @@ import (
 
 // startMonitor returns nil if nothing will scrape the process and the environment asks for no traces.
 func startMonitor(ctx context.Context, name string, r *runner.Runner, scraped bool) *telemetry.Monitor {
-	process := telemetry.Process{Name: "muster-" + name, Version: r.Version, Identity: r.Identity, Ready: r.Ready}
+	process := telemetry.Process{Name: "muster-" + name, Version: r.Version, Identity: r.Identity, Ready: r.Ready, Faults: r.Faults}
 	for _, service := range r.Services {
 		process.Services = append(process.Services, service.Name)
 	}
@@ -25,12 +25,12 @@ func startMonitor(ctx context.Context, name string, r *runner.Runner, scraped bo
 	return telemetry.NewMonitor(ctx, process, exporter)
 }
 
-func serveHealth(ctx context.Context, address string, ready func() bool, metrics http.Handler) error {
+func serveHealth(ctx context.Context, address string, ready func() error, metrics http.Handler) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready() {
-			http.Error(w, "not caught up with the log, or no leader yet", http.StatusServiceUnavailable)
+		if err := ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		}
 	})
 	routes.Handle("GET /metrics", metrics)

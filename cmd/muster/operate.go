@@ -8,14 +8,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 // operate makes a command that acts on an installation of Muster through Kubernetes alone.
 func operate(command *cobra.Command, act func(clients *kube.Clients, namespace string) error) *cobra.Command {
+	return operateOn(newClusterFlags(command), command, act)
+}
+
+func operateOn(cluster *clusterFlags, command *cobra.Command, act func(clients *kube.Clients, namespace string) error) *cobra.Command {
 	given := command.Flags().StringP("namespace", "n", "", "Muster's namespace (default the one that has its leases)")
-	cluster := newClusterFlags(command)
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		config, err := cluster.load()
@@ -38,7 +41,7 @@ func operate(command *cobra.Command, act func(clients *kube.Clients, namespace s
 }
 
 func findNamespace(ctx context.Context, clients *kube.Clients) (string, error) {
-	leases, err := runner.FindLeases(ctx, clients, events.Watcher)
+	leases, err := election.FindLeases(ctx, clients, events.Watcher)
 	switch {
 	case err != nil:
 		return "", err

@@ -9,9 +9,9 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 func pauseCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func pauseCommand() *cobra.Command {
 		if err := interlock.Pause(command.Context(), clients, namespace, *why); err != nil {
 			return err
 		}
-		leases, err := runner.FindLeases(command.Context(), clients, events.Watcher)
+		leases, err := election.FindLeases(command.Context(), clients, events.Watcher)
 		if err == nil && len(leases) > 0 && !slices.ContainsFunc(leases, func(lease coordinationv1.Lease) bool { return lease.Namespace == namespace }) {
 			return fmt.Errorf("the switch is set in the namespace %s, but Muster's leases are in %s, so it is not paused", namespace, leases[0].Namespace)
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster-scheduler/muster/internal/shadow"
+	"github.com/muster-scheduler/muster/shared/health"
 )
 
 func shadowCommand() *cobra.Command {
@@ -35,14 +36,21 @@ func shadowCommand() *cobra.Command {
 		}
 		out := command.OutOrStdout()
 		s := shadow.New(coresOf(deciders), p.settings, *patience, func(difference shadow.Difference) { fmt.Fprintln(out, difference) })
-		var ready atomic.Bool
+		var listed atomic.Bool
+		var board health.Board
+		ready := func() error {
+			if err := board.Err(); err != nil || listed.Load() {
+				return err
+			}
+			return errors.New("the cluster has yet to be listed")
+		}
 		group, ctx := errgroup.WithContext(command.Context())
 		if p.healthListen != "" {
-			group.Go(func() error { return serveHealth(ctx, p.healthListen, ready.Load, http.NotFoundHandler()) })
+			group.Go(func() error { return serveHealth(ctx, p.healthListen, ready, http.NotFoundHandler()) })
 		}
-		s.Watch(ctx, clients, out, func() {
+		s.Watch(ctx, clients, &board, out, func() {
 			slog.Info("Ready")
-			ready.Store(true)
+			listed.Store(true)
 		})
 		return group.Wait()
 	}

@@ -38,10 +38,14 @@ func newTool(command *cobra.Command) *tool {
 	command.Long += whereTheLogIs
 	flags := command.Flags()
 	flags.StringVar(&t.source.File, "log", "", "read an export, plain or compressed, from `FILE`; - is standard input")
-	flags.StringVar(&t.source.DataDir, "data-dir", "", "`directory` of the log, whether or not Muster is running on it")
+	t.dataDirFlag(command)
 	flags.StringVar(&t.source.Namespace, "log-namespace", "", "`namespace` where Muster is installed (default any)")
 	command.MarkFlagsMutuallyExclusive("log", "data-dir")
 	return t
+}
+
+func (t *tool) dataDirFlag(command *cobra.Command) {
+	command.Flags().StringVar(&t.source.DataDir, "data-dir", "", "`directory` of the log, whether or not Muster is running on it")
 }
 
 // open finds the log. Flags go before the environment.

@@ -20,9 +20,9 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/launchergate"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/runner"
 	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
@@ -66,7 +66,7 @@ func (c *Cleanup) awaitStop(ctx context.Context) ([]coordinationv1.Lease, error)
 	before, err := c.leases(ctx)
 	for err == nil && len(before) > 0 {
 		select {
-		case <-time.After(runner.LeaseDuration + time.Second):
+		case <-time.After(election.LeaseDuration + time.Second):
 		case <-ctx.Done():
 		}
 		var after []coordinationv1.Lease
@@ -85,7 +85,7 @@ func (c *Cleanup) awaitStop(ctx context.Context) ([]coordinationv1.Lease, error)
 func (c *Cleanup) leases(ctx context.Context) ([]coordinationv1.Lease, error) {
 	var leases []coordinationv1.Lease
 	for _, service := range c.Services {
-		found, err := runner.FindLeases(ctx, c.Kube, service)
+		found, err := election.FindLeases(ctx, c.Kube, service)
 		if err != nil {
 			return nil, err
 		}

@@ -27,6 +27,7 @@ type Report struct {
 type exam struct {
 	kube      *kube.Clients
 	namespace string
+	muster    Installation
 
 	// served has the preferred version of each resource, and crds the definition of each custom one, both by full name.
 	served map[string]schema.GroupVersionResource
@@ -38,9 +39,9 @@ type exam struct {
 	values   string
 }
 
-// Examine runs every check. One that cannot be completed is a Problem, and the others go on. The namespace is Muster's.
-func Examine(ctx context.Context, clients *kube.Clients, namespace string) (Report, error) {
-	e := &exam{kube: clients, namespace: namespace}
+// Examine runs every check. One that cannot be completed is a Problem, and the others go on.
+func Examine(ctx context.Context, clients *kube.Clients, muster Installation) (Report, error) {
+	e := &exam{kube: clients, namespace: muster.Namespace, muster: muster}
 	if err := e.survey(ctx); err != nil {
 		return Report{}, err
 	}
@@ -50,6 +51,7 @@ func Examine(ctx context.Context, clients *kube.Clients, namespace string) (Repo
 		run   func(context.Context) error
 	}{
 		{"Volcano and Muster", e.checkSchedulers},
+		{"Muster's health", e.checkHealth},
 		{"CRDs", e.checkCRDs},
 		{"Operators", e.checkOperators},
 		{"Webhooks", e.checkWebhooks},

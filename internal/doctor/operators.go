@@ -18,9 +18,9 @@ import (
 	"github.com/muster-scheduler/muster/internal/runkinds"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/services/jobcontroller/review"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
-	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 // operator is a controller that makes PodGroups only if it is told to.
@@ -102,7 +102,7 @@ func (e *exam) kindsThatMusterRuns(ctx context.Context) ([]events.JobKind, error
 // registeredKinds goes by job-controller's webhooks, which have a rule for each kind that it runs.
 // They outlive it, so they count only while it leads.
 func (e *exam) registeredKinds(ctx context.Context) (kinds []events.JobKind, err error) {
-	leases, err := runner.FindLeases(ctx, e.kube, events.Jobs)
+	leases, err := election.FindLeases(ctx, e.kube, events.Jobs)
 	if err != nil || !slices.ContainsFunc(leases, isHeld) {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -118,16 +119,28 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 	return e
 }
 
-// Notice says why nothing is being decided, or is empty.
-func Notice(moment *history.Moment) string {
-	switch {
-	case moment.Stopped:
+// Notice says why nothing is being decided, and what is wrong with Muster, or is empty.
+// Further faults may be known from outside the log.
+func Notice(moment *history.Moment, further ...events.Fault) string {
+	if moment.Stopped {
 		return "Muster is not running on this log. This is where the log ends, and the cluster may have changed since."
-	case !moment.Synced:
-		return cmp.Or(moment.Standstill, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
 	}
-	return moment.Standstill
+	notice := moment.Standstill
+	if !moment.Synced {
+		notice = cmp.Or(notice, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
+	}
+	faults := append(moment.AllFaults(), further...)
+	for _, fault := range faults[:min(len(faults), maxFaults)] {
+		notice += "\n" + fault.String()
+	}
+	if len(faults) > maxFaults {
+		notice += fmt.Sprintf("\nMuster has %d faults in all, which \"muster doctor\" lists.", len(faults))
+	}
+	return strings.TrimSpace(notice)
 }
+
+// maxFaults keeps a notice short when the API server is away, and every watch fails.
+const maxFaults = 5
 
 func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	e := &Explanation{

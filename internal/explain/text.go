@@ -21,7 +21,7 @@ var headlines = map[Stage]string{
 func (e *Explanation) Text(style screen.Style) string {
 	var text strings.Builder
 	if e.Notice != "" {
-		text.WriteString(style.Paint(screen.Red, e.Notice) + "\n\n")
+		text.WriteString(style.Alarm(e.Notice) + "\n")
 	}
 	fmt.Fprintf(&text, "%s in namespace %s %s", style.Paint(screen.Bold, e.Job.String()), screen.Clean(e.Namespace), style.Paint(e.Stage.Colour(), headlines[e.Stage]))
 	if !e.Since.IsZero() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
@@ -62,6 +63,14 @@ func (m *Moment) Settings(service events.Service) events.Settings {
 		return lead.Settings
 	}
 	return events.DefaultSettings()
+}
+
+// AllFaults lists what the leaders have reported, by service.
+func (m *Moment) AllFaults() (faults []events.Fault) {
+	for _, service := range slices.Sorted(maps.Keys(m.Faults)) {
+		faults = append(faults, m.Faults[service]...)
+	}
+	return faults
 }
 
 // Clone returns a moment that can be changed without this one.

@@ -29,6 +29,8 @@ type Source struct {
 	// Cluster has Muster installed, in Namespace or, if that is empty, in any.
 	Cluster   *rest.Config
 	Namespace string
+	// SetAside asks NATS for the last log that was set aside, in place of the one in use.
+	SetAside bool
 
 	// onlyRunning keeps Open from starting a server on DataDir.
 	onlyRunning bool
@@ -109,7 +111,11 @@ func (l *Log) connect(ctx context.Context, url string, options ...nats.Option) e
 		return err
 	}
 	l.closers = append(l.closers, conn.Close)
-	l.stream, err = eventlog.Open(ctx, conn)
+	open := eventlog.Open
+	if l.source.SetAside {
+		open = eventlog.OpenSetAside
+	}
+	l.stream, err = open(ctx, conn)
 	return err
 }
 

@@ -17,7 +17,7 @@ const maxRows = 20
 func (p *Plan) Text(style screen.Style) string {
 	var parts []string
 	if p.Notice != "" {
-		parts = append(parts, style.Paint(screen.Red, p.Notice)+"\n")
+		parts = append(parts, style.Alarm(p.Notice))
 	}
 	for _, o := range p.Submitted {
 		parts = append(parts, o.text(style, "would start now", "would wait"))

@@ -51,6 +51,15 @@ func (s Style) Paint(colour Colour, text string) string {
 	return "\x1b[" + string(colour) + "m" + Clean(text) + "\x1b[0m"
 }
 
+// Alarm is lines that the reader must not miss, each with its line break.
+func (s Style) Alarm(text string) string {
+	var painted strings.Builder
+	for line := range strings.SplitSeq(text, "\n") {
+		painted.WriteString(s.Paint(Red, line) + "\n")
+	}
+	return painted.String()
+}
+
 // acts reports whether a terminal would obey a character, or hide it, rather than show it.
 func acts(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
 

@@ -9,17 +9,18 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/health"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 // Watch follows a cluster until the context ends, and calls ready once it has seen all of it.
 // It prints the summary at the end, and once a minute if that has changed.
-func (s *Shadow) Watch(ctx context.Context, clients *kube.Clients, out io.Writer, ready func()) {
+func (s *Shadow) Watch(ctx context.Context, clients *kube.Clients, board *health.Board, out io.Writer, ready func()) {
 	ready = sync.OnceFunc(ready)
 	minutes, printed := time.Tick(time.Minute), s.Summary.String()
 	facts := make(chan []events.Event)
-	produce := watcher.Service().NewSource(runner.Term{Kube: clients, State: s.state, Report: func(ctx context.Context, all ...events.Event) error {
+	produce := watcher.Service().NewSource(runner.Term{Kube: clients, State: s.state, Health: board, Report: func(ctx context.Context, all ...events.Event) error {
 		select {
 		case facts <- all:
 		case <-ctx.Done():

@@ -24,6 +24,8 @@ type Status struct {
 	Sequence uint64    `json:"sequence"`
 	Time     time.Time `json:"time"`
 	Notice   string    `json:"notice,omitempty"`
+	// Faults keep Muster from its work. Notice has them in words.
+	Faults []events.Fault `json:"faults,omitempty"`
 	// Stopped is set if Muster no longer runs on the log, so that Time is not now.
 	Stopped bool `json:"stopped,omitempty"`
 	// Namespace is that of Gangs, or empty for all.
@@ -83,9 +85,11 @@ type Service struct {
 }
 
 // Of takes over the moment. It lists the gangs of one namespace, or of all if that is empty.
-func Of(moment *history.Moment, namespace string, services []events.Service) *Status {
+// The vacancies are what the leases add to the log.
+func Of(moment *history.Moment, namespace string, services []events.Service, vacancies []events.Fault) *Status {
 	s := &Status{
-		Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Stopped: moment.Stopped,
+		Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment, vacancies...), Stopped: moment.Stopped,
+		Faults:    append(moment.AllFaults(), vacancies...),
 		Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{},
 	}
 	s.countNodes(moment.State)

@@ -21,7 +21,7 @@ const maxReason = 90
 func (s *Status) Text(style screen.Style) string {
 	var parts []string
 	if s.Notice != "" {
-		parts = append(parts, style.Paint(screen.Red, s.Notice)+"\n")
+		parts = append(parts, style.Alarm(s.Notice))
 	}
 	gangs := style.Table("", s.gangRows())
 	if len(s.Gangs) == 0 && s.Namespace != "" {

@@ -26,11 +26,13 @@ func WriteExport(out io.Writer, records iter.Seq2[events.Record, error]) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	lines := json.NewEncoder(buffered)
 	for record, err := range records {
-		if err != nil {
-			return err
+		if err == nil {
+			if err = lines.Encode(record); err != nil {
+				err = fmt.Errorf("writing sequence %d: %w", record.Sequence, err)
+			}
 		}
-		if err := lines.Encode(record); err != nil {
-			return fmt.Errorf("writing sequence %d: %w", record.Sequence, err)
+		if err != nil {
+			return errors.Join(err, buffered.Flush()) // what comes before the damage is of use
 		}
 	}
 	return buffered.Flush()

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -32,17 +33,23 @@ type Log struct {
 	js     jetstream.JetStream
 	stream jetstream.Stream
 	name   string
+	// subject is what the stream listened to when it was opened.
+	subject string
 }
 
 // Open finds the existing stream.
 func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
+	return open(ctx, conn, events.AllSubjects)
+}
+
+func open(ctx context.Context, conn *nats.Conn, subject string) (*Log, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	name, err := js.StreamNameBySubject(ctx, events.AllSubjects)
+	name, err := js.StreamNameBySubject(ctx, subject)
 	if tooOld := checkServer(conn); tooOld != nil { // after a request, which waits for the connection
 		return nil, tooOld
 	}
@@ -56,7 +63,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the log %s: %w", name, err)
 	}
-	return &Log{js: js, stream: stream, name: name}, nil
+	return &Log{js: js, stream: stream, name: name, subject: subject}, nil
 }
 
 // OpenOrCreate starts a new generation if there is no stream. Callers must take
@@ -102,8 +109,14 @@ func (l *Log) state(ctx context.Context) (jetstream.StreamState, error) {
 	defer cancel()
 	// A handle of its own: Stream.Info writes to its receiver, which other goroutines use.
 	stream, err := l.js.Stream(ctx, l.name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return jetstream.StreamState{}, ErrLost
+	}
 	if err != nil {
 		return jetstream.StreamState{}, fmt.Errorf("reading the state of the log: %w", err)
+	}
+	if !slices.Contains(stream.CachedInfo().Config.Subjects, l.subject) {
+		return jetstream.StreamState{}, fmt.Errorf("%w: it has been set aside", ErrLost)
 	}
 	return stream.CachedInfo().State, nil
 }
@@ -134,5 +147,5 @@ func (l *Log) last(ctx context.Context, subject string) (events.Message, error) 
 	if err != nil {
 		return events.Message{}, fmt.Errorf("reading the last message of %s: %w", subject, err)
 	}
-	return events.Record{Subject: stored.Subject, Sequence: stored.Sequence, Time: stored.Time, Payload: stored.Data}.Decode()
+	return decode(events.Record{Subject: stored.Subject, Sequence: stored.Sequence, Time: stored.Time, Payload: stored.Data})
 }

@@ -46,7 +46,7 @@ func (l *Log) follow(ctx context.Context, from uint64, yield func(events.Record)
 			return fmt.Errorf("reading the log: %w", err)
 		}
 		if want := seen.Add(1); stored.Sequence.Stream != want {
-			return fmt.Errorf("%w: sequence %d came in place of %d", ErrLost, stored.Sequence.Stream, want)
+			return &DamageError{want, fmt.Errorf("%w: sequence %d came in place of %d", ErrLost, stored.Sequence.Stream, want)}
 		}
 		record := events.Record{Subject: message.Subject(), Sequence: stored.Sequence.Stream, Time: stored.Timestamp.UTC(), Payload: message.Data()}
 		if !yield(record) {
@@ -96,10 +96,16 @@ func (l *Log) watchForLoss(ctx context.Context, seen, awaited *atomic.Uint64, st
 		case <-time.After(time.Second):
 		}
 		reached := seen.Load()
-		if _, last, err := l.Span(ctx); errors.Is(err, jetstream.ErrStreamNotFound) || (err == nil && last < reached) {
+		switch _, last, err := l.Span(ctx); {
+		case errors.Is(err, ErrLost) || (err == nil && last < reached):
 			stop(ErrLost)
-		} else if err == nil && (last == reached || awaited.Load() != reached+1 || reached != before) {
+		case err != nil:
+		case last == reached || awaited.Load() != reached+1 || reached != before:
 			silence.Reset(maxSilence)
+		default: // a gap shows only when a message follows it
+			if _, err := l.TimeOf(ctx, reached+1); errors.Is(err, jetstream.ErrMsgNotFound) {
+				stop(&DamageError{reached + 1, fmt.Errorf("%w: sequence %d is missing", ErrLost, reached+1)})
+			}
 		}
 		before = reached
 	}

@@ -49,7 +49,7 @@ func (r *restorer) next(record events.Record) ([]events.Message, error) {
 	if record.IsSnapshot() && r.asOf == 0 {
 		return []events.Message{record.Skip()}, nil
 	}
-	message, err := record.Decode()
+	message, err := decode(record)
 	if err != nil || r.asOf == 0 {
 		return []events.Message{message}, err
 	}

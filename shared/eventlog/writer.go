@@ -21,9 +21,10 @@ var ErrFenced = errors.New("another leader has written to the log")
 
 // The server's answers that the client has no name for.
 const (
-	wrongStream jetstream.ErrorCode = 10060 // that of a later generation of the log
-	accountFull jetstream.ErrorCode = 10002
-	serverFull  jetstream.ErrorCode = 10023
+	wrongStream  jetstream.ErrorCode = 10060 // that of a later generation of the log
+	accountFull  jetstream.ErrorCode = 10002
+	serverFull   jetstream.ErrorCode = 10023
+	updateFailed jetstream.ErrorCode = 10069
 )
 
 // Writer appends one service's messages for one term. Every write expects the

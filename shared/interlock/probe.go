@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/muster-scheduler/muster/shared/kube"
 )
 
 // sign is what one object says about writing. Most say nothing.
@@ -43,7 +45,7 @@ func probeOf[Object, List runtime.Object](client source[List], only metav1.ListO
 	return probe{
 		source: &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-				return client.List(ctx, narrow(o))
+				return client.List(ctx, narrow(kube.Fresh(o)))
 			},
 			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
 				return client.Watch(ctx, narrow(o))

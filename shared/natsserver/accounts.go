@@ -25,7 +25,7 @@ var (
 		"$JS.API.STREAM.NAMES", "$JS.API.STREAM.INFO.*", "$JS.API.STREAM.MSG.GET.*",
 		"$JS.API.CONSUMER.CREATE.>", "$JS.API.CONSUMER.INFO.*.*", "$JS.API.CONSUMER.DELETE.*.*", pull,
 	}
-	keeping = []string{"$JS.API.STREAM.CREATE.*", "$JS.API.STREAM.PURGE.*"}
+	keeping = []string{"$JS.API.STREAM.CREATE.*", "$JS.API.STREAM.PURGE.*", "$JS.API.STREAM.UPDATE.*", "$JS.API.STREAM.DELETE.*"}
 )
 
 // account and its parts are as NATS' configuration has them.

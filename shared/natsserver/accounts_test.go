@@ -52,9 +52,9 @@ func TestEachServiceWritesOnlyItsOwnEvents(t *testing.T) {
 				s.expectDenied(conn, other.Subject("tick"))
 			}
 		}
-		s.expectDenied(conn, "$JS.API.STREAM.DELETE."+name)
-		s.expectDenied(conn, "$JS.API.STREAM.UPDATE."+name)
 		if own != events.Watcher {
+			s.expectDenied(conn, "$JS.API.STREAM.DELETE."+name)
+			s.expectDenied(conn, "$JS.API.STREAM.UPDATE."+name)
 			s.expectDenied(conn, "$JS.API.STREAM.PURGE."+name)
 		}
 		s.tick(s.open(conn, 1), own)

@@ -57,7 +57,7 @@ func (s site) freeAddresses(n int) (free []string) {
 func (c *cluster) awaitReady() {
 	c.Helper()
 	c.eventually(func() error {
-		if at := slices.IndexFunc(c.servers, func(s *natsserver.Server) bool { return !s.Ready() }); at >= 0 {
+		if at := slices.IndexFunc(c.servers, func(s *natsserver.Server) bool { return s.Ready() != nil }); at >= 0 {
 			return fmt.Errorf("server %d is not ready", at)
 		}
 		return nil

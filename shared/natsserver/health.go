@@ -1,12 +1,19 @@
 package natsserver
 
 import (
+	"errors"
+
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// Ready reports whether the server has caught up with its peers, so that another may be restarted.
-func (s *Server) Ready() bool { return s.nats.Load().Healthz(&server.HealthzOptions{}).Error == "" }
+// Ready returns nil once the server has caught up with its peers, so that another may be restarted.
+func (s *Server) Ready() error {
+	if why := s.nats.Load().Healthz(&server.HealthzOptions{}).Error; why != "" {
+		return errors.New(why)
+	}
+	return nil
+}
 
 // Metrics tell how close the log is to filling its disk.
 func (s *Server) Metrics() []prometheus.Collector {

@@ -78,7 +78,7 @@ func isDecision(message events.Message) bool {
 		return false
 	}
 	switch message.Events[0].(type) {
-	case *events.Lead, *events.Tick, *events.Refusal:
+	case *events.Lead, *events.Tick, *events.Refusal, *events.Health, *events.Damage:
 		return false
 	}
 	return true

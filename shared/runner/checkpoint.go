@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
@@ -47,11 +48,12 @@ func (c *checkpointer) step(ctx context.Context, message events.Message) {
 	})
 }
 
-// makeRoom gives up the history before the last checkpoint. A full log takes no further one, so nothing else would purge it.
+// makeRoom gives up the history before the last checkpoint, and a log that was set aside.
+// A full log takes no further checkpoint, so nothing else would purge it.
 func makeRoom(ctx context.Context, log *eventlog.Log) error {
 	checkpoint, err := log.LastCheckpoint(ctx)
-	if err != nil || checkpoint.AsOf == 0 {
-		return err
+	if err == nil && checkpoint.AsOf > 0 {
+		err = log.PurgeThrough(ctx, checkpoint.AsOf)
 	}
-	return log.PurgeThrough(ctx, checkpoint.AsOf)
+	return errors.Join(err, log.DropSetAside(ctx))
 }

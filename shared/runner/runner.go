@@ -2,15 +2,16 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/telemetry"
@@ -41,29 +42,37 @@ type Runner struct {
 	// Monitor is nil unless traces or metrics are wanted.
 	Monitor *telemetry.Monitor
 
-	ready atomic.Bool
+	readiness readiness
+	// damage is what the last session found, if it found the log unreadable.
+	damage *damage
 }
-
-// Ready reports whether the process has caught up with a synced log in which each of its
-// services has a leader, or is standing still on purpose.
-func (r *Runner) Ready() bool { return r.ready.Load() }
 
 // Run returns when the context ends and the leases are released.
 func (r *Runner) Run(ctx context.Context) {
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	watches.Go(func() { r.Interlock.Run(ctx) })
+	sessions := r.readiness.board.Add(events.Restarting, string(r.Services[0].Name))
 	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
-		backoff.WithMaxInterval(3*time.Second), backoff.WithMaxElapsedTime(0))
+		backoff.WithMaxInterval(time.Second), backoff.WithMaxElapsedTime(0))
 	_ = backoff.RetryNotify(func() error {
-		defer r.ready.Store(false)
-		began := time.Now()
+		settling := time.AfterFunc(settled, func() { sessions.Set(nil) })
 		err := r.session(ctx)
-		if time.Since(began) > settled {
+		if !settling.Stop() {
 			pauses.Reset()
 		}
+		r.readiness.await(err)
+		sessions.Set(err)
 		return err
 	}, backoff.WithContext(pauses, ctx), func(err error, _ time.Duration) {
 		slog.Warn("Starting again from the log", "error", err)
+		logStack(err)
 	})
+}
+
+// logStack is for a bug report.
+func logStack(err error) {
+	if panicked, is := errors.AsType[*core.PanicError](err); is {
+		slog.Error("This is a fault in Muster", "panic", panicked.Value, "stack", string(panicked.Stack))
+	}
 }

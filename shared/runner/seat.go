@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/health"
 )
 
 // seat is a service that this process leads.
@@ -29,6 +31,8 @@ type seat struct {
 	driver *core.Driver
 	// written is closed when the last write that was asked for is done.
 	written chan struct{}
+	// busy is what is wrong if a step does not end.
+	busy error
 }
 
 func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
@@ -46,12 +50,16 @@ func (s *session) newSeat(ctx context.Context, service Service) (*seat, error) {
 	}
 	seat := &seat{
 		session: s, service: service, writer: writer, written: make(chan struct{}),
-		term: Term{Kube: s.Kube, Settings: s.Settings, State: s.state, Actions: s.actions, Report: report},
+		busy: fmt.Errorf("a round of %s has not ended", service.Name),
+		term: Term{Kube: s.Kube, Settings: s.Settings, State: s.state, Actions: s.actions, Health: &s.readiness.board, Report: report},
 	}
 	close(seat.written)
 	if service.NewShell != nil {
 		if seat.shell, err = service.NewShell(ctx, seat.term); err != nil {
-			return nil, fmt.Errorf("starting %s: %w", service.Name, err)
+			err = fmt.Errorf("starting %s: %w", service.Name, err)
+			// It will never lead, so this is its one way to tell the tools why.
+			fault := health.NewFault(events.Restarting, string(service.Name), time.Now(), err)
+			return nil, errors.Join(err, writer.Append(ctx, 0, &events.Health{Service: service.Name, Faults: []events.Fault{fault}}))
 		}
 	}
 	return seat, nil
@@ -98,6 +106,7 @@ func (s *seat) step(ctx context.Context, message events.Message, changes *cluste
 	if !s.leading || s.service.NewCore == nil {
 		return nil
 	}
+	s.session.progress.Set(s.busy)
 	// The shell goes first: what it starts is already recorded, and must not wait for a round of decisions.
 	if state.Synced && s.inSync {
 		s.shell.Sync(changes)
@@ -144,7 +153,12 @@ func (s *seat) readBack(ctx context.Context, message events.Message) {
 		logged := s.session.state.Standstill
 		s.session.work.Go(func() error { return s.session.reportStandstills(ctx, s.term, logged) })
 	}
+	faults := s.session.state.Faults[s.service.Name]
+	if s != s.session.seats[0] && len(faults) > 0 {
+		s.write(ctx, 0, &events.Health{Service: s.service.Name})
+	}
 	if s == s.session.seats[0] {
+		s.session.work.Go(func() error { return s.session.reportFaults(ctx, s.term, faults) })
 		for _, service := range s.session.Services[1:] {
 			s.session.work.Go(func() error { return s.session.stand(ctx, service) })
 		}

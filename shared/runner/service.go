@@ -2,7 +2,7 @@
 // their cores decide, and only then lets their shells act.
 //
 // Every failure ends the same way. The session is dropped, and a new one
-// rebuilds its state from the log.
+// rebuilds its state from the log. A log that cannot be read is first set aside.
 package runner
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/health"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -34,6 +35,7 @@ type Term struct {
 	// State may be read only during a call of the shell's methods, not from an action or a goroutine.
 	State   *cluster.State
 	Actions *actions.Queue
+	Health  *health.Board
 	// Report appends events that are no decisions. If it fails, the term is over.
 	Report func(context.Context, ...events.Event) error
 }

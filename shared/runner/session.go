@@ -1,10 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,7 +15,11 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/health"
+	"github.com/muster-scheduler/muster/shared/kube"
 )
 
 // session is one pass over one generation of the log. One goroutine, loop, owns the state and the seats.
@@ -22,23 +29,43 @@ type session struct {
 	state   *cluster.State
 	actions *actions.Queue
 	// work ends, all of it, at the first error.
-	work   *errgroup.Group
-	leases *leases
+	work      *errgroup.Group
+	campaigns campaigns
 
 	head     uint64 // the log's last sequence when the session began
 	elected  chan *seat
 	seats    []*seat
 	led      cluster.Set[events.Service] // the services that have a Lead in the log
 	lastFold time.Time
+	// progress fails while loop is busy with a message.
+	progress *health.Check
 }
 
 func (r *Runner) session(ctx context.Context) error {
-	leases := r.watchLeases(ctx)
-	defer leases.release()
-	log, err := r.openLog(ctx, leases)
+	candidate := election.Candidate{Client: r.Kube, Namespace: r.Namespace, Identity: r.Identity, Health: &r.readiness.board}
+	campaigns := campaigns{}
+	for _, service := range r.Services {
+		campaigns[service.Name] = candidate.Follow(ctx, service.Name)
+	}
+	defer campaigns.resign()
+	log, err := r.openLog(ctx, campaigns[events.Watcher])
 	if err != nil {
 		return err
 	}
+	err = r.serve(ctx, log, campaigns)
+	if errors.Is(err, eventlog.ErrFull) && campaigns[events.Watcher] != nil {
+		return errors.Join(err, makeRoom(ctx, log))
+	}
+	r.damage = r.damageOf(ctx, log, err)
+	return err
+}
+
+// campaigns are a session's bids for the leases of its services.
+type campaigns map[events.Service]*election.Campaign
+
+func (c campaigns) resign() { election.Resign(slices.Collect(maps.Values(c))...) }
+
+func (r *Runner) serve(ctx context.Context, log *eventlog.Log, campaigns campaigns) error {
 	checkpoint, err := log.LastCheckpoint(ctx)
 	if err != nil {
 		return err
@@ -50,48 +77,38 @@ func (r *Runner) session(ctx context.Context) error {
 	slog.Info("Reading the log", "stream", log.Name(), "from", checkpoint.AsOf+1, "to", head)
 	s := &session{
 		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(r.Monitor),
-		leases: leases, head: head, elected: make(chan *seat),
+		campaigns: campaigns, head: head, elected: make(chan *seat),
 	}
-	err = s.run(ctx, checkpoint.AsOf+1)
-	if errors.Is(err, eventlog.ErrFull) && r.Services[0].Name == events.Watcher {
-		return errors.Join(err, makeRoom(ctx, log))
-	}
-	return err
+	return s.run(ctx, checkpoint.AsOf+1)
 }
 
 func (s *session) run(ctx context.Context, from uint64) error {
 	s.work, ctx = errgroup.WithContext(ctx)
+	s.progress = s.readiness.board.Add(events.Stuck, string(s.Services[0].Name))
 	defer s.Monitor.Attach(ctx, s.log, s.state)()
 	messages := make(chan events.Message, 16)
 	s.work.Go(func() error { return s.read(ctx, from, messages) })
 	// The leases go as soon as the writes to Kubernetes have ended. The rest is fenced, and may hang on a dead NATS.
-	s.work.Go(func() error { s.actions.Run(ctx); s.leases.release(); return nil })
+	s.work.Go(func() error {
+		s.actions.Run(kube.WithPermit(ctx, s.campaigns[s.Services[0].Name].Permit))
+		s.campaigns.resign()
+		return nil
+	})
 	s.work.Go(func() error { return s.stand(ctx, s.Services[0]) })
-	s.work.Go(func() error { return s.loop(ctx, messages) })
+	s.work.Go(func() (err error) {
+		panicked := core.Contain(func() { err = s.loop(ctx, messages) })
+		return cmp.Or(panicked, err)
+	})
 	return s.work.Wait()
-}
-
-// openLog leaves the making of a log to whoever holds the watcher's lease, so that only one is made.
-func (r *Runner) openLog(ctx context.Context, leases *leases) (*eventlog.Log, error) {
-	if r.SoleUser {
-		return eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
-	}
-	log, err := eventlog.Open(ctx, r.NATS)
-	if !errors.Is(err, eventlog.ErrNoLog) || r.Services[0].Name != events.Watcher {
-		return log, err
-	}
-	bid, cancel := context.WithTimeout(ctx, 2*LeaseDuration)
-	defer cancel()
-	if _, err := leases.win(bid, events.Watcher); err != nil {
-		return nil, fmt.Errorf("there is no log, and another process holds the watcher's lease: %w", err)
-	}
-	return eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
 }
 
 func (s *session) read(ctx context.Context, from uint64, messages chan<- events.Message) error {
 	for message, err := range eventlog.Messages(s.log.Follow(ctx, from)) {
 		if err != nil {
 			return err
+		}
+		if report, damaged := events.Only[*events.Damage](message); damaged {
+			return reportedError{report}
 		}
 		select {
 		case messages <- message:
@@ -105,6 +122,7 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	checkpoints := checkpointer{session: s}
+	defer s.progress.Remove()
 	for {
 		select {
 		case <-ctx.Done():
@@ -112,11 +130,15 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 		case seat := <-s.elected:
 			s.seats = append(s.seats, seat)
 			seat.lead(ctx)
+			if seat == s.seats[0] {
+				s.readiness.await(errNotLeading)
+			}
 		case message := <-messages:
 			if err := s.fold(ctx, message); err != nil {
 				return err
 			}
 			checkpoints.step(ctx, message)
+			s.progress.Set(nil)
 		case <-alarm.C:
 		}
 		alarm.Stop()
@@ -127,7 +149,11 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 }
 
 func (s *session) fold(ctx context.Context, message events.Message) error {
-	changes := s.Monitor.Fold(s.state, message)
+	s.progress.Set(errBusy)
+	changes, err := s.apply(message)
+	if err != nil {
+		return err
+	}
 	s.lastFold = time.Now()
 	s.actions.SetBacklog(s.state.Binding)
 	for _, seat := range s.seats {
@@ -138,12 +164,34 @@ func (s *session) fold(ctx context.Context, message events.Message) error {
 	if _, leads := events.Only[*events.Lead](message); leads {
 		s.led.Add(message.Service)
 	}
-	ready := s.state.Synced && message.Sequence >= s.head
-	for _, service := range s.Services {
-		ready = ready && (service.NewCore == nil || s.led.Has(service.Name) || s.state.Standstill != "")
-	}
-	if s.ready.Swap(ready) != ready && ready {
+	if s.readiness.await(s.awaited()) {
 		slog.Info("Ready", "sequence", message.Sequence)
+	}
+	return nil
+}
+
+// apply takes a message that the state cannot fold for damage, since every process would fail on it for ever.
+func (s *session) apply(message events.Message) (changes *cluster.Changes, err error) {
+	if err := core.Contain(func() { changes = s.Monitor.Fold(s.state, message) }); err != nil {
+		return nil, &eventlog.DamageError{Sequence: message.Sequence, Err: fmt.Errorf("folding sequence %d: %w", message.Sequence, err)}
+	}
+	return changes, nil
+}
+
+// awaited says what the process needs before it is ready, or is nil.
+func (s *session) awaited() error {
+	switch {
+	case s.state.Sequence < s.head:
+		return errBehind
+	case len(s.seats) > 0 && !s.seats[0].leading:
+		return errNotLeading
+	case !s.state.Synced:
+		return errNotSynced
+	}
+	for _, service := range s.Services {
+		if service.NewCore != nil && !s.led.Has(service.Name) && s.state.Standstill == "" {
+			return errNoLeader
+		}
 	}
 	return nil
 }
@@ -170,7 +218,7 @@ func (s *session) stand(ctx context.Context, service Service) error {
 	if err := s.awaitPermit(ctx, service.Name); err != nil {
 		return err
 	}
-	term, err := s.leases.win(ctx, service.Name)
+	term, err := s.campaigns[service.Name].Win(ctx)
 	if err != nil {
 		return err
 	}

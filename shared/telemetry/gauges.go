@@ -13,6 +13,7 @@ import (
 var (
 	buildInfo    = describe("muster_build_info", "Always 1.", "version")
 	ready        = describe("muster_ready", "Whether /readyz succeeds.")
+	fault        = describe("muster_fault", "Is 1 for each fault that keeps this process from its work.", "cause", "subject")
 	leader       = describe("muster_leader", "Whether this process leads the service.", "component")
 	standstill   = describe("muster_standstill", "Whether Muster writes nothing on purpose: it is paused, or Volcano runs.")
 	logSynced    = describe("muster_log_synced", "Whether the watcher has brought the log up to date with the cluster.")
@@ -52,7 +53,10 @@ func (g gauges) read() readings {
 	defer g.mu.RUnlock()
 	var r readings
 	r.add(buildInfo, 1, g.process.Version)
-	r.addFlag(ready, g.process.Ready())
+	r.addFlag(ready, g.process.Ready() == nil)
+	for _, f := range g.process.Faults() {
+		r.add(fault, 1, string(f.Cause), f.Subject)
+	}
 	for _, service := range g.process.Services {
 		r.addFlag(leader, g.leading.Has(service), string(service))
 	}

@@ -22,7 +22,8 @@ import (
 type Process struct {
 	Name, Version, Identity string
 	Services                []events.Service
-	Ready                   func() bool
+	Ready                   func() error
+	Faults                  func() []events.Fault
 }
 
 // Monitor is told what a runner does. A nil Monitor does nothing, and costs nothing.

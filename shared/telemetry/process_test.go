@@ -33,7 +33,7 @@ func (keptSpans) Shutdown(context.Context) error { return nil }
 func newProcess(tb testing.TB, service events.Service) *process {
 	tb.Helper()
 	p := &process{service: service, state: cluster.New(), exporter: keptSpans{tracetest.NewInMemoryExporter()}}
-	about := telemetry.Process{Name: string(service), Services: []events.Service{service}, Ready: func() bool { return true }}
+	about := telemetry.Process{Name: string(service), Services: []events.Service{service}, Ready: func() error { return nil }, Faults: func() []events.Fault { return nil }}
 	p.Monitor = telemetry.NewMonitor(tb.Context(), about, p.exporter)
 	tb.Cleanup(func() { p.Flush(tb.Context()) })
 	p.Watch(p.state)

@@ -11,16 +11,21 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
+// whereTheLogIs returns the flags with which a tool finds it.
+func (c *cluster) whereTheLogIs() []string {
+	if c.dataDir == "" {
+		return nil
+	}
+	return []string{"--data-dir", c.dataDir}
+}
+
 // export returns what "muster export" prints.
 func (c *cluster) export() []byte {
 	c.t.Helper()
 	// The last export runs in a cleanup, after the test's context has ended.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.t.Context()), patience)
 	defer cancel()
-	cmd := c.Command(ctx, "muster", "export")
-	if c.dataDir != "" {
-		cmd.Args = append(cmd.Args, "--data-dir", c.dataDir)
-	}
+	cmd := c.Command(ctx, "muster", append([]string{"export"}, c.whereTheLogIs()...)...)
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
 	exported, err := cmd.Output()

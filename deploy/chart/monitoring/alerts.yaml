@@ -25,6 +25,13 @@ groups:
     annotations:
       summary: "Muster's {{ $labels.component }} has no leader, so new jobs wait. Running jobs are not affected."
       description: "`muster status` and the logs of that service's pods say why."
+  - alert: MusterHasAFault
+    expr: max by (cause, subject) (muster_fault) == 1
+    for: 1m
+    labels: {severity: critical}
+    annotations:
+      summary: "Muster has the fault {{ $labels.cause }} ({{ $labels.subject }}), so new jobs may wait. Running jobs are not affected."
+      description: "`muster status`, `muster doctor` and the process's /readyz have the error."
   - alert: MusterStandsStill
     expr: max(muster_standstill) == 1
     for: 30m

@@ -1,0 +1,58 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/history"
+	"github.com/muster-scheduler/muster/shared/election"
+	"github.com/muster-scheduler/muster/shared/interlock"
+)
+
+// Installation is how to look at a Muster that may be running already.
+type Installation struct {
+	Namespace string
+	Services  []events.Service
+	// Now reads its log.
+	Now func() (*history.Moment, error)
+}
+
+// checkHealth says nothing of a cluster in which Muster has never run.
+func (e *exam) checkHealth(ctx context.Context) error {
+	if leases, err := election.FindLeases(ctx, e.kube, events.Watcher); err != nil || len(leases) == 0 {
+		return err
+	}
+	status, err := interlock.Inspect(ctx, e.kube, e.namespace)
+	if err != nil {
+		return err
+	}
+	leaders := e.muster.Services
+	if !status.Clear() {
+		leaders = []events.Service{events.Watcher}
+	}
+	faults, err := election.Vacancies(ctx, e.kube, e.namespace, leaders)
+	if err != nil {
+		return err
+	}
+	moment, err := e.muster.Now()
+	switch {
+	case err != nil:
+		e.add(Warning, "The log", "It could not be read, so the faults that the services report in it are not known: %v", err)
+	case moment.Stopped:
+		e.add(Warning, "Muster", `It has been stopped. If that is for good, run "muster cleanup".`)
+		return nil
+	default:
+		faults = append(faults, moment.AllFaults()...)
+	}
+	level := Problem
+	if status.Volcano != "" {
+		level = Warning // no job waits for Muster yet
+	}
+	for _, fault := range faults {
+		e.add(level, string(fault.Cause), "%s", fault)
+	}
+	if len(e.findings) == 0 {
+		e.add(OK, "Muster", "Its services have leaders, and none reports a fault.")
+	}
+	return nil
+}
