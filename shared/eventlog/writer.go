@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -112,7 +113,10 @@ func (w *Writer) try(ctx context.Context, subject string, payload []byte) error 
 	if err != nil {
 		return err
 	}
-	if last.Writer != w.id || last.Sequence <= w.last {
+	if last.Sequence == w.last { // unless a replica lags, which passes, the server counts a message that it cannot show
+		return &DamageError{math.MaxUint64, fmt.Errorf("the last message of %s is missing", w.guard)}
+	}
+	if last.Writer != w.id || last.Sequence < w.last {
 		return backoff.Permanent(ErrFenced)
 	}
 	w.last = last.Sequence

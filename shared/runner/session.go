@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -94,7 +95,6 @@ func (s *session) run(ctx context.Context, from uint64) error {
 		s.campaigns.resign()
 		return nil
 	})
-	s.work.Go(func() error { return s.stand(ctx, s.Services[0]) })
 	s.work.Go(func() (err error) {
 		panicked := core.Contain(func() { err = s.loop(ctx, messages) })
 		return cmp.Or(panicked, err)
@@ -123,7 +123,12 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 	defer alarm.Stop()
 	checkpoints := checkpointer{session: s}
 	defer s.progress.Remove()
+	// A process that cannot read the log to its end must find that out, and not lead.
+	stand := sync.OnceFunc(func() { s.work.Go(func() error { return s.stand(ctx, s.Services[0]) }) })
 	for {
+		if s.state.Sequence >= s.head {
+			stand()
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
