@@ -70,6 +70,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"lead":             decodeBatch[Lead],
 	"tick":             decodeBatch[Tick],
 	"health":           decodeBatch[Health],
+	"quarantine":       decodeBatch[Quarantine],
 	"damage":           decodeBatch[Damage],
 	"phase":            decodeBatch[Phase],
 	"placement":        decodeBatch[Placement],

@@ -55,5 +55,19 @@ type Damage struct {
 	Message string  `json:"message"`
 }
 
-func (e *Health) Subject() string { return e.Service.Subject("health") }
-func (e *Damage) Subject() string { return e.Service.Subject("damage") }
+// Quarantine keeps a PodGroup or a job from all cores for a time, because one of them panics on it. It is no decision.
+type Quarantine struct {
+	Service Service   `json:"service"`
+	Object  Object    `json:"object"`
+	Until   time.Time `json:"until"`
+	Message string    `json:"message"`
+}
+
+// Why says what has happened to the object, in a clause.
+func (e *Quarantine) Why() string {
+	return fmt.Sprintf("a fault in Muster's %s keeps it from being handled, and it is tried again at %s (%s)", e.Service, e.Until.Format(time.RFC3339), e.Message)
+}
+
+func (e *Quarantine) Subject() string { return e.Service.Subject("quarantine") }
+func (e *Health) Subject() string     { return e.Service.Subject("health") }
+func (e *Damage) Subject() string     { return e.Service.Subject("damage") }

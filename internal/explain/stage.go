@@ -28,7 +28,7 @@ const (
 )
 
 var stages = map[events.Cause]Stage{
-	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec, events.InvalidObject: Spec,
+	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec, events.InvalidObject: Spec, events.Quarantined: Spec,
 	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.Backlog: Queue,
 	events.OverQuota:    Quota,
 	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods,

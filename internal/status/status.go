@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -15,6 +16,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
@@ -100,7 +102,10 @@ func Of(moment *history.Moment, namespace string, services []events.Service, vac
 			s.listQueues(moment.State, shares, queue, 0)
 		}
 	}
-	owed := trial.New(moment).Owed
+	var owed map[events.Service]int
+	if err := core.Contain(func() { owed = trial.New(moment).Owed }); err != nil {
+		s.Notice = strings.TrimSpace(s.Notice + "\nWhat the services owe is not known: " + err.Error())
+	}
 	for _, name := range services {
 		term := moment.Terms[name]
 		lead := cmp.Or(term.Lead, &events.Lead{})

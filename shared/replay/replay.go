@@ -37,6 +37,7 @@ type term struct {
 	version  string
 	saw      uint64
 	expected []events.Event
+	panicked error
 }
 
 // Verify returns a *DifferenceError for the first decision that differs. Decisions
@@ -64,12 +65,22 @@ func Verify(records iter.Seq2[events.Record, error], cores map[events.Service]co
 			terms[message.Service] = &term{Driver: core.NewDriver(lead, cores[message.Service], state), version: lead.Version}
 		}
 		for _, t := range terms {
-			if decisions := t.Step(message, changes); len(decisions) > 0 {
-				t.saw, t.expected = message.Sequence, decisions
-			}
+			t.step(message, changes)
 		}
 	}
 	return summary, nil
+}
+
+// step treats a panic as a leader does: the core decides no more.
+func (t *term) step(message events.Message, changes *cluster.Changes) {
+	if t.panicked != nil {
+		return
+	}
+	t.panicked = core.Contain(func() {
+		if decisions := t.Step(message, changes); len(decisions) > 0 {
+			t.saw, t.expected = message.Sequence, decisions
+		}
+	})
 }
 
 // isDecision goes by the type too, so that a decision cannot escape the check by losing its Saw.
@@ -78,7 +89,7 @@ func isDecision(message events.Message) bool {
 		return false
 	}
 	switch message.Events[0].(type) {
-	case *events.Lead, *events.Tick, *events.Refusal, *events.Health, *events.Damage:
+	case *events.Lead, *events.Tick, *events.Refusal, *events.Health, *events.Damage, *events.Quarantine:
 		return false
 	}
 	return true
@@ -92,6 +103,9 @@ func (t *term) check(message events.Message) error {
 		var replayed events.Event
 		if len(t.expected) > 0 {
 			replayed, t.expected = t.expected[0], t.expected[1:]
+		}
+		if replayed == nil && t.panicked != nil {
+			return &DifferenceError{message.Sequence, message.Service, t.version, describe(recorded, message.Saw), t.panicked.Error()}
 		}
 		if replayed == nil || message.Saw != t.saw || replayed.Subject() != recorded.Subject() || !events.Same(replayed, recorded) {
 			return &DifferenceError{message.Sequence, message.Service, t.version, describe(recorded, message.Saw), describe(replayed, t.saw)}

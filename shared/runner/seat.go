@@ -27,6 +27,8 @@ type seat struct {
 	// inSync is set while the shell has seen every change.
 	inSync  bool
 	ticking bool
+	// panicked is set from a panic that had no suspect until the next core gets through a step.
+	panicked bool
 	// driver is nil from writing a Lead until it is read back.
 	driver *core.Driver
 	// written is closed when the last write that was asked for is done.
@@ -119,9 +121,30 @@ func (s *seat) step(ctx context.Context, message events.Message, changes *cluste
 	}
 	if _, checkpointed := events.Only[*events.Checkpoint](message); checkpointed {
 		s.lead(ctx) // so that a replay which starts at the checkpoint finds a place to join
-	} else if decisions := s.driver.Step(message, changes); len(decisions) > 0 {
+		return nil
+	}
+	var decisions []events.Event
+	if err := core.Contain(func() { decisions = s.driver.Step(message, changes) }); err != nil {
+		return s.replaceCore(ctx, changes, err)
+	}
+	if s.panicked = false; len(decisions) > 0 {
 		s.write(ctx, message.Sequence, decisions...)
 	}
+	return nil
+}
+
+// replaceCore follows a panic with a new core. If that would panic too, the cause first goes into quarantine.
+func (s *seat) replaceCore(ctx context.Context, changes *cluster.Changes, panicked error) error {
+	quarantine, err := s.driver.Suspect(changes, panicked)
+	if err != nil || (quarantine == nil && s.panicked) {
+		return fmt.Errorf("deciding for %s: %w", s.service.Name, panicked)
+	}
+	logStack(panicked)
+	if s.panicked = quarantine == nil; quarantine != nil {
+		slog.Error("An object is kept from the cores", "namespace", quarantine.Object.Namespace, "name", quarantine.Object.Name, "until", quarantine.Until)
+		s.write(ctx, 0, quarantine)
+	}
+	s.lead(ctx)
 	return nil
 }
 
@@ -169,7 +192,7 @@ func (s *seat) deadline() time.Time {
 	if s.driver == nil || s.ticking {
 		return time.Time{}
 	}
-	return s.driver.Deadline()
+	return core.Earlier(s.driver.Deadline(), s.session.state.QuarantineEnds())
 }
 
 func (s *seat) tick(ctx context.Context) {

@@ -24,6 +24,7 @@ var (
 
 	gangs              = describe("muster_gangs", "Gangs at each milestone.", "queue", "milestone")
 	waitingGangs       = describe("muster_waiting_gangs", "Gangs that lack their minimum, by the cause.", "cause")
+	quarantined        = describe("muster_quarantined_objects", "PodGroups and jobs that are kept from the cores, because one panics on them.")
 	longestWait        = describe("muster_longest_wait_seconds", "Longest present wait of a gang for its minimum to be bound.", "queue")
 	queueUsed          = describe("muster_queue_used", "What a queue and its descendants use or hold.", "queue", "resource")
 	queueShare         = describe("muster_queue_share", "What a queue is entitled to.", "queue", "resource")
@@ -67,6 +68,7 @@ func (g gauges) read() readings {
 	r.add(logStaleness, time.Since(g.lag.freshAt).Seconds())
 	r.add(logBytes, float64(g.lag.bytes))
 	if g.speaksForCluster() && g.state.Synced {
+		r.add(quarantined, float64(len(g.state.Quarantines)))
 		g.readGangs(&r)
 		g.readResources(&r)
 	}

@@ -91,7 +91,7 @@ func (c *cluster) listsOf(resource string) []string {
 func (c *cluster) awaitStatus(texts ...string) {
 	c.t.Helper()
 	c.await("muster status says "+strings.Join(texts, " and "), func() bool {
-		status := c.muster(append([]string{"status"}, c.whereTheLogIs()...)...)
+		status := c.muster(append([]string{"status", "-A"}, c.whereTheLogIs()...)...)
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(status, text) })
 	})
 }

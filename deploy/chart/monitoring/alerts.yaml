@@ -32,6 +32,13 @@ groups:
     annotations:
       summary: "Muster has the fault {{ $labels.cause }} ({{ $labels.subject }}), so new jobs may wait. Running jobs are not affected."
       description: "`muster status`, `muster doctor` and the process's /readyz have the error."
+  - alert: MusterQuarantinesAJob
+    # A quarantine ends every ten minutes, for another try.
+    expr: max(max_over_time(muster_quarantined_objects[2m])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: A fault in Muster keeps a job from being handled. Other jobs are not affected.
+      description: "`muster status -A` names it. Please report the panic in the services' logs."
   - alert: MusterStandsStill
     expr: max(muster_standstill) == 1
     for: 30m
