@@ -145,6 +145,10 @@ type MPIJob struct {
 // the generation of the MPIJob for which the operator last tried to start it.
 const SyncedAnnotation = "muster.sh/synced-generation"
 
+// PassedLabel is on a launcher pod that the gate has let through. On the template of a
+// launcher Job it means that no pod needs checking, because only the gate can start the Job.
+const PassedLabel = "muster.sh/passed-gate"
+
 // Launcher is the batch Job that runs an MPIJob's launcher.
 type Launcher struct {
 	Object
@@ -152,6 +156,8 @@ type Launcher struct {
 	Suspended        bool      `json:"suspended,omitempty"`
 	Finished         bool      `json:"finished,omitempty"`
 	SyncedGeneration int64     `json:"syncedGeneration,omitempty"`
+	// Slipped is set if it has no pod, and another than the gate has lifted its suspension.
+	Slipped bool `json:"slipped,omitempty"`
 	// Failures counts its failed pods, and Failure is set if it has finished without success.
 	Failures int      `json:"failures,omitempty"`
 	Failure  *Failure `json:"failure,omitempty"`

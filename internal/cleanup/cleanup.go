@@ -19,7 +19,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -46,6 +45,8 @@ func (c *Cleanup) Run(ctx context.Context) error {
 	}
 	registrations := c.Kube.AdmissionregistrationV1()
 	err = errors.Join(
+		deleteOurs(ctx, c.Out, "ValidatingAdmissionPolicyBinding", registrations.ValidatingAdmissionPolicyBindings()),
+		deleteOurs(ctx, c.Out, "ValidatingAdmissionPolicy", registrations.ValidatingAdmissionPolicies()),
 		deleteOurs(ctx, c.Out, "MutatingWebhookConfiguration", registrations.MutatingWebhookConfigurations()),
 		deleteOurs(ctx, c.Out, "ValidatingWebhookConfiguration", registrations.ValidatingWebhookConfigurations()),
 		c.startLaunchers(ctx),
@@ -156,7 +157,7 @@ func (c *Cleanup) startLaunchers(ctx context.Context) error {
 		}
 		patch := kube.SetField(events.Object{UID: job.UID}, "/spec/suspend", false)
 		// The API server may still call the webhook for a moment, and spares only the gate's own writes.
-		_, err := c.Kube.BatchV1().Jobs(job.Namespace).Patch(ctx, job.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: launchergate.FieldManager})
+		_, err := c.Kube.BatchV1().Jobs(job.Namespace).Patch(ctx, job.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: kube.GateManager})
 		if err == nil {
 			_, err = fmt.Fprintf(c.Out, "Started the launcher %s/%s\n", job.Namespace, job.Name)
 		}

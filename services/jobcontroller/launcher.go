@@ -19,6 +19,7 @@ import (
 
 func (s *site) createLauncher(ctx context.Context) error {
 	launcher := s.Launcher.DeepCopy()
+	s.markPassed(&launcher.Spec.Template)
 	if s.run.Active() {
 		s.markSynced(&launcher.ObjectMeta)
 	} else {
@@ -31,6 +32,15 @@ func (s *site) createLauncher(ctx context.Context) error {
 func (s *site) markSynced(launcher *metav1.ObjectMeta) {
 	if ptr.Deref(s.Launcher.Spec.Suspend, false) {
 		metav1.SetMetaDataAnnotation(launcher, events.SyncedAnnotation, strconv.FormatInt(s.job.Generation, 10))
+	}
+}
+
+// markPassed spares a gated launcher's pods the gate's check, since this controller never starts its Job.
+func (s *site) markPassed(template *corev1.PodTemplateSpec) {
+	if ptr.Deref(s.Launcher.Spec.Suspend, false) {
+		metav1.SetMetaDataLabel(&template.ObjectMeta, events.PassedLabel, "true")
+	} else {
+		delete(template.Labels, events.PassedLabel)
 	}
 }
 
@@ -65,6 +75,7 @@ func (s *site) resumeLauncher(ctx context.Context) error {
 	template.Spec.NodeSelector, template.Spec.Tolerations, template.Spec.SchedulingGates = want.Spec.NodeSelector, want.Spec.Tolerations, want.Spec.SchedulingGates
 	live.Spec.Suspend = new(ptr.Deref(s.Launcher.Spec.Suspend, false))
 	s.markSynced(&live.ObjectMeta)
+	s.markPassed(template)
 	_, err = jobs.Update(ctx, live, metav1.UpdateOptions{})
 	return err
 }

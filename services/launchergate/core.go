@@ -2,6 +2,7 @@
 //
 // The stock operator lifts the launcher's suspension on every sync, so the gate
 // has two halves: a webhook that keeps the flag set, and a service that lifts it.
+// While the webhook is down the flag goes, and a [backstop] refuses the launcher's pod.
 package launchergate
 
 import (

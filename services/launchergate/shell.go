@@ -40,6 +40,7 @@ type shell struct {
 
 func (s shell) Sync(changes *cluster.Changes) {
 	for job := range changes.MPIJobs {
+		s.syncSlipped(job)
 		release := actions.Key{Verb: "release", Object: job.UID}
 		if !isHeld(job) || job.Release == nil || job.Release.Generation != job.Generation || !job.Active {
 			s.Actions.Cancel(release)
@@ -68,7 +69,7 @@ func (s shell) release(ctx context.Context, job *events.MPIJob, decision *events
 	}
 	launcher := decision.Launcher
 	_, err := s.Kube.BatchV1().Jobs(launcher.Namespace).Patch(ctx, launcher.Name, types.JSONPatchType,
-		kube.SetField(launcher, "/spec/suspend", false), metav1.PatchOptions{FieldManager: FieldManager})
+		kube.SetField(launcher, "/spec/suspend", false), metav1.PatchOptions{FieldManager: kube.GateManager})
 	return kube.IgnoreGone(err)
 }
 

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -10,12 +11,14 @@ import (
 	"strings"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	registration "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apply "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+	applymeta "k8s.io/client-go/applyconfigurations/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/muster-scheduler/muster/events"
@@ -27,6 +30,8 @@ type Configuration struct {
 	// WhenDown is what the API server does with a request while no replica answers.
 	WhenDown             registration.FailurePolicyType
 	Mutating, Validating []Hook
+	// Backstop is set if a hook is Backstopped.
+	Backstop *Backstop
 }
 
 // Hook reviews the requests for one resource. It may have no side effects.
@@ -37,7 +42,15 @@ type Hook struct {
 	Operations []registration.OperationType
 	// Conditions are CEL expressions, by name. The API server calls only if all are true.
 	Conditions map[string]string
-	Review     admission.HandlerFunc
+	// Objects, if set, narrows by labels, which costs the API server less than a condition.
+	Objects *applymeta.LabelSelectorApplyConfiguration
+	Review  admission.HandlerFunc
+	// Pass is the patch, if any, that a request gets while the server abstains.
+	Pass []jsonpatch.Operation
+	// WhenDown, if set, takes the place of the configuration's.
+	WhenDown registration.FailurePolicyType
+	// Backstopped makes it fail open once the configuration's Backstop is registered.
+	Backstopped bool
 }
 
 func (h Hook) path() string { return "/" + h.Name }
@@ -49,10 +62,14 @@ func (c Configuration) byKind() map[string][]Hook {
 // lead registers the configuration, and keeps its trust up to date for the rest of the term.
 func (s *Server) lead(term context.Context, configuration Configuration) error {
 	var published []byte
+	backed := false
 	step := func(ctx context.Context) error {
 		secret, err := s.refresh(ctx)
 		if err != nil {
 			return err
+		}
+		if !backed && s.registerBackstop(ctx, configuration) {
+			backed, published = true, nil
 		}
 		ring := keyring(secret.Data)
 		bundle, err := ring.bundle()
@@ -61,7 +78,7 @@ func (s *Server) lead(term context.Context, configuration Configuration) error {
 			return err
 		case !bytes.Equal(bundle, published):
 			// A rotation waits for a later step, by when the API server has taken this in.
-			if err = s.register(ctx, configuration, bundle); err == nil {
+			if err = s.register(ctx, configuration, bundle, backed); err == nil {
 				published = bundle
 			}
 		case ring.age() >= s.options.Rotation:
@@ -87,7 +104,7 @@ func (s *Server) lead(term context.Context, configuration Configuration) error {
 }
 
 // register writes both kinds of configuration from the one type, since they differ in no field that is used here.
-func (s *Server) register(ctx context.Context, configuration Configuration, bundle []byte) error {
+func (s *Server) register(ctx context.Context, configuration Configuration, bundle []byte, backed bool) error {
 	owners, err := s.owners(ctx)
 	if err != nil {
 		return err
@@ -98,7 +115,11 @@ func (s *Server) register(ctx context.Context, configuration Configuration, bund
 		}
 		object := apply.ValidatingWebhookConfiguration(configuration.Name).WithKind(kind).WithLabels(OwnLabels).WithOwnerReferences(owners...)
 		for _, hook := range hooks {
-			object.WithWebhooks(hook.describe().WithFailurePolicy(configuration.WhenDown).WithClientConfig(s.endpoint.client(hook.path()).WithCABundle(bundle...)))
+			whenDown := cmp.Or(hook.WhenDown, configuration.WhenDown)
+			if hook.Backstopped && backed {
+				whenDown = registration.Ignore
+			}
+			object.WithWebhooks(hook.describe().WithFailurePolicy(whenDown).WithClientConfig(s.endpoint.client(hook.path()).WithCABundle(bundle...)))
 		}
 		err := s.kube.AdmissionregistrationV1().RESTClient().Patch(types.ApplyPatchType).Resource(strings.ToLower(kind)+"s").Name(configuration.Name).
 			Param("fieldManager", configuration.Name).Param("force", "true").Body(events.JSON(object)).Do(ctx).Error()
@@ -114,6 +135,7 @@ func (h Hook) describe() *apply.ValidatingWebhookApplyConfiguration {
 		WithName(h.Name + ".muster.sh").
 		WithRules(apply.RuleWithOperations().WithOperations(h.Operations...).
 			WithAPIGroups(h.Resource.Group).WithAPIVersions(h.Resource.Version).WithResources(h.Resource.Resource)).
+		WithObjectSelector(h.Objects).
 		WithSideEffects(registration.SideEffectClassNone).
 		WithAdmissionReviewVersions("v1").
 		WithTimeoutSeconds(int32(timeout / time.Second))

@@ -67,7 +67,7 @@ func (s *Server) Add(configuration Configuration) (register func(context.Context
 			s.routes.Handle("POST "+hook.path(), &admission.Webhook{Handler: admission.HandlerFunc(
 				func(ctx context.Context, request admission.Request) admission.Response {
 					if s.Abstain != nil && s.Abstain() {
-						return admission.Allowed("")
+						return admission.Patched("", hook.Pass...)
 					}
 					return hook.Review(ctx, request)
 				})})

@@ -42,7 +42,10 @@ func TestIdleClusterCostsNoWrites(t *testing.T) {
 		}
 	})
 	// A new leader listens on a new port, and must tell the API server.
-	if want := map[string]float64{"APPLY mutatingwebhookconfigurations": 2, "APPLY validatingwebhookconfigurations": 1}; !maps.Equal(writes, want) {
+	if want := map[string]float64{
+		"APPLY mutatingwebhookconfigurations": 2, "APPLY validatingwebhookconfigurations": 1,
+		"APPLY validatingadmissionpolicies": 1, "APPLY validatingadmissionpolicybindings": 1,
+	}; !maps.Equal(writes, want) {
 		t.Errorf("restarting every service made the writes %v, want %v", writes, want)
 	}
 	c.play(launcherIsNotEarly)

@@ -146,6 +146,11 @@ func (c *cluster) webhooks() (names []string) {
 	c.must(err)
 	validating, err := c.kube.AdmissionregistrationV1().ValidatingWebhookConfigurations().List(c.t.Context(), metav1.ListOptions{})
 	c.must(err)
+	policies, err := c.kube.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(c.t.Context(), metav1.ListOptions{})
+	c.must(err)
+	for _, policy := range policies.Items {
+		names = append(names, policy.Name)
+	}
 	for _, configuration := range mutating.Items {
 		names = append(names, configuration.Name)
 	}

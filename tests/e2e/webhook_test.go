@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-const startLauncher = `- patch: {object: jobs.batch/pi-launcher, with: {spec: {suspend: false}}}`
+// startLauncher also exempts the launcher's pods from the gate's check, as job-controller does, so only the webhook stands in its way.
+const startLauncher = `- patch: {object: jobs.batch/pi-launcher, with: {spec: {suspend: false, template: {metadata: {labels: {muster.sh/passed-gate: "true"}}}}}}`
 
 func TestWebhookFailsClosed(t *testing.T) {
 	t.Parallel()
@@ -59,7 +60,7 @@ func TestWebhookHasNoGap(t *testing.T) {
 		}
 	}
 	leader := c.run(flags(0)...)
-	c.play(oneNode + gatedJob)
+	c.play(oneNode + gatedJob + startLauncher)
 	standby := c.start(c.command("muster", append([]string{"run", "--data-dir", c.Path("standby-data")}, flags(1)...)...))
 
 	secrets := c.kube.CoreV1().Secrets(c.stage.Namespace())
@@ -94,6 +95,8 @@ func TestWebhookHasNoGap(t *testing.T) {
 - expect:
   - {object: mutatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
   - {object: validatingwebhookconfigurations.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
+  - {object: validatingadmissionpolicies.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
+  - {object: validatingadmissionpolicybindings.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: ""}
   - {object: secrets, path: '.items[*].metadata.name', matches: pi-ssh}
 `)
 	c.await("the API server has forgotten the webhook", answered)

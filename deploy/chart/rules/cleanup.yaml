@@ -1,5 +1,7 @@
 cluster:
-- {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, delete]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings]
+  verbs: [list, delete]
 # It deletes only the allocator's stand-ins, which are in the namespaces of their jobs.
 - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, patch]}
