@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/muster-scheduler/muster/tests/sandbox/child"
 )
 
 const (
@@ -39,11 +38,12 @@ type Options struct {
 type run struct {
 	Options
 	*site
-	stack    *stack
-	operator *operator
-	dice     *rand.Rand
+	stack *stack
+	dice  *rand.Rand
 	// recoveries has, by fault, the times until a new job ran.
 	recoveries map[string][]time.Duration
+	// wideMPIJobs is read-locked by each while it lives.
+	wideMPIJobs sync.RWMutex
 }
 
 // Run returns an error if a promise was broken, or if Muster did not recover.
@@ -55,14 +55,12 @@ func Run(ctx context.Context, options Options) error {
 	}
 	return onSite(ctx, options.Dir, nodes, func(ctx context.Context, s *site) (err error) {
 		r.site, r.stack = s, newStack(s.cluster)
-		r.operator = &operator{start: func() (*child.Process, error) {
-			// By default it takes 10 events a second, and falls behind.
-			return s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000")
-		}}
-		defer r.operator.stop()
-		if err := r.operator.restart(); err != nil {
+		// By default it takes 10 events a second, and falls behind. One odd MPIJob in its sight would stop it for all.
+		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000", "--namespace=default")
+		if err != nil {
 			return err
 		}
+		defer operator.Stop(0)
 		defer func() { err = errors.Join(err, r.stack.down(context.WithoutCancel(ctx))) }()
 		if err := r.stack.up(ctx); err != nil {
 			return err
@@ -85,7 +83,7 @@ func (r *run) play(ctx context.Context, plan []fault) error {
 		for i, f := range plan {
 			for ; submitted < r.Jobs*(i+1)/len(plan); submitted++ {
 				j := randomJob(r.dice, submitted)
-				jobs.Go(func() error { return r.workload.live(playing, j) })
+				jobs.Go(func() error { return r.live(playing, j) })
 			}
 			time.Sleep(time.Duration(r.dice.IntN(200)) * time.Millisecond)
 			if err := r.suffer(playing, i+1, f); err != nil {
@@ -101,10 +99,29 @@ func (r *run) play(ctx context.Context, plan []fault) error {
 	return r.stack.verifyReplay(ctx, r.Out)
 }
 
+func (r *run) live(ctx context.Context, j job) error {
+	if j.kind == mpiJob && j.Workers == wide {
+		r.wideMPIJobs.RLock()
+		defer r.wideMPIJobs.RUnlock()
+	}
+	return r.workload.live(ctx, j)
+}
+
 // suffer returns once a fault has come and gone, a new job has run, and every container is ready again.
 func (r *run) suffer(ctx context.Context, number int, f fault) error {
+	if f.strikesOperator {
+		r.wideMPIJobs.Lock()
+		defer r.wideMPIJobs.Unlock()
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	if f.riddenOut {
+		return r.rideOut(ctx, func() error { return r.strike(ctx, number, f) })
+	}
+	return r.strike(ctx, number, f)
+}
+
+func (r *run) strike(ctx context.Context, number int, f fault) error {
 	target, err := f.target(ctx, r)
 	if err != nil {
 		return err
@@ -115,13 +132,13 @@ func (r *run) suffer(ctx context.Context, number int, f fault) error {
 		return err
 	}
 	if f.lasts > 0 {
-		time.Sleep(f.lasts)
+		time.Sleep(f.length(r.dice))
 		if err := heal(); err != nil {
 			return err
 		}
 		began = time.Now()
 	}
-	removeProbe, err := r.workload.probe(ctx, probeFor(target, number))
+	removeProbe, err := r.workload.probe(ctx, probeFor(f, target, number))
 	if err != nil {
 		return fmt.Errorf("striking %s: %w", target, err)
 	}
@@ -133,8 +150,5 @@ func (r *run) suffer(ctx context.Context, number int, f fault) error {
 			return err
 		}
 	}
-	if err := errors.Join(removeProbe(), r.stack.awaitReady(ctx)); err != nil || !f.failsOperator {
-		return err
-	}
-	return r.operator.restart()
+	return errors.Join(removeProbe(), r.stack.awaitReady(ctx))
 }

@@ -24,6 +24,9 @@ const (
 // maxPartial is how long a gang may be partly bound: an outage, and then Muster's 30 s to complete it or roll it back.
 const maxPartial = time.Minute
 
+// maxHeld is how long a launcher may lack a pod once its workers are Ready: a few faults in a row.
+const maxHeld = 3 * time.Minute
+
 // checker judges each state that the pods pass through. It is the store of one watch, whose order is the API server's.
 type checker struct {
 	allocatable map[string]corev1.ResourceList
@@ -44,7 +47,7 @@ type gang struct {
 	// runs is closed once all of them are bound.
 	runs chan struct{}
 
-	partialSince time.Time
+	partialSince, heldSince time.Time
 	// Its pods must be left alone from when it has started until it is told to end.
 	started, launched bool
 }
@@ -76,7 +79,7 @@ func (c *checker) watch(ctx context.Context, client kubernetes.Interface) error 
 		case <-ctx.Done():
 			return nil
 		case now := <-seconds:
-			c.checkPartial(now)
+			c.checkWaits(now)
 		}
 	}
 }
@@ -160,6 +163,11 @@ func (c *checker) check(pod *corev1.Pod) {
 	case !partial && !g.partialSince.IsZero():
 		c.partial, g.partialSince = max(c.partial, time.Since(g.partialSince)), time.Time{}
 	}
+	if !g.launcher || launcher != nil || ready < g.workers {
+		g.heldSince = time.Time{}
+	} else if g.heldSince.IsZero() {
+		g.heldSince = time.Now()
+	}
 	g.started = g.started || bound >= g.workers
 	if g.started && !g.launched && (!g.launcher || (launcher != nil && launcher.Spec.NodeName != "")) {
 		g.launched = true
@@ -202,12 +210,15 @@ func (c *checker) checkNode(node string) {
 	}
 }
 
-func (c *checker) checkPartial(now time.Time) {
+func (c *checker) checkWaits(now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for name, g := range c.gangs {
 		if !g.partialSince.IsZero() && now.Sub(g.partialSince) > maxPartial {
 			c.fail("the gang %s has been partly bound for more than %s", name, maxPartial)
+		}
+		if !g.heldSince.IsZero() && now.Sub(g.heldSince) > maxHeld {
+			c.fail("the workers of %s have been Ready for more than %s, and it has no launcher", name, maxHeld)
 		}
 	}
 }

@@ -50,6 +50,7 @@ func TestChecker(t *testing.T) {
 		"overcommit":                      {seen: pods{pod("x-0"), pod("x-1"), pod("a-0"), pod("a-1")}, want: "overcommitted in [cpu]"},
 		"a lasting partial gang":          {seen: pods{pod("a-0")}, want: "partly bound"},
 		"an early launcher":               {seen: pods{pod("a-0", "ready"), pod("a-1"), pod("a-l", "launcher")}, want: "only 1 of 2 workers"},
+		"a stalled launcher":              {seen: pods{pod("a-0", "ready"), pod("a-1", "ready")}, want: "has no launcher"},
 		"a deleted member":                {seen: pods{pod("a-0"), pod("a-1")}, deleted: pods{pod("a-1")}, want: "a-1 was deleted"},
 		"a member that went during a gap": {seen: pods{pod("a-0"), pod("a-1")}, relisted: []any{pod("a-0")}, want: "a-1 was deleted"},
 	} {
@@ -65,7 +66,7 @@ func TestChecker(t *testing.T) {
 			if test.relisted != nil {
 				_ = c.Replace(test.relisted, "")
 			}
-			c.checkPartial(time.Now().Add(2 * maxPartial))
+			c.checkWaits(time.Now().Add(2 * maxHeld))
 			var got string
 			if len(c.broken) > 0 {
 				got = (<-c.broken).Error()

@@ -12,6 +12,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 // fault is one way of breaking the system.
@@ -22,10 +24,24 @@ type fault struct {
 	// lasts is zero for a fault that Muster must get over while it is still in place.
 	// Any other is healed after so long, and recovery counts from then.
 	lasts time.Duration
+	// upTo, if set, makes that a random time between the two.
+	upTo time.Duration
 	// weight is how often it comes in a round of all faults.
 	weight int
-	// failsOperator is set if it can make a sync of the stock mpi-operator fail.
-	failsOperator bool
+	// probe is the kind of the new job, if the target does not settle it.
+	probe kind
+	// riddenOut is set if it must cost no term and no list.
+	riddenOut bool
+	// strikesOperator is set if it fails the stock mpi-operator's syncs with no part of Muster involved. It waits
+	// until no wide MPIJob is under way: the operator would leave that alone for 1,000 s under any scheduler.
+	strikesOperator bool
+}
+
+func (f fault) length(dice *rand.Rand) time.Duration {
+	if f.upTo == 0 {
+		return f.lasts
+	}
+	return f.lasts + time.Duration(dice.Int64N(int64(f.upTo-f.lasts)))
 }
 
 // target is the containers that a fault strikes.
@@ -42,7 +58,8 @@ var faults = []fault{
 	{name: "freeze-leader", target: leader, inject: freeze, weight: 4},
 	{name: "cut-leader-from-nats", target: leader, inject: cutFrom(natsNetwork), weight: 2},
 	{name: "cut-leader-from-api", target: leader, inject: cutFrom(apiNetwork), weight: 2},
-	{name: "kill-both-replicas", target: bothReplicas, inject: signal("KILL"), lasts: time.Second, weight: 1, failsOperator: true},
+	{name: "kill-both-replicas", target: bothReplicas, inject: signal("KILL"), lasts: time.Second, weight: 1},
+	{name: "kill-gate", target: bothGates, inject: signal("KILL"), probe: eagerMPIJob, weight: 1},
 	{name: "kill-nats-node", target: oneNATS, inject: signal("KILL"), weight: 2},
 	{name: "cut-nats-node", target: oneNATS, inject: cutFrom(natsNetwork), weight: 1},
 	{name: "lose-nats-node", target: oneNATS, inject: loseData, weight: 1},
@@ -50,9 +67,18 @@ var faults = []fault{
 	{name: "lose-all-nats-data", target: allNATS, inject: loseData, lasts: time.Second, weight: 1},
 	{name: "fill-one-disk", target: oneNATS, inject: fillDisks, weight: 1},
 	{name: "fill-all-disks", target: allNATS, inject: fillDisks, lasts: 3 * time.Second, weight: 1},
-	{name: "restart-api-server", target: noContainer, inject: restartAPIServer, lasts: time.Second, weight: 1, failsOperator: true},
-	{name: "expire-watches", target: noContainer, inject: misbehave(expiring), lasts: 2 * time.Second, weight: 2},
-	{name: "throttle", target: noContainer, inject: misbehave(throttling), lasts: 3 * time.Second, weight: 2},
+	{name: "restart-api-server", target: noContainer, inject: restartAPIServer, lasts: time.Second, weight: 1, strikesOperator: true},
+	{name: "expire-watches", target: noContainer, inject: misbehave(front.Conditions{ExpireWatches: true}), lasts: 2 * time.Second, weight: 2},
+	{name: "throttle", target: noContainer, inject: misbehave(front.Conditions{ThrottledShare: 0.5}), lasts: 3 * time.Second, weight: 2},
+	{name: "short-stall", target: noContainer, inject: stall, lasts: 5 * time.Second, upTo: 10 * time.Second, riddenOut: true, weight: 1},
+	{name: "long-stall", target: noContainer, inject: stall, lasts: 10 * time.Second, upTo: 30 * time.Second, riddenOut: true, weight: 1},
+	{name: "jitter", target: noContainer, inject: misbehave(front.Conditions{Latency: 200 * time.Millisecond, SlowShare: 0.05}), riddenOut: true, weight: 1},
+	{name: "latency", target: noContainer, inject: misbehave(front.Conditions{Latency: 3100 * time.Millisecond}), riddenOut: true, weight: 1},
+	{name: "odd-objects", target: noContainer, inject: createOddObjects, weight: 1},
+	{name: "odd-objects-restart", target: bothWatchers, inject: restartAmidOddObjects, weight: 1},
+	{name: "bad-record", target: oneNATS, inject: publishBadRecord, weight: 1},
+	{name: "flip-bits-on-one", target: oneNATS, inject: flipBits, lasts: time.Second, weight: 1},
+	{name: "flip-bits-on-all", target: allNATS, inject: flipBits, lasts: time.Second, weight: 1},
 }
 
 // FaultNames lists what Options.Only may name.
@@ -92,6 +118,13 @@ func pick[T any](dice *rand.Rand, choices []T) T { return choices[dice.IntN(len(
 
 func noContainer(context.Context, *run) (target, error) { return nil, nil }
 func allNATS(context.Context, *run) (target, error)     { return natsServers, nil }
+
+func bothGates(context.Context, *run) (target, error) {
+	return service{command: "launcher-gate"}.replicas(), nil
+}
+func bothWatchers(context.Context, *run) (target, error) {
+	return service{command: "watcher"}.replicas(), nil
+}
 
 func oneNATS(_ context.Context, r *run) (target, error) {
 	return target{pick(r.dice, natsServers)}, nil
@@ -160,9 +193,16 @@ func restartAPIServer(ctx context.Context, r *run, _ target) (func() error, erro
 	}, r.cluster.Signal("kube-apiserver", syscall.SIGKILL)
 }
 
-func misbehave(mood mood) injector {
+func misbehave(conditions front.Conditions) injector {
 	return func(_ context.Context, r *run, _ target) (func() error, error) {
-		r.stack.front.set(mood)
-		return func() error { r.stack.front.set(faithful); return nil }, nil
+		conditions := conditions
+		conditions.Seed = r.dice.Uint64()
+		return func() error { return r.stack.front.Set(front.Conditions{}) }, r.stack.front.Set(conditions)
 	}
+}
+
+// stall lets no request, answer or watch event through to Muster, and closes no connection.
+func stall(_ context.Context, r *run, _ target) (func() error, error) {
+	r.stack.front.Stall(patience)
+	return func() error { r.stack.front.Stall(0); return nil }, nil
 }

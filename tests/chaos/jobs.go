@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"math/rand/v2"
@@ -23,17 +24,20 @@ type kind struct {
 	manifest string
 	// done is a JSONPath into the manifest's first object, which finds something once the job has succeeded.
 	done string
-	// gated jobs have a launcher. They are created suspended and then resumed, as Kueue does.
-	gated bool
+	// resumed jobs have a launcher. They are created suspended and then resumed, as Kueue does.
+	resumed bool
+	// Gated is set if that launcher comes on top of the workers, and waits for them.
+	Gated bool
 }
 
 const kubeflowDone = `{.status.conditions[?(@.type=="Succeeded")].type}`
 
 var (
-	volcanoJob = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`}
-	mpiJob     = kind{manifest: "mpi.yaml", done: kubeflowDone, gated: true}
-	barePods   = kind{manifest: "pods.yaml", done: `{.status.succeeded}`}
-	kinds      = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, barePods}
+	volcanoJob  = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`}
+	mpiJob      = kind{manifest: "mpi.yaml", done: kubeflowDone, resumed: true, Gated: true}
+	eagerMPIJob = kind{manifest: "mpi.yaml", done: kubeflowDone, resumed: true}
+	barePods    = kind{manifest: "pods.yaml", done: `{.status.succeeded}`}
+	kinds       = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, barePods}
 )
 
 // job is one of the workload's. Its exported fields go into the manifest.
@@ -45,12 +49,15 @@ type job struct {
 	ReadyAfter, trains time.Duration
 }
 
+// wide is enough workers for a job to be struck while it is being bound.
+const wide = 32
+
 func randomJob(dice *rand.Rand, number int) job {
 	milliseconds := func(most int) time.Duration { return time.Duration(dice.IntN(most)) * time.Millisecond }
 	j := job{kind: pick(dice, kinds), Name: fmt.Sprint("job-", number), ReadyAfter: milliseconds(1000), trains: milliseconds(4000)}
 	j.Workers, j.GPUs = 2+dice.IntN(4), pick(dice, []int{1, 2, 3, 4, 8})
-	if dice.IntN(20) == 0 { // wide enough to be struck while it is being bound
-		j.Workers, j.GPUs = 32, 1
+	if dice.IntN(20) == 0 {
+		j.Workers, j.GPUs = wide, 1
 	}
 	return j
 }
@@ -61,17 +68,20 @@ func briefJob(dice *rand.Rand, number int) job {
 }
 
 // probeFor returns a job that needs no room, and cannot run without the service that was struck.
-func probeFor(t target, number int) job {
+func probeFor(f fault, t target, number int) job {
 	probe := job{kind: volcanoJob, Name: fmt.Sprint("probe-", number), Workers: 2}
 	if strings.HasPrefix(t.String(), "launcher-gate") {
 		probe.kind = mpiJob
 	}
+	probe.kind = cmp.Or(f.probe, probe.kind)
 	return probe
 }
 
-func (j job) objects() (objects []*unstructured.Unstructured, err error) {
+func (j job) objects() ([]*unstructured.Unstructured, error) { return render(j.manifest, j) }
+
+func render(manifest string, data any) (objects []*unstructured.Unstructured, err error) {
 	var text bytes.Buffer
-	if err := manifests.ExecuteTemplate(&text, j.manifest, j); err != nil {
+	if err := manifests.ExecuteTemplate(&text, manifest, data); err != nil {
 		return nil, err
 	}
 	err = yaml.Unmarshal(text.Bytes(), &objects)

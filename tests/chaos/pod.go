@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"syscall"
 )
@@ -20,7 +21,7 @@ const (
 )
 
 // InPod is what this program does inside such a container.
-func InPod(ctx context.Context, verb string) error {
+func InPod(ctx context.Context, verb string, seed uint64) error {
 	switch verb {
 	case "idle":
 		<-ctx.Done()
@@ -31,8 +32,10 @@ func InPod(ctx context.Context, verb string) error {
 		return os.Remove(ballast)
 	case "wipe":
 		return os.RemoveAll(dataDir)
+	case "flip":
+		return flip(dataDir, rand.New(rand.NewPCG(seed, 0)))
 	}
-	return fmt.Errorf("%q is none of idle, fill, free and wipe", verb)
+	return fmt.Errorf("%q is none of idle, fill, free, wipe and flip", verb)
 }
 
 func fill() error {
@@ -50,9 +53,9 @@ func fill() error {
 	return err
 }
 
-func (s *stack) inPods(ctx context.Context, t target, verb string) (failures error) {
+func (s *stack) inPods(ctx context.Context, t target, args ...string) (failures error) {
 	for _, name := range t {
-		_, err := s.exec(ctx, podOf(name), "/chaos", "pod", verb)
+		_, err := s.exec(ctx, podOf(name), append([]string{"/chaos", "pod"}, args...)...)
 		failures = errors.Join(failures, err)
 	}
 	return failures

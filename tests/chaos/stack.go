@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/muster-scheduler/muster/tests/sandbox"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 	"github.com/muster-scheduler/muster/tests/sandbox/supervisor"
 )
 
@@ -27,6 +28,7 @@ const (
 const (
 	image      = "empty"
 	healthPort = ":8080"
+	natsPort   = ":4222"
 )
 
 type service struct {
@@ -52,7 +54,7 @@ var services = []service{
 type stack struct {
 	docker
 	cluster   *sandbox.Sandbox
-	front     *front
+	front     *front.Front
 	processes []string
 }
 
@@ -70,11 +72,11 @@ func (s *stack) up(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.front, err = newFront(ctx, s.cluster.Config, gateway); err != nil {
+	if s.front, err = front.Start(ctx, s.cluster.Config, gateway); err != nil {
 		return err
 	}
 	kubeconfig := s.cluster.Path("containers.kubeconfig")
-	if err := s.front.writeKubeconfig(s.cluster.Config.BearerToken, kubeconfig); err != nil {
+	if err := s.front.WriteKubeconfig(s.cluster.Config.BearerToken, kubeconfig); err != nil {
 		return err
 	}
 	var starts errgroup.Group
@@ -119,7 +121,7 @@ func (s *stack) startNATS(ctx context.Context, name string) error {
 		return err
 	}
 	return s.start(ctx, name, s.prefix+name+":"+disk, []string{natsNetwork}, "nats", "--name", name, "--data-dir", dataDir, "--sync-always",
-		"--listen=0.0.0.0:4222", "--cluster-listen=0.0.0.0:6222", "--peers", strings.Join(natsServers, ":6222,")+":6222")
+		"--listen=0.0.0.0"+natsPort, "--cluster-listen=0.0.0.0:6222", "--peers", strings.Join(natsServers, ":6222,")+":6222")
 }
 
 // start runs one of muster's commands in a pod that has a volume.
@@ -203,7 +205,7 @@ func (s *stack) down(ctx context.Context) (err error) {
 	}
 	err = errors.Join(err, s.removeAll(ctx))
 	if s.front != nil {
-		s.front.stop()
+		s.front.Stop()
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,14 +93,9 @@ func (w *workload) start(ctx context.Context, j job) ([]*unstructured.Unstructur
 	if err != nil {
 		return nil, err
 	}
-	runs := w.checker.expect(j.Name, j.Workers, j.gated)
-	for _, object := range objects {
-		err = errors.Join(err, persist(ctx, func() error {
-			_, err := w.client(object).Create(ctx, object, metav1.CreateOptions{})
-			return ignore(err, apierrors.IsAlreadyExists)
-		}))
-	}
-	if err == nil && j.gated {
+	runs := w.checker.expect(j.Name, j.Workers, j.Gated)
+	err = w.create(ctx, objects)
+	if err == nil && j.resumed {
 		err = w.resume(ctx, objects[0])
 	}
 	if err != nil {
@@ -111,6 +107,16 @@ func (w *workload) start(ctx context.Context, j job) ([]*unstructured.Unstructur
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%s %s never ran", objects[0].GetKind(), j.Name)
 	}
+}
+
+func (w *workload) create(ctx context.Context, objects []*unstructured.Unstructured) (err error) {
+	for _, object := range objects {
+		err = errors.Join(err, persist(ctx, func() error {
+			_, err := w.client(object).Create(ctx, object, metav1.CreateOptions{})
+			return ignore(err, apierrors.IsAlreadyExists)
+		}))
+	}
+	return err
 }
 
 // resume waits for the operator to make the launcher, which is then held by nothing but the gate.
@@ -153,7 +159,10 @@ func (w *workload) remove(ctx context.Context, objects []*unstructured.Unstructu
 
 func (w *workload) client(object *unstructured.Unstructured) dynamic.ResourceInterface {
 	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-	return w.dynamic.Resource(resource).Namespace(metav1.NamespaceDefault)
+	if kind := object.GetKind(); kind == "Queue" || kind == "Namespace" {
+		return w.dynamic.Resource(resource)
+	}
+	return w.dynamic.Resource(resource).Namespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 }
 
 func ignore(err error, harmless func(error) bool) error {

@@ -2,12 +2,12 @@
   kind: MPIJob
   metadata: {name: {{.Name}}}
   spec:
-    launcherCreationPolicy: WaitForWorkersReady
+    launcherCreationPolicy: {{if .Gated}}WaitForWorkersReady{{else}}AtStartup{{end}}
     runPolicy: {suspend: true}
     mpiReplicaSpecs:
       Launcher:
         replicas: 1
         template:
-          metadata: {labels: { {{template "labels" .}}, chaos/launcher: "true"}}
+          metadata: {labels: { {{template "labels" .}}{{if .Gated}}, chaos/launcher: "true"{{end}} }}
           spec: {containers: [{name: launcher, image: example.test/train, resources: {limits: {cpu: 1}}}]}
-      Worker: {replicas: {{.Workers}}, template: {{template "template" .}}}
+      Worker: {replicas: {{if .Gated}}{{.Workers}}{{else}}{{dec .Workers}}{{end}}, template: {{template "template" .}}}

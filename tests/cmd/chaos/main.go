@@ -30,12 +30,7 @@ func main() {
 	flags.StringSliceVar(&options.Only, "only", nil, "`faults` to choose from, among "+strings.Join(chaos.FaultNames(), ", "))
 	flags.Uint64Var(&options.Seed, "seed", rand.Uint64N(1e6), "fixes the faults, their targets and the jobs")
 	command.PersistentFlags().StringVar(&options.Dir, "dir", "", "`directory` for the logs (default a temporary one, kept on failure)")
-	command.AddCommand(soakCommand(&options.Dir), &cobra.Command{
-		Use: "pod VERB", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return chaos.InPod(command.Context(), args[0])
-		},
-	})
+	command.AddCommand(soakCommand(&options.Dir), podCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := command.ExecuteContext(ctx)
@@ -50,6 +45,15 @@ func soakCommand(dir *string) *cobra.Command {
 	jobs := command.Flags().Int("jobs", 20_000, "how many jobs to run")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		return withLogs(dir, func() error { return chaos.Soak(command.Context(), *dir, *jobs, os.Stdout) })
+	}
+	return command
+}
+
+func podCommand() *cobra.Command {
+	command := &cobra.Command{Use: "pod VERB", Hidden: true, Args: cobra.ExactArgs(1)}
+	seed := command.Flags().Uint64("seed", 0, "fixes which bits are flipped")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return chaos.InPod(command.Context(), args[0], *seed)
 	}
 	return command
 }

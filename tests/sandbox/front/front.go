@@ -32,6 +32,7 @@ type Front struct {
 	dice       *rand.Rand
 	watches    context.Context // ends when they are to be cut
 	cutWatches context.CancelFunc
+	lastList   List
 }
 
 // Start serves on a free port of the host until [Front.Stop], with no delay until [Front.Set].
@@ -114,6 +115,7 @@ func (f *Front) Stop() {
 }
 
 func (f *Front) forward(w http.ResponseWriter, request *http.Request) {
+	f.noteList(request)
 	f.mu.Lock()
 	fate, expire, watches := f.conditions.draw(f.dice), f.conditions.ExpireWatches, f.watches
 	f.mu.Unlock()

@@ -20,7 +20,7 @@ import (
 // MPIOperator is mpi-operator's controller, as --gang-scheduling=volcano would run it. The operator's own
 // entry point is no use here, because it always listens on port 8080 of every interface.
 type MPIOperator struct {
-	// Flags are those of the operator's own that set its pace.
+	// Flags are those of the operator's own that set its pace and its namespace.
 	Flags    *flag.FlagSet
 	settings *options.ServerOption
 }
@@ -30,7 +30,7 @@ func NewMPIOperator() MPIOperator {
 	o := MPIOperator{flag.NewFlagSet("mpi-operator", flag.ContinueOnError), options.NewServerOption()}
 	all := flag.NewFlagSet("", flag.ContinueOnError)
 	o.settings.AddFlags(all)
-	for _, name := range []string{"threadiness", "controller-queue-rate-limit", "controller-queue-burst"} {
+	for _, name := range []string{"namespace", "threadiness", "controller-queue-rate-limit", "controller-queue-burst"} {
 		o.Flags.Var(all.Lookup(name).Value, name, all.Lookup(name).Usage)
 	}
 	o.settings.GangSchedulingName, o.settings.Namespace = options.GangSchedulerVolcano, metav1.NamespaceAll
@@ -55,8 +55,8 @@ func (o MPIOperator) Run(ctx context.Context, config *rest.Config, ready func())
 	if err := mpischeme.AddToScheme(scheme.Scheme); err != nil {
 		return err
 	}
-	kube := informers.NewSharedInformerFactory(kubeClient, 0)
-	mpi := mpiinformers.NewSharedInformerFactory(mpiClient, 0)
+	kube := informers.NewSharedInformerFactoryWithOptions(kubeClient, 0, informers.WithNamespace(o.settings.Namespace))
+	mpi := mpiinformers.NewSharedInformerFactoryWithOptions(mpiClient, 0, mpiinformers.WithNamespace(o.settings.Namespace))
 	core := kube.Core().V1()
 	operator, err := controller.NewMPIJobController(ctx, kubeClient, mpiClient, volcanoClient, nil,
 		core.ConfigMaps(), core.Secrets(), core.Services(), kube.Batch().V1().Jobs(), core.Pods(),
