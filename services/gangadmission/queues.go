@@ -89,8 +89,7 @@ func (s shell) syncQueueStatus(queue *cluster.Queue) {
 			kube.Add("/status/unknown", groups[scheduling.PodGroupUnknown]),
 			kube.Add("/status/completed", groups[scheduling.PodGroupCompleted]),
 		}
-		_, err := s.Kube.Volcano.Queues().Patch(ctx, object.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
-		return kube.IgnoreGone(err)
+		return s.patchQueue(ctx, object.Name, types.JSONPatchType, events.JSON(patch), "status")
 	}})
 }
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -56,30 +56,35 @@ func (s shell) syncQueueState(queue *cluster.Queue) {
 	}
 }
 
+// queueResource is Volcano's resource. Its CRD admits values that its Go type refuses, so no reply is decoded into that.
+var queueResource = scheduling.SchemeGroupVersion.WithResource("queues")
+
 // changeState leaves a queue alone that is no longer in the state that was seen.
 func (s shell) changeState(ctx context.Context, queue events.Object, from, to scheduling.QueueState) error {
-	live, err := s.Kube.Volcano.Queues().Get(ctx, queue.Name, metav1.GetOptions{})
-	if err != nil || live.UID != queue.UID || live.Status.State != from {
+	live, err := s.Kube.Dynamic.Resource(queueResource).Get(ctx, queue.Name, metav1.GetOptions{})
+	if err != nil {
 		return kube.IgnoreGone(err)
+	}
+	if state, _, _ := unstructured.NestedString(live.Object, "status", "state"); live.GetUID() != queue.UID || state != string(from) {
+		return nil
 	}
 	return s.setState(ctx, live, to)
 }
 
-func (s shell) setState(ctx context.Context, live *scheduling.Queue, to scheduling.QueueState) error {
-	live.Status.State = to
-	patch := []kube.PatchOp{kube.Add("/metadata/resourceVersion", live.ResourceVersion), kube.Add("/status", live.Status)}
-	if len(live.Status.Allocated) == 0 {
-		// Go's type leaves out an empty list, and the CRDs of Volcano up to v1.11.0 require one.
-		patch = append(patch, kube.Add("/status/allocated", corev1.ResourceList{}))
-	}
-	_, err := s.Kube.Volcano.Queues().Patch(ctx, live.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
+func (s shell) setState(ctx context.Context, live metav1.Object, to scheduling.QueueState) error {
+	// The CRDs of Volcano up to v1.11.0 require status.allocated. An empty one leaves any that exists as it is.
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"state":%q,"allocated":{}}}`, live.GetResourceVersion(), to)
+	return s.patchQueue(ctx, live.GetName(), types.MergePatchType, patch, "status")
+}
+
+func (s shell) patchQueue(ctx context.Context, name string, kind types.PatchType, patch []byte, subresources ...string) error {
+	_, err := s.Kube.Metadata.Resource(queueResource).Patch(ctx, name, kind, patch, metav1.PatchOptions{}, subresources...)
 	return kube.IgnoreGone(err)
 }
 
 func (s shell) markClosedByParent(ctx context.Context, queue events.Object, mark bool) error {
 	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: queue.UID, Annotations: map[string]string{events.ClosedByParentAnnotation: strconv.FormatBool(mark)}}}
-	_, err := s.Kube.Volcano.Queues().Patch(ctx, queue.Name, types.MergePatchType, events.JSON(patch), metav1.PatchOptions{})
-	return kube.IgnoreGone(err)
+	return s.patchQueue(ctx, queue.Name, types.MergePatchType, events.JSON(patch))
 }
 
 func isCommand(edit cluster.Edit) bool {
@@ -87,32 +92,30 @@ func isCommand(edit cluster.Edit) bool {
 	return is
 }
 
-// syncCommands carries out the commands for queues, in the order in which they were given.
+// syncCommands carries out the commands for each queue, in the order in which they were given.
 func (s shell) syncCommands() {
-	var commands []*events.Command
-	closed := map[string]scheduling.QueueState{}
+	byQueue := map[string][]*events.Command{}
 	for command := range cluster.All[*events.Command](s.State) {
-		if command.Target.Kind != "Queue" {
-			continue
-		}
-		commands = append(commands, command)
-		closed[command.Target.Name] = scheduling.QueueStateClosing
-		if queue := s.State.Queues[command.Target.Name]; queue != nil {
-			closed[queue.Name] = closedState(queue)
+		if command.Target.Kind == "Queue" {
+			byQueue[command.Target.Name] = append(byQueue[command.Target.Name], command)
 		}
 	}
-	slices.SortFunc(commands, (*events.Command).Compare)
-	if len(commands) == 0 {
-		return
-	}
-	s.Actions.Want(actions.Action{Key: actions.Key{Verb: "queue-commands"}, Run: func(ctx context.Context) error {
-		for _, command := range commands {
-			if err := s.carryOut(ctx, command, closed[command.Target.Name]); err != nil {
-				return err
+	for name, commands := range byQueue {
+		slices.SortFunc(commands, (*events.Command).Compare)
+		closed := scheduling.QueueStateClosing
+		if queue := s.State.Queues[name]; queue != nil {
+			closed = closedState(queue)
+		}
+		key := actions.Key{Verb: "queue-commands", Object: types.UID(name)}
+		s.Actions.Want(actions.Action{Key: key, Namespace: commands[0].Namespace, Run: func(ctx context.Context) error {
+			for ; len(commands) > 0; commands = commands[1:] {
+				if err := s.carryOut(ctx, commands[0], closed); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	}})
+			return nil
+		}})
+	}
 }
 
 // carryOut deletes the command last, so that a crash repeats it and does not lose it.
@@ -121,7 +124,7 @@ func (s shell) carryOut(ctx context.Context, command *events.Command, closed sch
 	if live, err := client.Get(ctx, command.Name, metav1.GetOptions{}); err != nil || live.UID != command.UID {
 		return kube.IgnoreGone(err)
 	}
-	queue, err := s.Kube.Volcano.Queues().Get(ctx, command.Target.Name, metav1.GetOptions{})
+	queue, err := s.Kube.Metadata.Resource(queueResource).Get(ctx, command.Target.Name, metav1.GetOptions{})
 	if err == nil {
 		err = s.obey(ctx, bus.Action(command.Action), queue, closed)
 	}
@@ -131,7 +134,7 @@ func (s shell) carryOut(ctx context.Context, command *events.Command, closed sch
 	return kube.IgnoreGone(client.Delete(ctx, command.Name, kube.DeleteOnly(command.UID)))
 }
 
-func (s shell) obey(ctx context.Context, action bus.Action, queue *scheduling.Queue, closed scheduling.QueueState) error {
+func (s shell) obey(ctx context.Context, action bus.Action, queue *metav1.PartialObjectMetadata, closed scheduling.QueueState) error {
 	object := events.Object{UID: queue.UID, Name: queue.Name}
 	refuse := func(why string) error {
 		s.notices.Post(queueWarning(object, "CommandRefused", why).Now())
