@@ -25,6 +25,8 @@ const (
 	anyMinimum = math.MaxInt
 	// checkLifetime is how long after the check a gang's first bind may begin.
 	checkLifetime = 2 * time.Second
+	// askAgainAfter is how long a gang waits for one read of its PodGroup before a second races it.
+	askAgainAfter = 500 * time.Millisecond
 	// fewPods are read one by one, which costs less than a list of their namespace.
 	fewPods = 32
 )
@@ -54,9 +56,21 @@ type groupCheck struct {
 	begun    bool
 }
 
+// confirm takes the first of two answers, since every member waits for it.
+func (c *groupCheck) confirm(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answers := make(chan error, 2)
+	ask := func() { answers <- c.confirmGroup(ctx, c.placement.Group, c.placement.MinMember) }
+	again := time.AfterFunc(askAgainAfter, func() { ask(); cancel() })
+	defer again.Stop()
+	ask()
+	return <-answers
+}
+
 // run goes ahead of the binds, so that they take no slots while it is under way. It leaves a changed group for them to report.
 func (c *groupCheck) run(ctx context.Context) error {
-	if err := c.confirmGroup(ctx, c.placement.Group, c.placement.MinMember); err != nil {
+	if err := c.confirm(ctx); err != nil {
 		return kube.IgnoreOvertaken(err)
 	}
 	c.mu.Lock()
@@ -74,7 +88,7 @@ func (c *groupCheck) begin(ctx context.Context) error {
 	if valid {
 		return nil
 	}
-	if err := c.confirmGroup(ctx, c.placement.Group, c.placement.MinMember); err != nil {
+	if err := c.confirm(ctx); err != nil {
 		return err
 	}
 	c.mu.Lock()
