@@ -9,6 +9,8 @@ image:
 # The Kubeflow kinds that Muster runs itself, as in [MPIJob, PyTorchJob]. Volcano Jobs always run.
 # "auto" means those whose CRD Muster installed, which no operator can have owned.
 runKinds: auto
+# The image, with sh and nslookup, in which a PyTorchJob's workers wait for their master. By default, alpine:3.10.
+pytorchInitImage: ""
 # Install the CRDs that the cluster lacks. None is ever changed or removed.
 installCRDs: true
 # Run only one read-only process, which reports where Muster would decide otherwise than Volcano.
@@ -42,14 +44,28 @@ services:
   launcher-gate: {}
   job-controller: {}
 
+# How the API server reaches launcher-gate and job-controller. `muster doctor` checks that it does.
+webhooks:
+  # The firewall of a private GKE cluster lets it reach pods only on 443 and 10250.
+  port: 9443
+  # For an API server that cannot reach pods at all, as on EKS with an overlay network.
+  # The two services then take `port` and the next three on their nodes.
+  hostNetwork: false
+
+# Have the API server queue Muster's requests apart from those of tenants.
+flowControl: true
+
 # A change of `replicas`, or of persistent storage, starts a new log. No job notices.
 nats:
   # The servers that keep the log: 1, 3 or 5. With `external`, the replicas of the stream.
   replicas: 3
   resources:
     requests: {cpu: 100m, memory: 256Mi}
+  # By default, that of the other pods.
+  priorityClassName: ""
   storage:
-    # The most that the log may take on each server.
+    # The most that the log may take on each server. On a node's disk, the server requests this much
+    # ephemeral-storage, unless `resources` states an amount.
     size: 10Gi
     # Keep the log in PersistentVolumeClaims, rather than on the nodes' disks.
     persistent: false
@@ -86,6 +102,7 @@ monitoring:
 # For all of Muster's pods.
 nodeSelector: {}
 tolerations: []
+# By default the chart's own, muster-critical, which is above all jobs and preempts none.
 priorityClassName: ""
 podAnnotations: {}
 podSecurityContext:
@@ -94,3 +111,5 @@ podSecurityContext:
   runAsGroup: 65532
   fsGroup: 65532
   seccompProfile: {type: RuntimeDefault}
+# Leave out those three IDs, for a platform that assigns them. "auto" means on OpenShift.
+assignedUserIDs: auto

@@ -1,4 +1,4 @@
-{{/* The start of a pod template, up to the keys that its one container has to add. */}}
+{{/* The start of a pod template, up to the keys that its one container has to add. Also takes `resources`, `priorityClassName` and `hostNetwork`. */}}
 {{- define "muster.pod" -}}
 {{- $values := .root.Values -}}
 metadata:
@@ -14,8 +14,16 @@ spec:
   serviceAccountName: muster-{{ .component }}
   enableServiceLinks: false
   securityContext:
-    {{- toYaml $values.podSecurityContext | nindent 4 }}
-  {{- range $key := list "nodeSelector" "tolerations" "priorityClassName" }}
+    {{- include "muster.podSecurityContext" .root | nindent 4 }}
+  {{- if .hostNetwork }}
+  hostNetwork: true
+  dnsPolicy: ClusterFirstWithHostNet
+  {{- end }}
+  {{- /* A hook runs before the chart's class is made, or after it has gone. */}}
+  {{- with coalesce .priorityClassName $values.priorityClassName (and (not .hook) (not $values.shadow) "muster-critical") }}
+  priorityClassName: {{ quote . }}
+  {{- end }}
+  {{- range $key := list "nodeSelector" "tolerations" }}
   {{- with get $values $key }}
   {{ $key }}: {{ toJson . }}
   {{- end }}
@@ -47,6 +55,16 @@ spec:
       readOnlyRootFilesystem: true
       capabilities: {drop: [ALL]}
     resources: {{ .resources | default (dict "requests" (dict "cpu" "10m" "memory" "64Mi")) | toJson }}
+{{- end }}
+
+{{/* Takes the root. OpenShift refuses IDs outside the namespace's range, and fills in those that are missing. */}}
+{{- define "muster.podSecurityContext" -}}
+{{- $context := .Values.podSecurityContext | default dict }}
+{{- $assigned := toString .Values.assignedUserIDs }}
+{{- if or (eq $assigned "true") (and (eq $assigned "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+{{- $context = omit $context "runAsUser" "runAsGroup" "fsGroup" }}
+{{- end }}
+{{- toYaml $context }}
 {{- end }}
 
 {{/* Also takes `webhook`. A replica serves that without NATS, and so stays ready without it. */}}

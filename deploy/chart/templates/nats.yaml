@@ -1,6 +1,11 @@
 {{- if include "muster.runsNATS" . }}
 {{- $nats := .Values.nats }}
-{{- $it := dict "root" . "component" "nats" "resources" $nats.resources }}
+{{- $resources := $nats.resources | default dict | deepCopy }}
+{{- /* A node that is short of disk first evicts the pods that use more than they asked for. A limit serves as a request too. */}}
+{{- if not (or $nats.storage.persistent (dig "limits" "ephemeral-storage" "" $resources)) }}
+{{- $resources = merge $resources (dict "requests" (dict "ephemeral-storage" $nats.storage.size)) }}
+{{- end }}
+{{- $it := dict "root" . "component" "nats" "resources" $resources "priorityClassName" $nats.priorityClassName }}
 {{- /* Neither a cluster of NATS servers nor a claim can be reshaped in place, so another shape is another StatefulSet. */}}
 {{- $set := print "nats-" (list $nats.replicas (and $nats.storage.persistent $nats.storage) | toJson | sha256sum | trunc 4) }}
 {{- $pods := list }}

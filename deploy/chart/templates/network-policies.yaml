@@ -36,7 +36,7 @@ spec:
   {{- range $policy.extraEgress }}
   - {{ toJson . }}
   {{- end }}
-{{- if not .Values.shadow }}
+{{- if not (or .Values.shadow .Values.webhooks.hostNetwork) }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -47,7 +47,7 @@ spec:
     matchExpressions: [{ {{ $component }}, operator: In, values: [launcher-gate, job-controller]}]
   policyTypes: [Ingress]
   ingress:
-  - ports: [{port: 9443}]
+  - ports: [{port: {{ .Values.webhooks.port }}}]
     {{- with $policy.webhooksFrom }}
     from: {{ toJson . }}
     {{- end }}
@@ -62,10 +62,13 @@ spec:
   policyTypes: [Ingress, Egress]
   ingress:
   - ports: [{port: 4222}]
+    {{- /* No selector matches a pod on its node's network. NATS still admits only those that have a certificate. */}}
+    {{- if not .Values.webhooks.hostNetwork }}
     from:
     - podSelector:
         {{ $muster }}
         matchExpressions: [{ {{ $component }}, operator: In, values: {{ include "muster.services" . | splitList " " | toJson }}}]
+    {{- end }}
   - ports: [{port: 6222}]
     from: [{podSelector: {{ $nats }}}]
   egress:
