@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
+	"net/url"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +15,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/muster-scheduler/muster/shared/credentials"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -86,13 +90,12 @@ func findServer(ctx context.Context, client kubernetes.Interface, service *corev
 
 // forward returns a loopback port that leads to a pod's until Close.
 func (l *Log) forward(ctx context.Context, config *rest.Config, client kubernetes.Interface, pod *corev1.Pod, port int32) (uint16, error) {
-	url := client.CoreV1().RESTClient().Post().Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL()
-	dialer, err := portforward.NewSPDYOverWebsocketDialer(url, config)
+	dialer, err := newDialer(config, client.CoreV1().RESTClient().Post().Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL())
 	if err != nil {
 		return 0, err
 	}
 	stop, ready, ended := make(chan struct{}), make(chan struct{}), make(chan error, 1)
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{"127.0.0.1"}, []string{fmt.Sprint(":", port)}, stop, ready, io.Discard, io.Discard)
+	forwarder, err := portforward.NewOnAddressesForStreaming(dialer, []string{"127.0.0.1"}, []string{fmt.Sprint(":", port)}, stop, ready, io.Discard, io.Discard)
 	if err != nil {
 		return 0, err
 	}
@@ -110,4 +113,18 @@ func (l *Log) forward(ctx context.Context, config *rest.Config, client kubernete
 		return 0, err
 	}
 	return ports[0].Local, nil
+}
+
+// newDialer needs both protocols: many proxies pass only WebSockets, and Kubernetes 1.30 forwards ports only over plain SPDY.
+func newDialer(config *rest.Config, address *url.URL) (httpstream.Dialer, error) {
+	tunnelled, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, config)
+	if err != nil {
+		return nil, err
+	}
+	transport, upgrader, err := spdy.RoundTripperFor(config)
+	if err != nil {
+		return nil, err
+	}
+	plain := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
+	return portforward.NewFallbackDialerForStreaming(tunnelled, plain, httpstream.IsUpgradeFailure), nil
 }
