@@ -17,7 +17,7 @@ func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "doctor [volcano-scheduler.conf]", Short: "Check a cluster, or translate Volcano's configuration",
 		Long: "Check the cluster of KUBECONFIG for what would keep Muster from taking Volcano's place, and exit with\n" +
-			"status 1 if there is a problem. It only reads.\n\n" +
+			"status 1 if there is a problem. It changes nothing.\n\n" +
 			"Given a volcano-scheduler.conf, its ConfigMap or \"-\", it needs no cluster, and prints the matching\n" +
 			"Helm values, with what becomes of each action and plugin in comments.",
 	}

@@ -19,7 +19,10 @@ type definition struct {
 	lost    string
 }
 
-const podGroups = "podgroups.scheduling.volcano.sh"
+const (
+	podGroups   = "podgroups.scheduling.volcano.sh"
+	crdResource = "customresourcedefinitions.apiextensions.k8s.io"
+)
 
 var definitions = []definition{
 	{podGroups, "v1beta1", Problem, "Muster does not start"},
@@ -44,6 +47,9 @@ func (e *exam) checkCRDs(ctx context.Context) error {
 			e.add(max(d.without, Warning), d.name, "It is served as %s, and Muster reads only %s.", served.Version, d.version)
 		default:
 			fine = append(fine, d.name)
+			if err := e.checkSchema(ctx, d); err != nil {
+				return err
+			}
 		}
 	}
 	if len(fine) > 0 {

@@ -1,4 +1,4 @@
-// Package doctor finds what would go wrong if Muster scheduled a cluster in Volcano's place. It only reads.
+// Package doctor finds what would go wrong if Muster scheduled a cluster in Volcano's place. It changes nothing.
 package doctor
 
 import (
@@ -50,6 +50,7 @@ func Examine(ctx context.Context, clients *kube.Clients, muster Installation) (R
 		title string
 		run   func(context.Context) error
 	}{
+		{"Kubernetes", e.checkKubernetes},
 		{"Volcano and Muster", e.checkSchedulers},
 		{"Muster's health", e.checkHealth},
 		{"CRDs", e.checkCRDs},
@@ -84,7 +85,7 @@ func (e *exam) survey(ctx context.Context) error {
 			e.served[full.GroupResource().String()] = full
 		}
 	}
-	err = e.eachOf(ctx, "customresourcedefinitions.apiextensions.k8s.io", func(crd *metav1.PartialObjectMetadata) { e.crds[crd.Name] = crd })
+	err = e.eachOf(ctx, crdResource, func(crd *metav1.PartialObjectMetadata) { e.crds[crd.Name] = crd })
 	if err != nil {
 		return err
 	}

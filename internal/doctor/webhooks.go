@@ -15,14 +15,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/shared/webhook"
 )
 
 // hook is a mutating or a validating webhook.
 type hook struct {
-	configuration string
-	client        registration.WebhookClientConfig
-	rules         []registration.RuleWithOperations
-	policy        *registration.FailurePolicyType
+	kind, configuration, name string
+	client                    registration.WebhookClientConfig
+	rules                     []registration.RuleWithOperations
+	policy                    *registration.FailurePolicyType
 }
 
 func (e *exam) checkWebhooks(ctx context.Context) error {
@@ -31,18 +32,26 @@ func (e *exam) checkWebhooks(ctx context.Context) error {
 	err := errors.Join(
 		each(ctx, registrations.MutatingWebhookConfigurations().List, func(c *registration.MutatingWebhookConfiguration) {
 			for _, w := range c.Webhooks {
-				hooks = append(hooks, hook{"MutatingWebhookConfiguration " + c.Name, w.ClientConfig, w.Rules, w.FailurePolicy})
+				hooks = append(hooks, hook{"MutatingWebhookConfiguration", c.Name, w.Name, w.ClientConfig, w.Rules, w.FailurePolicy})
 			}
 		}),
 		each(ctx, registrations.ValidatingWebhookConfigurations().List, func(c *registration.ValidatingWebhookConfiguration) {
 			for _, w := range c.Webhooks {
-				hooks = append(hooks, hook{"ValidatingWebhookConfiguration " + c.Name, w.ClientConfig, w.Rules, w.FailurePolicy})
+				hooks = append(hooks, hook{"ValidatingWebhookConfiguration", c.Name, w.Name, w.ClientConfig, w.Rules, w.FailurePolicy})
 			}
 		}))
 	if err != nil {
 		return err
 	}
-	for _, h := range slices.DeleteFunc(hooks, func(h hook) bool { return len(h.concerns()) == 0 }) {
+	probed := map[string]bool{}
+	for _, h := range hooks {
+		if h.isProbe() {
+			if probed[h.configuration], err = e.checkReach(ctx, h); err != nil {
+				return err
+			}
+		}
+	}
+	for _, h := range slices.DeleteFunc(hooks, func(h hook) bool { return h.isProbe() || probed[h.configuration] || len(h.concerns()) == 0 }) {
 		if err := e.checkWebhook(ctx, h); err != nil {
 			return err
 		}
@@ -55,9 +64,9 @@ func (e *exam) checkWebhooks(ctx context.Context) error {
 
 // checkWebhook judges by what Kubernetes knows, and calls no webhook.
 func (e *exam) checkWebhook(ctx context.Context, h hook) error {
-	concerns := screen.Some(h.concerns())
+	subject, concerns := h.kind+" "+h.configuration, screen.Some(h.concerns())
 	if h.client.Service == nil {
-		e.add(Note, h.configuration, "It is called by URL for %s, so Kubernetes cannot tell whether it answers.", concerns)
+		e.add(Note, subject, "It is called by URL for %s, so Kubernetes cannot tell whether it answers.", concerns)
 		return nil
 	}
 	fault, err := e.faultOf(ctx, h.client.Service)
@@ -65,9 +74,9 @@ func (e *exam) checkWebhook(ctx context.Context, h hook) error {
 	switch {
 	case err != nil || fault == "":
 	case ptr.Deref(h.policy, registration.Fail) == registration.Fail:
-		e.add(Problem, h.configuration, "It is dead, and refuses writes to %s: its Service %s %s. Start its server, or delete the configuration.", concerns, service, fault)
+		e.add(Problem, subject, "It is dead, and refuses writes to %s: its Service %s %s. Start its server, or delete the configuration.", concerns, service, fault)
 	default:
-		e.add(Warning, h.configuration, "It is dead, and is skipped for %s: its Service %s %s.", concerns, service, fault)
+		e.add(Warning, subject, "It is dead, and is skipped for %s: its Service %s %s.", concerns, service, fault)
 	}
 	return err
 }
@@ -91,6 +100,8 @@ func (e *exam) faultOf(ctx context.Context, ref *registration.ServiceReference) 
 	}
 	return "has no ready endpoint", nil
 }
+
+func (h hook) isProbe() bool { return webhook.IsProbe(h.configuration, h.name) }
 
 // concerns lists those of the webhook's resources that stand between a job and its running pods.
 func (h hook) concerns() (resources []string) {

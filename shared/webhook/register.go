@@ -55,6 +55,8 @@ type Hook struct {
 
 func (h Hook) path() string { return "/" + h.Name }
 
+func (h Hook) fullName() string { return h.Name + ".muster.sh" }
+
 func (c Configuration) byKind() map[string][]Hook {
 	return map[string][]Hook{"MutatingWebhookConfiguration": c.Mutating, "ValidatingWebhookConfiguration": c.Validating}
 }
@@ -132,7 +134,7 @@ func (s *Server) register(ctx context.Context, configuration Configuration, bund
 
 func (h Hook) describe() *apply.ValidatingWebhookApplyConfiguration {
 	described := apply.ValidatingWebhook().
-		WithName(h.Name + ".muster.sh").
+		WithName(h.fullName()).
 		WithRules(apply.RuleWithOperations().WithOperations(h.Operations...).
 			WithAPIGroups(h.Resource.Group).WithAPIVersions(h.Resource.Version).WithResources(h.Resource.Resource)).
 		WithObjectSelector(h.Objects).

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,6 +74,9 @@ func (s *Server) Add(configuration Configuration) (register func(context.Context
 				})})
 		}
 	}
+	probe := probeHook(configuration.Name) // which answers even while the others abstain
+	s.routes.Handle("POST "+probe.path(), &admission.Webhook{Handler: probe.Review})
+	configuration.Mutating = append(slices.Clip(configuration.Mutating), probe)
 	return func(term context.Context) error { return s.lead(term, configuration) }
 }
 

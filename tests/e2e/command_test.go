@@ -45,6 +45,11 @@ func (c *cluster) expectComplaint(output string, err error, words ...string) {
 	if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 1 {
 		c.t.Errorf("muster ended with %v, want exit status 1:\n%s", err, output)
 	}
+	c.expectWords(output, words...)
+}
+
+func (c *cluster) expectWords(output string, words ...string) {
+	c.t.Helper()
 	for _, word := range words {
 		if !strings.Contains(output, word) {
 			c.t.Errorf("muster did not say %q:\n%s", word, output)
