@@ -49,11 +49,24 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 			c.claims = append(c.claims, claim)
 			s.wantedBy.Add(claim.UID, pod.UID)
 		}
+		if claim == nil && !s.hasClasses() {
+			fault = unservedFault
+		}
 		if fault != "" {
 			return nil, &events.Reason{Cause: events.ClaimUnusable, Name: name, Detail: fault}
 		}
 	}
 	return c, nil
+}
+
+// unservedFault is true of a cluster with no devices too, which in the log looks just like one with an older API.
+const unservedFault = "does not exist in resource.k8s.io/v1, and nor does any DeviceClass. Muster reads only that version, which came with Kubernetes 1.34"
+
+func (s *Store) hasClasses() bool {
+	for range cluster.All[*events.DeviceClass](s.state) {
+		return true
+	}
+	return false
 }
 
 // classFault says what is wrong with a DeviceClass that a claim asks for, if anything is.
