@@ -33,13 +33,20 @@ type cluster struct {
 func TestOnACluster(t *testing.T) {
 	t.Parallel()
 	output(t, helm(t, "lint", "--strict", chart))
-	c := cluster{Sandbox: sandboxtest.Start(t, sandbox.Options{Bare: true})}
+	t.Run("newest", func(t *testing.T) { onACluster(t, "") })
+	t.Run("oldest", func(t *testing.T) { onACluster(t, "1.30") })
+}
+
+func onACluster(t *testing.T, emulatedVersion string) {
+	t.Helper()
+	c := cluster{Sandbox: sandboxtest.Start(t, sandbox.Options{Bare: true, EmulatedVersion: emulatedVersion})}
 	c.kube = kubernetes.NewForConfigOrDie(c.Config)
 	restricted := metav1.ObjectMeta{Name: namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}
 	_, err := c.kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: restricted}, metav1.CreateOptions{})
 	must(t, err)
 
 	t.Run("certificates outlast an upgrade", c.certificatesOutlastAnUpgrade)
+	t.Run("requests have queues of their own", c.queuesMusterApart)
 	for name, values := range variants {
 		t.Run(name+" is valid", func(t *testing.T) { c.accepts(t, values) })
 	}
@@ -96,11 +103,14 @@ func (c cluster) accepts(t *testing.T, values string) {
 			if pod.Spec.SchedulerName != corev1.DefaultSchedulerName || !*container.SecurityContext.ReadOnlyRootFilesystem {
 				t.Errorf("%s is not read-only, or not left to the default scheduler", object.GetName())
 			}
-			// As the StatefulSet controller would, and under an account that exists.
+			// As the StatefulSet controller would, and with no account or class that is yet to be made.
 			if !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == "data" }) {
 				pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "data"})
 			}
-			pod.Name, pod.Namespace, pod.Spec.ServiceAccountName = object.GetName(), namespace, ""
+			pod.Name, pod.Namespace, pod.Spec.ServiceAccountName, pod.Spec.PriorityClassName = object.GetName(), namespace, "", ""
+			if pod.Spec.HostNetwork { // which the restricted level forbids
+				pod.Namespace = metav1.NamespaceDefault
+			}
 			must(t, objects.Create(t.Context(), pod))
 		}
 		must(t, objects.Create(t.Context(), object))

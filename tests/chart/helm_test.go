@@ -38,9 +38,9 @@ func output(t *testing.T, cmd *exec.Cmd) []byte {
 }
 
 // render takes values in the form of --set.
-func render(t *testing.T, values string) []*unstructured.Unstructured {
+func render(t *testing.T, values string, flags ...string) []*unstructured.Unstructured {
 	t.Helper()
-	text := output(t, helm(t, "template", "muster", chart, "--set", values))
+	text := output(t, helm(t, append([]string{"template", "muster", chart, "--set", values}, flags...)...))
 	objects, err := sandbox.DecodeManifest(bytes.NewReader(text))
 	must(t, err)
 	return slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "" })

@@ -21,6 +21,7 @@ var variants = map[string]string{
 	"shadow":   "shadow=true,evict=true",
 	"external": "nats.external.url=tls://nats.example:4222?certificates=/credentials,installCRDs=false,networkPolicy.enabled=false",
 	"small":    "nats.replicas=1,services.defaults.replicas=1,runKinds={MPIJob,TFJob}",
+	"host":     "webhooks.hostNetwork=true,assignedUserIDs=true,flowControl=false,pytorchInitImage=mirror.example/busybox:1,nats.priorityClassName=disk",
 	"everything": "nats.replicas=5,nats.storage.persistent=true,nats.storage.className=fast,topologyLabels={example.com/block,rack}," +
 		"holdAfter=1m,minRunTime=90s,releaseBrokenAfter=1h,image.pullSecrets={registry},nodeSelector.pool=system,tolerations[0].operator=Exists," +
 		"priorityClassName=system-cluster-critical,podAnnotations.team=ml,services.watcher.extraArgs={--checkpoint-kib=1024}," +
@@ -91,12 +92,15 @@ func TestShadowCanOnlyRead(t *testing.T) {
 func TestBadValuesAreNamed(t *testing.T) {
 	t.Parallel()
 	for values, word := range map[string]string{
-		"evcit=true":                     "evcit",
-		"nats.replicas=2":                "/nats/replicas",
-		"holdAfter=soon":                 "/holdAfter",
-		"runKinds={RayJob}":              "/runKinds",
-		"services.scheduler.replicas=1":  "scheduler",
-		"nats.external.url=nats.example": "/nats/external/url",
+		"webhooks.port=443":                             "/webhooks/port",
+		"webhooks.port=8080":                            "metrics",
+		"webhooks.port=10250,webhooks.hostNetwork=true": "10248 to 10259",
+		"evcit=true":                                    "evcit",
+		"nats.replicas=2":                               "/nats/replicas",
+		"holdAfter=soon":                                "/holdAfter",
+		"runKinds={RayJob}":                             "/runKinds",
+		"services.scheduler.replicas=1":                 "scheduler",
+		"nats.external.url=nats.example":                "/nats/external/url",
 	} {
 		if printed, err := helm(t, "template", chart, "--set", values).CombinedOutput(); err == nil || !strings.Contains(string(printed), word) {
 			t.Errorf("--set %s ended with %v, want a refusal that names %s:\n%.500s", values, err, word, printed)

@@ -17,7 +17,7 @@ import (
 )
 
 // denial is how Kubernetes and NATS tell a service that it lacks a right.
-var denial = regexp.MustCompile(`.*(forbidden: User \\*"system:serviceaccount:kube-system:muster-|Permissions Violation).*`)
+var denial = regexp.MustCompile(`.*(forbidden: User \\*"system:serviceaccount:kube-system:muster-|cannot set (an ownerRef|blockOwnerDeletion)|Permissions Violation).*`)
 
 // expectNothingDenied finds a missing right even if the test did not depend on the request.
 func (c *cluster) expectNothingDenied() {

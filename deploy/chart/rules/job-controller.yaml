@@ -24,7 +24,8 @@ cluster:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [muster-job-controller]
-  verbs: [create, patch]
+  # It deletes none, but OpenShift asks for that right of whoever changes an object's owner.
+  verbs: [create, patch, delete]
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [muster-job-controller], verbs: [get]}
 namespace:
 - {apiGroups: [""], resources: [secrets], resourceNames: [muster-job-controller-webhook], verbs: [get, create, patch, update]}

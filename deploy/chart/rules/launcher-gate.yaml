@@ -8,7 +8,8 @@ cluster:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings]
   resourceNames: [muster-launcher-gate]
-  verbs: [create, patch]
+  # It deletes none, but OpenShift asks for that right of whoever changes an object's owner.
+  verbs: [create, patch, delete]
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [muster-launcher-gate], verbs: [get]}
 namespace:
 - {apiGroups: [""], resources: [secrets], resourceNames: [muster-launcher-gate-webhook], verbs: [get, create, patch, update]}

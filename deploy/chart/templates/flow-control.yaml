@@ -8,7 +8,7 @@ kind: PriorityLevelConfiguration
 spec:
   type: Limited
   limited:
-    # Of an API server's default 600 seats this keeps 76, and the allocator has up to 72 writes in flight.
+    # Of an API server's default 600 seats this keeps 76, which is what the allocator has in flight during a burst.
     nominalConcurrencyShares: 50
     lendablePercent: 25
     limitResponse:

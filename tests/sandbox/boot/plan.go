@@ -112,6 +112,10 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 	if p.config.ServeAs != "" {
 		bind = netip.IPv4Unspecified()
 	}
+	plugins := "ExtendedResourceToleration"
+	if p.config.LeastPrivilege {
+		plugins += ",OwnerReferencesPermissionEnforcement" // as on OpenShift
+	}
 	return supervisor.Part{
 		Name: name,
 		Command: append([]string{
@@ -131,7 +135,7 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 			"--advertise-address=" + address.Addr().String(),
 			"--endpoint-reconciler-type=none",
 			"--allow-privileged",
-			"--enable-admission-plugins=ExtendedResourceToleration",
+			"--enable-admission-plugins=" + plugins,
 		}, upstream.APIServerVersionFlags(p.config.EmulatedVersion)...),
 		Ready: supervisor.Answers(client, admin.Host+"/readyz"),
 	}, nil
