@@ -101,8 +101,15 @@ func unsupportedField(pod *corev1.Pod) string {
 		return "a native PodGroup (schedulingGroup)"
 	case slices.ContainsFunc(pod.Spec.Volumes, attachesDisk):
 		return "an inline disk volume in place of a claim"
+	case slices.ContainsFunc(pod.Spec.ResourceClaims, lacksSource):
+		return "a ResourceClaim of Kubernetes 1.30 (resourceClaims[].source)"
 	}
 	return ""
+}
+
+// lacksSource is how a claim looks whose source is in the field that Kubernetes 1.31 removed.
+func lacksSource(claim corev1.PodResourceClaim) bool {
+	return claim.ResourceClaimName == nil && claim.ResourceClaimTemplateName == nil
 }
 
 // attachesDisk reports the inline volumes that count against attach limits or conflict between pods.

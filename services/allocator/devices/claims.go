@@ -49,7 +49,7 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 			c.claims = append(c.claims, claim)
 			s.wantedBy.Add(claim.UID, pod.UID)
 		}
-		if claim == nil && !s.hasClasses() {
+		if ref.Name != "" && claim == nil && !s.hasClasses() {
 			fault = unservedFault
 		}
 		if fault != "" {
