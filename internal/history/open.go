@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"slices"
 
 	"github.com/nats-io/nats.go"
 	"k8s.io/client-go/rest"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/eventlog"
 	"github.com/muster-scheduler/muster/shared/natsserver"
 )
@@ -102,7 +104,16 @@ func (l *Log) openDir(ctx context.Context, dir string) error {
 	} else if !errors.Is(err, natsserver.ErrInUse) {
 		return err
 	}
-	return l.connect(ctx, url)
+	if err := l.connect(ctx, url); err != nil || !l.locksDir || l.source.SetAside {
+		return err
+	}
+	// The server that has just cut the damage off is the only one that knows of it, and the next Muster has to.
+	err = l.stream.CheckWhole(ctx)
+	if damage, found := errors.AsType[*eventlog.DamageError](err); found {
+		slog.Warn("The log is damaged, and Muster will set it aside when it starts", "error", damage)
+		return l.stream.ReportDamage(ctx, &events.Damage{Service: events.Watcher, Message: damage.Error()})
+	}
+	return err
 }
 
 func (l *Log) connect(ctx context.Context, url string, options ...nats.Option) error {

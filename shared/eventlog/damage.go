@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -18,6 +19,8 @@ const (
 	asideSubject = "muster-set-aside"
 	// asideAge is how long it keeps its messages.
 	asideAge = 14 * 24 * time.Hour
+	// anywhere is the Sequence of damage that no checkpoint gets a reader past.
+	anywhere = math.MaxUint64
 )
 
 // DamageError means that a message which the log should have is missing or cannot be read. Asking again will not help.
@@ -36,6 +39,33 @@ func decode(record events.Record) (events.Message, error) {
 		err = &DamageError{record.Sequence, err}
 	}
 	return message, err
+}
+
+// CheckWhole returns a *DamageError if NATS has cut damaged messages off the log. What is left can be read, but
+// may end days ago, and its decisions would be taken for the last word. Several replicas mend each other.
+func (l *Log) CheckWhole(ctx context.Context) error {
+	info, err := l.info(ctx, jetstream.WithDeletedDetails(true))
+	if err != nil {
+		return err
+	}
+	if lost := info.State.Lost; lost != nil && info.Config.Replicas <= 1 {
+		return &DamageError{anywhere, fmt.Errorf("%w: NATS dropped %d bytes of it as damaged", ErrLost, lost.Bytes)}
+	}
+	return nil
+}
+
+// info asks for more than state does.
+func (l *Log) info(ctx context.Context, option jetstream.StreamInfoOpt) (info *jetstream.StreamInfo, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := l.js.Stream(ctx, l.name)
+	if err == nil {
+		info, err = stream.Info(ctx, option)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("examining the log: %w", err)
+	}
+	return info, nil
 }
 
 // ReportDamage tells the processes that have read past the damage. It needs no term, and fences the service's leader.
@@ -76,15 +106,9 @@ func (l *Log) SetAside(ctx context.Context, why string) error {
 
 // checkFormat looks at the last message of each subject.
 func (l *Log) checkFormat(ctx context.Context) error {
-	infoCtx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	stream, err := l.js.Stream(infoCtx, l.name)
+	info, err := l.info(ctx, jetstream.WithSubjectFilter(events.AllSubjects))
 	if err != nil {
-		return fmt.Errorf("reading the state of the log: %w", err)
-	}
-	info, err := stream.Info(infoCtx, jetstream.WithSubjectFilter(events.AllSubjects))
-	if err != nil {
-		return fmt.Errorf("listing the subjects of the log: %w", err)
+		return err
 	}
 	for subject := range info.State.Subjects {
 		if _, err := l.last(ctx, subject); errors.Is(err, events.ErrNewerFormat) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"sync"
 	"time"
 
@@ -114,7 +113,7 @@ func (w *Writer) try(ctx context.Context, subject string, payload []byte) error 
 		return err
 	}
 	if last.Sequence == w.last { // unless a replica lags, which passes, the server counts a message that it cannot show
-		return &DamageError{math.MaxUint64, fmt.Errorf("the last message of %s is missing", w.guard)}
+		return &DamageError{anywhere, fmt.Errorf("the last message of %s is missing", w.guard)}
 	}
 	if last.Writer != w.id || last.Sequence < w.last {
 		return backoff.Permanent(ErrFenced)

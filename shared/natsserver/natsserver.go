@@ -63,6 +63,9 @@ func (s *Server) launch() error {
 	if err != nil {
 		return err
 	}
+	if err := dropIndexes(s.options.DataDir); err != nil {
+		return fmt.Errorf("starting NATS: %w", err)
+	}
 	inner, err := server.NewServer(settings)
 	if err != nil {
 		return err

@@ -67,6 +67,9 @@ type campaigns map[events.Service]*election.Campaign
 func (c campaigns) resign() { election.Resign(slices.Collect(maps.Values(c))...) }
 
 func (r *Runner) serve(ctx context.Context, log *eventlog.Log, campaigns campaigns) error {
+	if err := log.CheckWhole(ctx); err != nil {
+		return err
+	}
 	checkpoint, err := log.LastCheckpoint(ctx)
 	if err != nil {
 		return err

@@ -46,7 +46,11 @@ func TestFlippedBitsHealThemselves(t *testing.T) {
 		c.expectScheduling("before-" + name)
 		muster.stop()
 		c.flipBit(c.dataDir, offset)
+		if name == "late" {
+			c.export() // a tool may be the first to meet the damage
+		}
 		muster = c.run()
+		muster.awaitLog("It has been set aside")
 		c.expectScheduling("after-" + name)
 		c.play(`- expect: [{pods: gang=before-` + name + `, running: 2}]`)
 	}
@@ -55,19 +59,30 @@ func TestFlippedBitsHealThemselves(t *testing.T) {
 	}
 }
 
-// The watcher has read past the damage, so it learns of it only from the service that starts.
-func TestDamageBehindTheWatcherHealsItself(t *testing.T) {
+func TestFlippedBitUnderRunningServicesHealsItself(t *testing.T) {
 	t.Parallel()
 	c := startSandbox(t, sandbox.Options{Builtin: true}).withStage()
 	c.play(oneNode)
 	c.expectScheduling("before")
-	c.must(c.Signal("watcher", syscall.SIGSTOP))
 	c.must(c.Signal("nats", syscall.SIGSTOP))
 	c.flipBit(c.NATSData(), func(block []byte) int { return bytes.Index(block, []byte(`"allocatable"`)) })
 	c.must(c.Signal("nats", syscall.SIGKILL))
-	c.must(c.Signal("allocator", syscall.SIGKILL))
-	c.must(c.Signal("watcher", syscall.SIGCONT))
 	c.expectScheduling("after")
+	c.awaitLog(c.LogFile("watcher"), "It has been set aside")
+
+	// The watcher has read past what goes missing now, and learns of it only from a service that starts.
+	before := c.export()
+	conn, err := eventlog.Connect(c.As(c.Dir, "watcher").NATSURL)
+	c.must(err)
+	defer conn.Close()
+	log, err := eventlog.Open(t.Context(), conn)
+	c.must(err)
+	c.must(log.PurgeThrough(t.Context(), 2))
+	c.must(c.Signal("allocator", syscall.SIGKILL))
+	c.expectScheduling("last")
+	if bytes.HasPrefix(c.export(), before) {
+		t.Error("the log did not begin anew")
+	}
 }
 
 func TestLogOfALaterVersionIsKept(t *testing.T) {
