@@ -166,7 +166,7 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 }
 
 func membersOf(gang *cluster.Gang) *Members {
-	m := &Members{Exist: len(gang.Pods), Waiting: gang.Tally.Unbound(), Bound: gang.Tally[cluster.Bound], Running: gang.Running, Asks: gang.Asked}
+	m := &Members{Exist: len(gang.Pods), Waiting: gang.Tally.Unbound(), Bound: gang.Tally[cluster.Bound], Running: gang.Running, Asks: gang.Asks()}
 	if gang.Group != nil {
 		m.Minimum = gang.Group.MinMember
 		if len(gang.Pods) == 0 {

@@ -2,11 +2,13 @@ package allocator
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -48,7 +50,7 @@ func (w *world) policiesOf(gang *cluster.Gang) ([]*policy, *events.Reason) {
 		p := &policy{SubGroupPolicySpec: spec, selector: labels.Everything(), subgroups: map[string]*placement.Subgroup{}}
 		reach, err := w.fleet.ReachOf(spec.NetworkTopology)
 		if err == nil && (spec.LabelSelector != nil || len(spec.MatchLabelKeys) == 0) {
-			p.selector, err = metav1.LabelSelectorAsSelector(spec.LabelSelector)
+			p.selector, err = selectorOf(spec.LabelSelector)
 		}
 		if err != nil {
 			return nil, invalid(fmt.Sprintf("subGroupPolicy %q", spec.Name), err)
@@ -57,6 +59,20 @@ func (w *world) policiesOf(gang *cluster.Gang) ([]*policy, *events.Reason) {
 		policies = append(policies, p)
 	}
 	return policies, nil
+}
+
+// selectorOf names the same fault every time. Kubernetes names the first that it meets in the map of labels.
+func selectorOf(given *metav1.LabelSelector) (labels.Selector, error) {
+	selector, err := metav1.LabelSelectorAsSelector(given)
+	if err == nil {
+		return selector, nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(given.MatchLabels)) {
+		if _, first := labels.NewRequirement(key, selection.Equals, []string{given.MatchLabels[key]}); first != nil {
+			return nil, first
+		}
+	}
+	return nil, err
 }
 
 // subgroupsOf says which subgroup each pod of a gang is in. It returns nil if the gang has none, or a policy is not valid.

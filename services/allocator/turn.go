@@ -170,6 +170,9 @@ func (t *turn) gatherMinimum() (lacking cluster.Minimum, needed bool, why *event
 	if why = t.addPromised(); why != nil || len(t.unplaced) == 0 {
 		return lacking, false, why
 	}
+	if why = tooVaried(t.unplaced); why != nil {
+		return lacking, false, why
+	}
 	t.warning = cmp.Or(t.warning, t.unknownRoles())
 	t.usesCatalogue = t.usesCatalogue || gang.Group.Network != nil || len(gang.Group.Subgroups) > 0
 	var err error

@@ -51,6 +51,11 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Described)
 	a.pending.observe(changes)
 	a.backlog.observe(changes)
+	if changes.Counted {
+		for gang := range a.charges {
+			a.dirty.Add(gang)
+		}
+	}
 	if changes.QueueTree {
 		a.ledger = quota.NewLedger(a.state)
 		for _, owed := range a.charges {
@@ -119,7 +124,7 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 	expires := a.since(gang, phase).Add(chargeLifetime)
 	a.expiry.Clear(gang)
 	if phase == scheduling.PodGroupInqueue && len(gang.Group.MinResources) > 0 && awaitsPods(gang) && a.state.Now.Before(expires) {
-		owed = charge{gang.Group.Queue, gang.Group.MinResources}
+		owed = charge{gang.Group.Queue, a.state.Counted(gang.Group.MinResources)}
 		a.expiry.Set(gang, expires)
 	}
 	old := a.charges[gang]

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -37,9 +38,12 @@ func projectNode(node *corev1.Node) *events.Node {
 	for i := range taints {
 		taints[i].TimeAdded = nil
 	}
+	if len(node.Status.Allocatable) > maxNodeAmounts {
+		slog.Warn("A node has "+excess(maxNodeAmounts, "kinds of resource")+", and offers only so many", "name", node.Name)
+	}
 	return &events.Node{
 		Object: identify(node), Labels: node.Labels, Taints: taints, Cordoned: node.Spec.Unschedulable,
-		Allocatable: events.ResourcesOf(node.Status.Allocatable, maxRequest-1), Features: node.Status.DeclaredFeatures,
+		Allocatable: commonest(events.ResourcesOf(node.Status.Allocatable, maxRequest-1), maxNodeAmounts), Features: node.Status.DeclaredFeatures,
 	}
 }
 

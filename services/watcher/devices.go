@@ -1,12 +1,16 @@
 package watcher
 
 import (
+	"cmp"
+	"strings"
+
 	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 )
 
 func projectDeviceClaim(claim *resourceapi.ResourceClaim) *events.DeviceClaim {
@@ -19,6 +23,7 @@ func projectDeviceClaim(claim *resourceapi.ResourceClaim) *events.DeviceClaim {
 		fact.ReservedFor = append(fact.ReservedFor, consumer.UID)
 	}
 	if claim.Status.Allocation == nil {
+		fact.Unusable = requestFault(claim.Spec.Devices.Requests)
 		return fact
 	}
 	fact.Allocation = new(*claim.Status.Allocation)
@@ -37,6 +42,40 @@ func projectDeviceClaim(claim *resourceapi.ResourceClaim) *events.DeviceClaim {
 	return fact
 }
 
+// requestFault says why Kubernetes' allocator must not be given these requests, or is empty.
+// It trusts the API server of its own version, and panics on what a later one may admit.
+func requestFault(requests []resourceapi.DeviceRequest) (fault string) {
+	check := func(count int64, selectors []resourceapi.DeviceSelector) {
+		if fault = cmp.Or(fault, selectorFault(selectors)); count < 0 {
+			fault = "has a request with a negative count"
+		}
+	}
+	for _, request := range requests {
+		if request.Exactly != nil {
+			check(request.Exactly.Count, request.Exactly.Selectors)
+		} else if len(request.FirstAvailable) == 0 {
+			return "has a request that is neither exactly nor firstAvailable"
+		}
+		for _, alternative := range request.FirstAvailable {
+			check(alternative.Count, alternative.Selectors)
+		}
+	}
+	return fault
+}
+
+// selectorFault also finds a quantity that would take minutes to compare, which the limit on an expression's cost does not count.
+func selectorFault(selectors []resourceapi.DeviceSelector) string {
+	for _, selector := range selectors {
+		switch cel := selector.CEL; {
+		case cel == nil:
+			return "has a selector that is no CEL expression"
+		case strings.Contains(strings.ToLower(cel.Expression), "quantity") && blame.MayBeCostly([]byte(strings.ReplaceAll(cel.Expression, "'", `"`))):
+			return "has a selector with a quantity that is out of range"
+		}
+	}
+	return ""
+}
+
 func conditionsOf(claim *resourceapi.ResourceClaim, device resourceapi.DeviceRequestAllocationResult) []metav1.Condition {
 	for _, status := range claim.Status.Devices {
 		if status.Driver == device.Driver && status.Pool == device.Pool && status.Device == device.Device {
@@ -51,7 +90,7 @@ func projectDeviceSlice(slice *resourceapi.ResourceSlice) *events.DeviceSlice {
 }
 
 func projectDeviceClass(class *resourceapi.DeviceClass) *events.DeviceClass {
-	return &events.DeviceClass{Object: identify(class), Selectors: class.Spec.Selectors}
+	return &events.DeviceClass{Object: identify(class), Selectors: class.Spec.Selectors, Unusable: selectorFault(class.Spec.Selectors)}
 }
 
 func projectDeviceTaintRule(rule *resourceapi.DeviceTaintRule) *events.DeviceTaintRule {

@@ -78,5 +78,5 @@ func seconds[N int32 | int64](count *N) *time.Duration {
 	if count == nil {
 		return nil
 	}
-	return new(time.Duration(min(int64(*count), math.MaxInt32)) * time.Second)
+	return new(time.Duration(min(max(int64(*count), math.MinInt32), math.MaxInt32)) * time.Second)
 }

@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +20,6 @@ const (
 	tooLargeTaint = "muster.sh/node-over-256KiB"
 	// maxName is just above the longest legal name, so text that is cut to it names nothing.
 	maxName = 260
-	// maxAmounts is far more kinds of resource than a node has.
-	maxAmounts = 128
 )
 
 // abridge returns a small fact in place of an oversized one. What the object has taken stays taken, it offers
@@ -38,6 +35,11 @@ func abridge(fact events.Fact) events.Fact {
 		f.Queue, f.PriorityClass = clip(f.Queue), ""
 		f.Network, f.Subgroups, f.Unsupported = nil, nil, tooLarge
 		return f
+	case *events.Queue: // without its limits, the gangs of its descendants could exceed them
+		policy := events.QueuePolicy{Parent: clip(f.Parent), Weight: f.Weight, Priority: f.Priority, Unreclaimable: f.Unreclaimable}
+		policy.Fault, policy.LimitsUnknown = "it has "+tooLarge, true
+		status := events.QueueStatus{State: scheduling.QueueState(clip(string(f.Status.State)))}
+		return &events.Queue{Object: f.Object, QueuePolicy: policy, ClosedByParent: f.ClosedByParent, Status: status}
 	case *events.Job:
 		return abridgeJob(f)
 	case *events.MPIJob:
@@ -65,12 +67,9 @@ func abridge(fact events.Fact) events.Fact {
 
 func clip(name string) string { return reason.Clip(name, maxName) }
 
-// abridgeTemplate keeps the requests, since the pod may be bound already. Of too many, it keeps those with
-// the shortest names, such as cpu and nvidia.com/gpu.
+// abridgeTemplate keeps the requests, since the pod may be bound already.
 func abridgeTemplate(template events.Template) events.Template {
-	requests := slices.SortedStableFunc(slices.Values(template.Needs.Requests), func(a, b events.Amount) int { return len(a.Name) - len(b.Name) })
-	requests = requests[:min(len(requests), maxAmounts)]
-	slices.SortFunc(requests, func(a, b events.Amount) int { return cmp.Compare(a.Name, b.Name) })
+	requests := slices.DeleteFunc(template.Needs.Requests, func(amount events.Amount) bool { return len(amount.Name) > 2*maxName })
 	return events.Template{Role: template.Role, Needs: events.Needs{Requests: requests, Unsupported: tooLarge}}
 }
 

@@ -33,7 +33,7 @@ func TestNoObjectMakesALargeFact(t *testing.T) {
 		{&corev1.Pod{}, `{metadata: {ownerReferences: [{controller: true, name: HUGE, uid: HUGE}]}, spec: {schedulerName: volcano}}`, `"automatic"`},
 		{&corev1.Pod{}, `spec: {nodeName: a, overhead: {` + requests.String() + `nvidia.com/gpu: 8}}`, `"nvidia.com/gpu":8`},
 		{&scheduling.PodGroup{}, `{spec: {queue: HUGE}, status: {phase: HUGE}}`, says},
-		{&scheduling.Queue{}, `spec: {parent: HUGE}`, missing},
+		{&scheduling.Queue{}, `spec: {parent: HUGE}`, says},
 		{&unstructured.Unstructured{}, `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, status: {state: {message: HUGE}}}`, says},
 		{&mpi.MPIJob{}, `status: {conditions: [{message: HUGE}]}`, says},
 		{&corev1.Node{}, `metadata: {labels: {a: HUGE}}`, "node-over-256KiB"},

@@ -46,7 +46,7 @@ func TestFactsCarryNoCommandOrEnvironment(t *testing.T) {
 }
 
 func TestOversizedPodIsRefusedAndStaysSmall(t *testing.T) {
-	fact := project(t, "tolerations: ["+strings.Repeat("{key: a-long-key-of-a-taint}, ", 20_000)+"]")
+	fact := project(t, "tolerations: ["+strings.Repeat("{key: "+strings.Repeat("k", 2000)+"}, ", 200)+"]")
 	if size := len(events.JSON(fact)); size > 1000 || !strings.Contains(fact.Needs.Unsupported, "256 KiB") {
 		t.Errorf("the fact has %d bytes, and says %q", size, fact.Needs.Unsupported)
 	}

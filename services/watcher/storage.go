@@ -1,6 +1,8 @@
 package watcher
 
 import (
+	"math"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -87,7 +89,8 @@ func projectStorageCapacity(capacity *storagev1.CSIStorageCapacity) *events.Stor
 	if largest == nil {
 		return nil
 	}
-	return &events.StorageCapacity{Object: identify(capacity), Class: capacity.StorageClassName, Nodes: capacity.NodeTopology, Largest: largest.Value()}
+	size := events.ResourcesOf(corev1.ResourceList{corev1.ResourceStorage: *largest}, math.MaxInt64)[0].Value
+	return &events.StorageCapacity{Object: identify(capacity), Class: capacity.StorageClassName, Nodes: capacity.NodeTopology, Largest: size}
 }
 
 func projectAttachment(attachment *storagev1.VolumeAttachment) *events.Attachment {

@@ -23,7 +23,7 @@ var lastingKinds = []string{"ReplicaSet", "StatefulSet", "DaemonSet", "Replicati
 
 func tenureOf(pod *corev1.Pod) events.Tenure {
 	tenure := events.Tenure{
-		Deadline:      time.Duration(ptr.Deref(pod.Spec.ActiveDeadlineSeconds, 0)) * time.Second,
+		Deadline:      ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0),
 		Protected:     forbidsEviction(pod) || pod.Namespace == metav1.NamespaceSystem || ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority,
 		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}

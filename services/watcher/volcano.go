@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
-	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/blame"
@@ -37,7 +36,6 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		Network:   group.Spec.NetworkTopology,
 		Subgroups: group.Spec.SubGroupPolicy,
 		Protected: forbidsEviction(group),
-		Fault:     faultText(faults.BeyondStatus()),
 		Status:    group.Status,
 
 		StatusUnreadable: faults.In("status") != nil,
@@ -50,6 +48,11 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 	if group.Spec.MinResources != nil {
 		fact.MinResources = quotaResources(*group.Spec.MinResources)
 	}
+	fault := cmp.Or(faults.BeyondStatus(), limitAmounts(&fact.MinResources, "minResources"))
+	if count := len(fact.Subgroups); count > maxPolicies {
+		fact.Subgroups, fault = fact.Subgroups[:maxPolicies], field.TooMany(field.NewPath("spec", "subGroupPolicy"), count, maxPolicies)
+	}
+	fact.Fault = faultText(fault)
 	return fact
 }
 
@@ -70,8 +73,4 @@ func quotaResources(list corev1.ResourceList) events.Resources {
 		}
 	}
 	return events.ResourcesOf(plain, maxQuota)
-}
-
-func projectHyperNode(node *topology.HyperNode) *events.HyperNode {
-	return &events.HyperNode{Object: identify(node), Spec: node.Spec}
 }

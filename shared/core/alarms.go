@@ -16,7 +16,7 @@ type Alarms[T comparable] struct {
 
 // Set asks for a wake-up at a time, unless an earlier one is already set.
 func (a *Alarms[T]) Set(item T, at time.Time) {
-	when := at.UnixNano()
+	when := int64(at.Sub(time.Unix(0, 0))) // this stops at the year 2262, where UnixNano would wrap round to the past
 	if old, set := a.of[item]; set && old <= when {
 		return
 	}

@@ -48,11 +48,12 @@ func parseSelector(given *metav1.LabelSelector) labels.Selector {
 }
 
 func (t *term) matches(namespace string, podLabels map[string]string) bool {
-	if !t.selector.Matches(labels.Set(podLabels)) {
-		return false
-	}
-	if slices.Contains(t.namespaces, namespace) || t.namespaceSelector == nil {
-		return slices.Contains(t.namespaces, namespace)
+	return t.covers(namespace) && t.selector.Matches(labels.Set(podLabels))
+}
+
+func (t *term) covers(namespace string) bool {
+	if listed := slices.Contains(t.namespaces, namespace); listed || t.namespaceSelector == nil {
+		return listed
 	}
 	var namespaceLabels labels.Set
 	if fact := cluster.Get[*events.Namespace](t.state, "", namespace); fact != nil {

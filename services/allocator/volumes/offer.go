@@ -61,7 +61,7 @@ func (s *Store) offerFor(claim *events.VolumeClaim, class *events.StorageClass) 
 	if driver := cluster.Get[*events.CSIDriver](s.state, "", class.Driver); driver != nil && driver.TracksCapacity && sized {
 		o.tracksCapacity = true
 		for capacity := range cluster.All[*events.StorageCapacity](s.state) {
-			if nodes, err := metav1.LabelSelectorAsSelector(capacity.Nodes); err == nil && capacity.Class == class.Name && capacity.Largest >= size.Value() {
+			if nodes, err := metav1.LabelSelectorAsSelector(capacity.Nodes); err == nil && capacity.Class == class.Name && size.CmpInt64(capacity.Largest) <= 0 {
 				o.capacities = append(o.capacities, nodes)
 			}
 		}
