@@ -24,10 +24,13 @@ import (
 	"github.com/muster-scheduler/muster/shared/replay"
 )
 
-var cores = map[events.Service]core.New{
-	events.Admission: gangadmission.NewCore,
-	events.Allocator: allocator.NewCore,
-	events.Gate:      launchergate.NewCore,
+// Cores are those that New runs.
+func Cores() map[events.Service]core.New {
+	return map[events.Service]core.New{
+		events.Admission: gangadmission.NewCore,
+		events.Allocator: allocator.NewCore,
+		events.Gate:      launchergate.NewCore,
+	}
 }
 
 // Sim is a cluster and a Muster.
@@ -43,6 +46,7 @@ type Sim struct {
 	// Spent is the real time that each core has taken, for benchmarks.
 	Spent map[events.Service]time.Duration
 
+	cores    map[events.Service]core.New
 	settings events.Settings
 	now      time.Time
 	sequence uint64
@@ -72,10 +76,13 @@ func Settings(topologyLabels ...string) events.Settings {
 }
 
 // New returns a cluster that has only the built-in queues.
-func New(settings events.Settings) *Sim {
+func New(settings events.Settings) *Sim { return NewWith(settings, Cores()) }
+
+// NewWith is New for other cores.
+func NewWith(settings events.Settings, cores map[events.Service]core.New) *Sim {
 	s := &Sim{
 		State: cluster.New(), Spent: map[events.Service]time.Duration{}, settings: settings, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{},
+		cores: cores, objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{},
 	}
 	s.append(0, &events.Synced{})
 	s.Restart()
@@ -133,7 +140,7 @@ func (s *Sim) remove(objects ...metav1.Object) {
 
 // Restart gives every service a new leader, and so a new core.
 func (s *Sim) Restart() {
-	for _, service := range slices.Sorted(maps.Keys(cores)) {
+	for _, service := range slices.Sorted(maps.Keys(s.cores)) {
 		s.append(0, &events.Lead{Service: service, Version: "sim", Settings: s.settings})
 		s.Settle()
 	}
@@ -188,7 +195,7 @@ func Records(log []events.Record) iter.Seq2[events.Record, error] {
 
 // Verify replays the log.
 func (s *Sim) Verify() error {
-	_, err := replay.Verify(s.Records(), cores)
+	_, err := replay.Verify(s.Records(), s.cores)
 	return err
 }
 
@@ -224,7 +231,7 @@ func (s *Sim) fold(message events.Message) {
 	s.assigned.AddAll(changes.Assigned)
 	s.replanned.AddAll(changes.Replanned)
 	if lead, leads := events.Only[*events.Lead](message); leads {
-		s.drivers[lead.Service] = core.NewDriver(lead, cores[lead.Service], s.State)
+		s.drivers[lead.Service] = core.NewDriver(lead, s.cores[lead.Service], s.State)
 	}
 	if s.OnDecision != nil && message.Saw != 0 {
 		for _, decision := range message.Events {
