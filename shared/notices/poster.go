@@ -122,6 +122,7 @@ func (p *Poster) postRoutine(n Notice, action actions.Action) {
 	}
 	p.routine[key] = true
 	p.routineIn[namespace]++
+	action.Patience = Recent // it would rather be dropped than slow a bind
 	action.Run = func(ctx context.Context) error {
 		if time.Since(n.At) < Recent {
 			if err := n.write(ctx, p.client); err != nil {

@@ -155,6 +155,23 @@ func TestUnderPressureOnlyRoutineNoticesAreDropped(t *testing.T) {
 	})
 }
 
+func TestOnlyReasonsGoAheadOfALongDrain(t *testing.T) {
+	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+		poster.Post(on("a", "bound", notices.Routine).Now())
+		poster.Post(on("b", "waits", notices.Echo))
+		for binds := 60_000; binds > 0; binds -= 100 {
+			s.queue.SetBacklog(binds)
+			time.Sleep(100 * time.Millisecond)
+		}
+		if written := s.after(0); len(written) != 1 || written[0].Message != "waits" {
+			t.Errorf("during the drain, wrote %v", written)
+		}
+		if written := s.after(time.Second); len(written) != 2 {
+			t.Errorf("after the drain, there are %d writes, want 2", len(written))
+		}
+	})
+}
+
 func TestStallIsWaitedOutAndRefusalIsNot(t *testing.T) {
 	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
 		s.fail(apierrors.NewInternalError(errors.New("etcdserver: request timed out")))
