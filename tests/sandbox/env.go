@@ -14,8 +14,11 @@ import (
 	"github.com/muster-scheduler/muster/shared/credentials"
 )
 
-// FrontVariable holds [Env.FrontKubeconfig].
-const FrontVariable = "FRONT_KUBECONFIG"
+// The variables of [Env.FrontKubeconfig] and [Env.EmulatedVersion].
+const (
+	FrontVariable    = "FRONT_KUBECONFIG"
+	EmulatedVariable = "MUSTER_SANDBOX_EMULATES"
+)
 
 // Env is what a program needs to reach a sandbox.
 type Env struct {
@@ -23,11 +26,25 @@ type Env struct {
 	NATSURL    string // empty in a bare sandbox
 	// FrontKubeconfig is the administrator's too, but goes through the proxy that slows the API server, if there is one.
 	FrontKubeconfig string
+	EmulatedVersion string // empty unless Kubernetes behaves as an older release
+}
+
+type variable struct {
+	name  string
+	value *string
+}
+
+func (e *Env) variables() []variable {
+	return []variable{{"KUBECONFIG", &e.Kubeconfig}, {"MUSTER_NATS_URL", &e.NATSURL}, {FrontVariable, &e.FrontKubeconfig}, {EmulatedVariable, &e.EmulatedVersion}}
 }
 
 // Environ returns this process's environment, pointed at the sandbox.
 func (e Env) Environ() []string {
-	return append(os.Environ(), "KUBECONFIG="+e.Kubeconfig, "MUSTER_NATS_URL="+e.NATSURL, FrontVariable+"="+e.FrontKubeconfig)
+	environ := os.Environ()
+	for _, v := range e.variables() {
+		environ = append(environ, v.name+"="+*v.value)
+	}
+	return environ
 }
 
 // As returns the environment of a command. Muster's services, and "run", go through the front if there is one.
@@ -46,20 +63,28 @@ func (e Env) As(dir Dir, command string) Env {
 // Write saves e as a shell file. A reader sees all of it or none.
 func (e Env) Write(path string) error {
 	// An empty value is exported too, to replace one left in the shell by an earlier sandbox.
-	text := fmt.Sprintf("export KUBECONFIG=%s\nexport MUSTER_NATS_URL=%s\nexport %s=%s\n",
-		quote(e.Kubeconfig), quote(e.NATSURL), FrontVariable, quote(e.FrontKubeconfig))
-	return renameio.WriteFile(path, []byte(text), 0o600)
+	var text []byte
+	for _, v := range e.variables() {
+		text = fmt.Appendf(text, "export %s=%s\n", v.name, quote(*v.value))
+	}
+	return renameio.WriteFile(path, text, 0o600)
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // ReadEnv reads a file made by [Env.Write] the way a user does, through the shell.
-func ReadEnv(ctx context.Context, path string) (Env, error) {
-	const script = `. "$0" && printf '%s\0%s\0%s' "$KUBECONFIG" "$MUSTER_NATS_URL" "$` + FrontVariable + `"`
+func ReadEnv(ctx context.Context, path string) (e Env, err error) {
+	script := `. "$0" && printf '%s\0'`
+	for _, v := range e.variables() {
+		script += ` "$` + v.name + `"`
+	}
 	output, err := exec.CommandContext(ctx, "sh", "-c", script, path).Output()
 	if err != nil {
 		return Env{}, fmt.Errorf("reading %s: %w", path, err)
 	}
 	values := strings.Split(string(output), "\x00")
-	return Env{Kubeconfig: values[0], NATSURL: values[1], FrontKubeconfig: values[2]}, nil
+	for i, v := range e.variables() {
+		*v.value = values[i]
+	}
+	return e, nil
 }

@@ -49,23 +49,37 @@ func TestKubelet(t *testing.T) {
 		pods.create(t, "long", "sim-gpu-0", nil)
 		must(t, pods.Delete(t.Context(), "foreign", metav1.DeleteOptions{}))
 		must(t, pods.Delete(t.Context(), "long", metav1.DeleteOptions{}))
-		eventually(t, "the pod to go", func(ctx context.Context) bool {
-			_, err := pods.Get(ctx, "long", metav1.GetOptions{})
-			return apierrors.IsNotFound(err)
-		})
+		pods.awaitGone(t, "long")
 		pods.await(t, "foreign", "be untouched", func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodPending })
 	})
 }
 
 type podClient struct{ typedcorev1.PodInterface }
 
-func (c podClient) create(t *testing.T, name, node string, annotations map[string]string) {
-	t.Helper()
-	_, err := c.Create(t.Context(), &corev1.Pod{
+func newPod(name, node string, annotations map[string]string) *corev1.Pod {
+	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: annotations},
 		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "main", Image: "idle"}}},
-	}, metav1.CreateOptions{})
+	}
+}
+
+func (c podClient) create(t *testing.T, name, node string, annotations map[string]string) {
+	t.Helper()
+	c.add(t, newPod(name, node, annotations))
+}
+
+func (c podClient) add(t *testing.T, pod *corev1.Pod) {
+	t.Helper()
+	_, err := c.Create(t.Context(), pod, metav1.CreateOptions{})
 	must(t, err)
+}
+
+func (c podClient) awaitGone(t *testing.T, name string) {
+	t.Helper()
+	eventually(t, name+" to go", func(ctx context.Context) bool {
+		_, err := c.Get(ctx, name, metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	})
 }
 
 func (c podClient) annotate(t *testing.T, name, key, value string) {
@@ -75,11 +89,11 @@ func (c podClient) annotate(t *testing.T, name, key, value string) {
 	must(t, err)
 }
 
-func (c podClient) await(t *testing.T, name, what string, holds func(*corev1.Pod) bool) {
+func (c podClient) await(t *testing.T, name, what string, checks ...func(*corev1.Pod) bool) {
 	t.Helper()
 	eventually(t, name+" to "+what, func(ctx context.Context) bool {
 		pod, err := c.Get(ctx, name, metav1.GetOptions{})
-		return err == nil && holds(pod)
+		return err == nil && !slices.ContainsFunc(checks, func(holds func(*corev1.Pod) bool) bool { return !holds(pod) })
 	})
 }
 

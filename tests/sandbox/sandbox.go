@@ -46,6 +46,11 @@ type Options struct {
 	// These conditions hold once the sandbox is ready. [Sandbox.Config] does not go through it.
 	Front           *front.Conditions
 	EmulatedVersion string // an older Kubernetes, such as "1.34"
+	KubeScheduler   bool   // it runs beside Muster, as default-scheduler
+
+	NodeLifecycle  bool          // Kubernetes notices silent nodes, and evicts their pods
+	NodeGrace      time.Duration // until it notices; by default, as in a real cluster
+	NodeToleration time.Duration // from then until it evicts; likewise
 }
 
 func (o Options) flags() []string {
@@ -63,6 +68,14 @@ func (o Options) flags() []string {
 		"--evict=" + strconv.FormatBool(o.Evict),
 		"--least-privilege=" + strconv.FormatBool(o.LeastPrivilege),
 		"--emulated-version=" + o.EmulatedVersion,
+		"--kube-scheduler=" + strconv.FormatBool(o.KubeScheduler),
+		"--node-lifecycle=" + strconv.FormatBool(o.NodeLifecycle),
+	}
+	if o.NodeGrace != 0 {
+		flags = append(flags, "--node-grace="+o.NodeGrace.String())
+	}
+	if o.NodeToleration != 0 {
+		flags = append(flags, "--node-toleration="+o.NodeToleration.String())
 	}
 	if o.Front != nil {
 		flags = append(append(flags, "--api-front"), o.Front.Args()...)

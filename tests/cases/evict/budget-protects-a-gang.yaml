@@ -4,13 +4,12 @@ steps:
 - nodes: [{name: a, has: {cpu: 2}}]
 - create: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}
 - create: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: low}, spec: {minAvailable: 1, selector: {matchLabels: {gang: low}}}}
-- patch: {object: &budget poddisruptionbudgets.policy/low, subresource: status, with: {status: {observedGeneration: 1, disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1, expectedPods: 2}}}
 - gang: {name: low, spec: {minMember: 2}, roles: [{name: worker, replicas: 2, needs: {cpu: 1}}]}
-- expect: [{pods: gang=low, running: 2}]
+- expect: [{pods: gang=low, running: 2}, {object: &budget poddisruptionbudgets.policy/low, path: .status.disruptionsAllowed, matches: "1"}]
 - gang: {name: high, spec: {minMember: 2, priorityClassName: high}, roles: [{name: worker, replicas: 2, needs: {cpu: 1}}]}
 - hold: [{pods: gang=low, running: 2}]
   seconds: 2
-- patch: {object: *budget, subresource: status, with: {status: {disruptionsAllowed: 2}}}
+- patch: {object: *budget, with: {spec: {minAvailable: 0}}}
 - expect:
   - {pods: gang=low, exist: 0}
   - {pods: gang=high, nominated: 2, says: 'Preempting: .*'}

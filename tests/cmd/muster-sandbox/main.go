@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,11 @@ import (
 	"github.com/muster-scheduler/muster/shared/options"
 	"github.com/muster-scheduler/muster/tests/sandbox/boot"
 	"github.com/muster-scheduler/muster/tests/sandbox/front"
+	"github.com/muster-scheduler/muster/tests/sandbox/upstream"
 )
+
+// usualToleration is that of a real cluster.
+const usualToleration = 300 * time.Second
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -73,6 +78,10 @@ Each part writes DIR/NAME.log and DIR/NAME.pid. SIGTERM or Ctrl-C stops everythi
 	flags.BoolVar(&config.LeastPrivilege, "least-privilege", false, "run each service with only the chart's rights, in Kubernetes and in NATS")
 	flags.StringVar(&config.ServeAs, "serve-as", "", "leave NATS and Muster to other machines: serve Kubernetes on every address, as `HOST:PORT`, and write DIR/accounts/SERVICE/kubeconfig")
 	flags.StringVar(&config.Muster, "muster", "", "the muster binary (default: the one beside this program)")
+	flags.BoolVar(&config.KubeScheduler, "kube-scheduler", false, "also run kube-scheduler, for the pods of default-scheduler")
+	flags.BoolVar(&config.NodeLifecycle, "node-lifecycle", false, "also run the controllers that notice a silent node, and evict its pods")
+	flags.DurationVar(&config.NodeGrace, "node-grace", time.Duration(upstream.DefaultNodeGrace), "how long a node may be silent before it loses Ready; heartbeats and those controllers keep pace")
+	flags.DurationVar(&config.NodeToleration, "node-toleration", usualToleration, "how long a pod tolerates a node that is not Ready, unless it says otherwise")
 	flags.BoolVar(&withFront, "api-front", false, "put a proxy between Muster's services and the API server, for the slow and stall commands; the other --api flags imply it")
 	flags.AddFlagSet(conditions.Flags())
 	flags.StringVar(&config.EmulatedVersion, "emulated-version", "", "have the API server behave as this older Kubernetes, such as 1.34")
@@ -87,6 +96,12 @@ func checkFlags(config boot.Config) error {
 		return errors.New("--dir is required")
 	case config.Nodes < 0:
 		return errors.New("--nodes cannot be negative")
+	case config.NodeGrace < time.Second:
+		return errors.New("--node-grace must be at least 1s")
+	case config.NodeToleration < 0 || config.NodeToleration%time.Second != 0:
+		return errors.New("--node-toleration must be zero or more whole seconds")
+	case !config.NodeLifecycle && (config.NodeGrace != time.Duration(upstream.DefaultNodeGrace) || config.NodeToleration != usualToleration):
+		return errors.New("--node-grace and --node-toleration need --node-lifecycle")
 	case config.Bare && !events.Same(config.Settings, events.DefaultSettings()):
 		return errors.New("the settings are for Muster's services, which --bare does not start")
 	case config.LeastPrivilege && (config.Bare || config.ServeAs != ""):

@@ -22,8 +22,9 @@ func partCommands() []*cobra.Command {
 		etcdCommand(),
 		apiServerCommand(),
 		kubeletCommand(),
-		controllerCommand("controllers", upstream.RunControllers),
-		controllerCommand("claim-controllers", upstream.RunClaimControllers),
+		managerCommand("controllers", upstream.RunControllers),
+		managerCommand("claim-controllers", upstream.RunClaimControllers),
+		nodeControllersCommand(),
 		mpiOperatorCommand(),
 		controllerCommand("training-operator", upstream.RunTrainingOperator),
 	}
@@ -55,13 +56,32 @@ func apiServerCommand() *cobra.Command {
 }
 
 func kubeletCommand() *cobra.Command {
-	var nodes int
+	options := kubelet.Options{CheckFit: upstream.CheckFit}
 	command := controllerCommand("kubelet", func(ctx context.Context, config *rest.Config, ready func()) error {
-		return kubelet.Run(ctx, config, nodes, ready)
+		return kubelet.Run(ctx, config, options, ready)
 	})
-	command.Flags().IntVar(&nodes, "nodes", 0, "simulated nodes")
+	command.Flags().IntVar(&options.Nodes, "nodes", 0, "simulated nodes")
+	command.Flags().DurationVar(&options.Heartbeat, "heartbeat", 0, "how often a node renews its Lease; 0 for never")
 	return command
 }
+
+func nodeControllersCommand() *cobra.Command {
+	var grace time.Duration
+	command := managerCommand("node-controllers", func(ctx context.Context, config *rest.Config, ready func()) error {
+		return upstream.NodeGrace(grace).RunControllers(ctx, config, ready)
+	})
+	command.Flags().DurationVar(&grace, "node-grace", time.Duration(upstream.DefaultNodeGrace), "how long a node may be silent")
+	return command
+}
+
+// managerCommand runs controllers of Kubernetes' own.
+func managerCommand(name string, run controller) *cobra.Command {
+	command := controllerCommand(name, run)
+	command.PreRunE = func(*cobra.Command, []string) error { return emulated().SetFeatureGates() }
+	return command
+}
+
+func emulated() upstream.Emulated { return upstream.Emulated(os.Getenv(sandbox.EmulatedVariable)) }
 
 func mpiOperatorCommand() *cobra.Command {
 	operator := upstream.NewMPIOperator()

@@ -19,7 +19,7 @@ func schedulerCommand() *cobra.Command {
 			if kubeconfig == "" {
 				return errors.New("KUBECONFIG is not set")
 			}
-			return upstream.RunScheduler(kubeconfig, flags)
+			return upstream.RunScheduler(kubeconfig, emulated(), flags)
 		},
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/muster-scheduler/muster/deploy/crds"
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/tests/sandbox"
@@ -35,6 +37,11 @@ type Config struct {
 
 	Front           *front.Conditions // if set, Muster's services reach the API server through a proxy that can slow it
 	EmulatedVersion string            // an older Kubernetes, such as "1.34"
+	KubeScheduler   bool              // it runs beside Muster, as default-scheduler
+
+	NodeLifecycle  bool          // Kubernetes notices silent nodes, and evicts their pods
+	NodeGrace      time.Duration // until it notices
+	NodeToleration time.Duration // from then until it evicts
 }
 
 func (c Config) runsMuster() bool { return !c.Bare && c.ServeAs == "" }
@@ -93,14 +100,14 @@ func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
 	if err != nil {
 		return err
 	}
-	apiServer, err := p.apiServer(admin)
+	client, err := rest.HTTPClientFor(admin)
 	if err != nil {
 		return err
 	}
 	if err := parts.Start(ctx, p.stores()...); err != nil {
 		return err
 	}
-	if err := parts.Start(ctx, apiServer); err != nil {
+	if err := parts.Start(ctx, p.apiServer(admin, client)); err != nil {
 		return err
 	}
 	// The operators and the garbage collector consult discovery as they start, and would not watch a kind that came later.
@@ -116,7 +123,7 @@ func start(ctx context.Context, p *plan, parts *supervisor.Supervisor) error {
 			return fmt.Errorf("making the services' accounts: %w", err)
 		}
 	}
-	if err := parts.Start(ctx, p.clients()...); err != nil || p.front == nil {
+	if err := parts.Start(ctx, p.clients(client)...); err != nil || p.front == nil {
 		return err
 	}
 	return p.front.Set(*p.config.Front)

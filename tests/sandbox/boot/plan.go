@@ -20,13 +20,17 @@ import (
 	"github.com/muster-scheduler/muster/tests/sandbox/upstream"
 )
 
-// musterGrace lets a service release its lease, and NATS close its files.
-const musterGrace = 3 * time.Second
+const (
+	// musterGrace lets a service release its lease, and NATS close its files.
+	musterGrace = 3 * time.Second
+	// usualHeartbeat is how often a real kubelet renews its node's lease.
+	usualHeartbeat = 10 * time.Second
+)
 
 var (
 	operators = []string{"mpi-operator", "training-operator"}
 	services  = slices.Sorted(maps.Keys(credentials.Writers))
-	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "claim-controllers", "kubelet"}, operators, services)
+	partNames = slices.Concat([]string{"etcd", "nats", "kube-apiserver", "controllers", "claim-controllers", "node-controllers", "kubelet", "kube-scheduler"}, operators, services)
 )
 
 // plan gives each part its address and its command line. Both stay the same when a part restarts.
@@ -66,7 +70,7 @@ func (p *plan) serveAs(address string) error {
 func (p *plan) address(part string) string { return p.addresses[part].String() }
 
 func (p *plan) env() sandbox.Env {
-	env := sandbox.Env{Kubeconfig: p.dir.Path(kubeconfigFile)}
+	env := sandbox.Env{Kubeconfig: p.dir.Path(kubeconfigFile), EmulatedVersion: p.config.EmulatedVersion}
 	if p.config.Front != nil {
 		env.FrontKubeconfig = p.dir.Path(frontFile)
 	}
@@ -101,12 +105,8 @@ func (p *plan) store(binary, name, dataDir string, grace time.Duration) supervis
 	}
 }
 
-func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
+func (p *plan) apiServer(admin *rest.Config, client *http.Client) supervisor.Part {
 	const name = "kube-apiserver"
-	client, err := rest.HTTPClientFor(admin)
-	if err != nil {
-		return supervisor.Part{}, err
-	}
 	address := p.addresses[name]
 	bind := address.Addr()
 	if p.config.ServeAs != "" {
@@ -116,9 +116,10 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 	if p.config.LeastPrivilege {
 		plugins += ",OwnerReferencesPermissionEnforcement" // as on OpenShift
 	}
-	return supervisor.Part{
+	toleration := int(p.config.NodeToleration.Seconds())
+	part := supervisor.Part{
 		Name: name,
-		Command: append([]string{
+		Command: []string{
 			p.config.Self, name,
 			"--etcd-servers=http://" + p.address("etcd"),
 			"--bind-address=" + bind.String(),
@@ -136,19 +137,51 @@ func (p *plan) apiServer(admin *rest.Config) (supervisor.Part, error) {
 			"--endpoint-reconciler-type=none",
 			"--allow-privileged",
 			"--enable-admission-plugins=" + plugins,
-		}, upstream.APIServerVersionFlags(p.config.EmulatedVersion)...),
+			fmt.Sprint("--default-not-ready-toleration-seconds=", toleration),
+			fmt.Sprint("--default-unreachable-toleration-seconds=", toleration),
+			upstream.Emulated(p.config.EmulatedVersion).Flag(),
+		},
 		Ready: supervisor.Answers(client, admin.Host+"/readyz"),
-	}, nil
+	}
+	if p.config.EmulatedVersion == "" {
+		part.Command = append(part.Command, "--runtime-config=scheduling.k8s.io/v1beta1=true") // native PodGroups
+	}
+	return part
+}
+
+// kubeScheduler borrows the API server's certificate, which the client trusts, to answer /readyz.
+func (p *plan) kubeScheduler(client *http.Client) supervisor.Part {
+	const name = "kube-scheduler"
+	address := p.addresses[name]
+	return supervisor.Part{
+		Name: name,
+		Command: []string{
+			p.config.Self, name,
+			"--bind-address=" + address.Addr().String(),
+			fmt.Sprint("--secure-port=", address.Port()),
+			"--tls-cert-file=" + p.dir.Path(servingFile),
+			"--tls-private-key-file=" + p.dir.Path(servingFile),
+		},
+		Ready: supervisor.Answers(client, "https://"+address.String()+"/readyz"),
+	}
 }
 
 // clients are the parts that need the API server and the CRDs.
-func (p *plan) clients() []supervisor.Part {
+func (p *plan) clients(admin *http.Client) []supervisor.Part {
 	parts := []supervisor.Part{p.client(p.config.Self, "controllers", 0)}
 	if p.config.ClaimControllers {
 		parts = append(parts, p.client(p.config.Self, "claim-controllers", 0))
 	}
+	var heartbeat time.Duration
+	if p.config.NodeLifecycle {
+		heartbeat = upstream.NodeGrace(p.config.NodeGrace).Scale(usualHeartbeat)
+		parts = append(parts, p.client(p.config.Self, "node-controllers", 0, "--node-grace="+p.config.NodeGrace.String()))
+	}
 	if p.config.Nodes > 0 {
-		parts = append(parts, p.client(p.config.Self, "kubelet", 0, fmt.Sprint("--nodes=", p.config.Nodes)))
+		parts = append(parts, p.client(p.config.Self, "kubelet", 0, fmt.Sprint("--nodes=", p.config.Nodes), "--heartbeat="+heartbeat.String()))
+	}
+	if p.config.KubeScheduler {
+		parts = append(parts, p.kubeScheduler(admin))
 	}
 	if p.config.Bare {
 		return parts

@@ -1,147 +1,143 @@
 // Package kubelet stands in for the kubelets of simulated GPU nodes. It runs no containers: it only
-// reports what a pod's annotations say should happen. It touches no other node, and no pod on one.
+// reports what a real one would, if the annotations of nodes and pods were true. It touches no other
+// node, and no pod on one.
 package kubelet
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 )
 
+// Options say what the kubelet serves, and how.
+type Options struct {
+	Nodes int // to register
+	// Heartbeat is how often a node renews its Lease. It is zero where no node lifecycle controller runs.
+	Heartbeat time.Duration
+	CheckFit  FitCheck
+}
+
+const byNode = "node"
+
+type queue = workqueue.TypedRateLimitingInterface[cache.ObjectName]
+
 type kubelet struct {
+	Options
 	client kubernetes.Interface
-	nodes  sets.Set[string]
-	pods   corelisters.PodLister
-	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
+	events record.EventRecorder
 
-	// starts is kept here because a pod's own start time is rounded to the second.
-	starts map[cache.ObjectName]start
+	nodes     corelisters.NodeLister // only the simulated ones
+	nodeQueue queue
+
+	pods     corelisters.PodLister
+	podIndex cache.Indexer
+	podQueue queue
+	lives    map[cache.ObjectName]*life // belongs to the worker of podQueue
 }
 
-type start struct {
-	pod types.UID
-	at  time.Time
-}
-
-// Run registers the nodes, calls ready, and serves their pods until the context ends.
-func Run(ctx context.Context, config *rest.Config, nodeCount int, ready func()) error {
+// Run registers the nodes, calls ready, and serves them and their pods until the context ends.
+func Run(ctx context.Context, config *rest.Config, options Options, ready func()) error {
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	nodes, err := registerNodes(ctx, client, nodeCount)
-	if err != nil {
-		return err
-	}
-	factory := informers.NewSharedInformerFactory(client, 0)
-	pods := factory.Core().V1().Pods()
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.CoreV1().Events("")})
 	k := &kubelet{
-		client: client,
-		nodes:  nodes,
-		pods:   pods.Lister(),
-		queue:  workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]()),
-		starts: map[cache.ObjectName]start{},
+		Options: options, client: client, events: broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "kubelet"}),
+		nodeQueue: newQueue(ctx), podQueue: newQueue(ctx), lives: map[cache.ObjectName]*life{},
 	}
-	context.AfterFunc(ctx, k.queue.ShutDown)
-	_, err = pods.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    k.enqueue,
-		UpdateFunc: func(_, pod any) { k.enqueue(pod) },
-		DeleteFunc: k.enqueue,
-	})
-	if err != nil {
+	if err := k.registerNodes(ctx); err != nil {
 		return err
 	}
-	factory.Start(ctx.Done())
-	factory.WaitForCacheSync(ctx.Done())
+	if err := k.watch(ctx); err != nil {
+		return err
+	}
 	ready()
-	k.work(ctx)
+	var workers sync.WaitGroup
+	workers.Go(func() { work(ctx, k.nodeQueue, k.syncNode) })
+	workers.Go(func() { work(ctx, k.podQueue, k.syncPod) })
+	workers.Wait()
 	return nil
 }
 
-func (k *kubelet) enqueue(pod any) {
-	if name, err := cache.DeletionHandlingObjectToName(pod); err == nil {
-		k.queue.Add(name)
+func (k *kubelet) watch(ctx context.Context) error {
+	all := informers.NewSharedInformerFactory(k.client, 0)
+	simulated := informers.NewSharedInformerFactoryWithOptions(k.client, 0,
+		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = SimulatedLabel }))
+	pods, nodes := all.Core().V1().Pods(), simulated.Core().V1().Nodes()
+	k.pods, k.podIndex, k.nodes = pods.Lister(), pods.Informer().GetIndexer(), nodes.Lister()
+	err := errors.Join(
+		pods.Informer().AddIndexers(cache.Indexers{byNode: func(pod any) ([]string, error) { return []string{pod.(*corev1.Pod).Spec.NodeName}, nil }}),
+		onChange(pods.Informer(), k.podQueue.Add),
+		onChange(nodes.Informer(), func(node cache.ObjectName) {
+			k.nodeQueue.Add(node)
+			for _, pod := range k.podsOn(node.Name) {
+				k.podQueue.Add(cache.MetaObjectToName(pod))
+			}
+		}),
+	)
+	for _, factory := range []informers.SharedInformerFactory{all, simulated} {
+		factory.Start(ctx.Done())
+		factory.WaitForCacheSync(ctx.Done())
 	}
-}
-
-func (k *kubelet) work(ctx context.Context) {
-	for {
-		name, shutDown := k.queue.Get()
-		if shutDown {
-			return
-		}
-		// After a conflict or a deletion, the watch brings the news and the pod is queued again.
-		if err := k.sync(ctx, name); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-			k.queue.Forget(name)
-		} else {
-			slog.Warn("cannot update a pod", "pod", name, "error", err)
-			k.queue.AddRateLimited(name)
-		}
-		k.queue.Done(name)
-	}
-}
-
-func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
-	pod, err := k.pods.Pods(name.Namespace).Get(name.Name)
-	switch {
-	case err != nil:
-		delete(k.starts, name)
-		return err
-	case !k.nodes.Has(pod.Spec.NodeName):
-		return nil
-	case pod.DeletionTimestamp != nil:
-		return k.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
-			GracePeriodSeconds: new(int64(0)),
-			Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
-		})
-	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
-		return nil
-	}
-	return k.advance(ctx, pod)
-}
-
-// advance brings a pod to the stage that its script has reached, and comes back for the next one.
-func (k *kubelet) advance(ctx context.Context, pod *corev1.Pod) error {
-	updated := pod.DeepCopy()
-	if script, err := readScript(pod.Annotations); err != nil {
-		updated.Status.Message = err.Error()
-	} else {
-		started := k.startTime(pod)
-		age := time.Since(started)
-		current, until := script.at(age)
-		if until != never {
-			k.queue.AddAfter(cache.MetaObjectToName(pod), until-age)
-		}
-		updated.Status = statusAt(pod, current, metav1.NewTime(started).Rfc3339Copy(), metav1.Now())
-	}
-	if equality.Semantic.DeepEqual(pod.Status, updated.Status) {
-		return nil
-	}
-	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, updated, metav1.UpdateOptions{})
 	return err
 }
 
-func (k *kubelet) startTime(pod *corev1.Pod) time.Time {
-	name := cache.MetaObjectToName(pod)
-	if k.starts[name].pod != pod.UID {
-		at := time.Now()
-		if pod.Status.StartTime != nil { // started before this process was
-			at = pod.Status.StartTime.Time
-		}
-		k.starts[name] = start{pod: pod.UID, at: at}
+func (k *kubelet) podsOn(node string) (pods []*corev1.Pod) {
+	found, _ := k.podIndex.ByIndex(byNode, node) // fails only if there is no such index
+	for _, pod := range found {
+		pods = append(pods, pod.(*corev1.Pod))
 	}
-	return k.starts[name].at
+	return pods
+}
+
+func onChange(informer cache.SharedIndexInformer, do func(cache.ObjectName)) error {
+	changed := func(object any) {
+		if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
+			do(name)
+		}
+	}
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: changed,
+	})
+	return err
+}
+
+func newQueue(ctx context.Context) queue {
+	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]())
+	context.AfterFunc(ctx, q.ShutDown)
+	return q
+}
+
+func work(ctx context.Context, q queue, sync func(context.Context, cache.ObjectName) error) {
+	for {
+		name, shutDown := q.Get()
+		if shutDown {
+			return
+		}
+		// After a conflict or a deletion, the watch brings the news and the object is queued again.
+		if err := sync(ctx, name); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+			q.Forget(name)
+		} else {
+			slog.Warn("cannot report", "object", name, "error", err)
+			q.AddRateLimited(name)
+		}
+		q.Done(name)
+	}
 }

@@ -2,113 +2,122 @@ package upstream
 
 import (
 	"context"
-	"sync"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery/cached/memory"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
+	quota "k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
-	"k8s.io/controller-manager/pkg/informerfactory"
+	"k8s.io/client-go/scale"
 	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/controller"
+	"k8s.io/kubernetes/pkg/controller/deployment"
+	"k8s.io/kubernetes/pkg/controller/disruption"
 	"k8s.io/kubernetes/pkg/controller/garbagecollector"
 	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/namespace"
+	"k8s.io/kubernetes/pkg/controller/replicaset"
+	"k8s.io/kubernetes/pkg/controller/resourcequota"
 	"k8s.io/kubernetes/pkg/controller/scheduling/podgroupprotection"
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
+	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
 	"k8s.io/kubernetes/pkg/controller/volume/pvprotection"
+	"k8s.io/kubernetes/pkg/features"
+	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
 )
 
+// These are kube-controller-manager's.
 const (
-	controllerWorkers = 5
-	discoveryPeriod   = 30 * time.Second // how soon the garbage collector notices a new CRD
-	namespaceResync   = 5 * time.Minute
+	discoveryPeriod = 30 * time.Second // how soon the garbage collector and quotas notice a new CRD
+	resyncPeriod    = 5 * time.Minute  // of namespaces and quotas
 )
 
-// RunControllers runs the part of kube-controller-manager that jobs need: the Job, garbage, namespace
-// and service-account controllers, and those that let a native PodGroup, a claim or a volume be deleted.
+// RunControllers runs the part of kube-controller-manager that every sandbox has.
 func RunControllers(ctx context.Context, config *rest.Config, ready func()) error {
-	client, err := kubernetes.NewForConfig(withProtobuf(config))
-	if err != nil {
-		return err
-	}
-	metadataClient, err := metadata.NewForConfig(config)
-	if err != nil {
-		return err
-	}
-	logger := klog.FromContext(ctx)
-	typed := informers.NewSharedInformerFactory(client, 0)
-	all := informerfactory.NewInformerFactory(typed, metadatainformer.NewSharedInformerFactory(metadataClient, 0))
-	core := typed.Core().V1()
+	return runManager(ctx, config, ready, addWorkloads, addBudgets, addQuotas, addNamespaces, addProtection, addGarbageCollector)
+}
 
+func addWorkloads(ctx context.Context, m *controllerManager) error {
+	core, apps := m.informers.Core().V1(), m.informers.Apps().V1()
 	// The two nil informers serve a feature gate that is off.
-	jobs, err := job.NewController(ctx, client, core.Pods(), typed.Batch().V1().Jobs(), nil, nil)
-	if err != nil {
-		return err
-	}
-	accounts, err := serviceaccount.NewServiceAccountsController(logger, core.ServiceAccounts(), core.Namespaces(),
-		client, serviceaccount.DefaultServiceAccountsControllerOptions())
-	if err != nil {
-		return err
-	}
-	podGroups, err := podgroupprotection.NewPodGroupProtectionController(logger,
-		typed.Scheduling().V1beta1().PodGroups(), core.Pods(), client)
-	if err != nil {
-		return err
-	}
-	claims, err := pvcprotection.NewPVCProtectionController(logger, core.PersistentVolumeClaims(), core.Pods(), client)
-	if err != nil {
-		return err
-	}
-	volumes, err := pvprotection.NewPVProtectionController(logger, core.PersistentVolumes(), client)
-	if err != nil {
-		return err
-	}
-	namespaces := namespace.NewNamespaceController(ctx, client, metadataClient,
-		client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), namespaceResync, corev1.FinalizerKubernetes)
-	informersStarted := make(chan struct{})
-	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
-	garbage, err := garbagecollector.NewGarbageCollector(ctx, client, metadataClient, mapper,
-		garbagecollector.DefaultIgnoredResources(), all, informersStarted)
-	if err != nil {
-		return err
-	}
-	all.Start(ctx.Done())
-	close(informersStarted)
+	jobs, jobsErr := job.NewController(ctx, m.client, core.Pods(), m.informers.Batch().V1().Jobs(), nil, nil)
+	deployments, deploymentsErr := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), core.Pods(), m.client)
+	m.addWorkers(jobs, deployments,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), core.Pods(), m.client, replicaset.BurstReplicas),
+		statefulset.NewStatefulSetController(ctx, core.Pods(), apps.StatefulSets(), core.PersistentVolumeClaims(), apps.ControllerRevisions(), m.client))
+	return errors.Join(jobsErr, deploymentsErr)
+}
 
-	var running sync.WaitGroup
-	running.Go(func() { jobs.Run(ctx, controllerWorkers) })
-	running.Go(func() { accounts.Run(ctx, controllerWorkers) })
-	running.Go(func() { podGroups.Run(ctx, controllerWorkers) })
-	running.Go(func() { claims.Run(ctx, controllerWorkers) })
-	running.Go(func() { volumes.Run(ctx, controllerWorkers) })
-	running.Go(func() { namespaces.Run(ctx, controllerWorkers) })
-	running.Go(func() { garbage.Run(ctx, controllerWorkers, discoveryPeriod) })
-	running.Go(func() { garbage.Sync(ctx, client.Discovery(), discoveryPeriod) })
+func addBudgets(ctx context.Context, m *controllerManager) error {
+	core, apps := m.informers.Core().V1(), m.informers.Apps().V1()
+	scales, err := scale.NewForConfig(rest.CopyConfig(m.config), m.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(m.client.Discovery()))
+	if err != nil {
+		return err
+	}
+	m.addWorkers(disruption.NewDisruptionController(ctx, core.Pods(), m.informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
+		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), m.client, m.mapper, scales, m.client.Discovery()))
+	return nil
+}
 
-	// The API server refuses pods in a namespace that has no default account yet.
-	defaultAccounts := core.ServiceAccounts().Lister().ServiceAccounts(corev1.NamespaceDefault)
-	err = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
-		_, err := defaultAccounts.Get("default")
-		return err == nil && garbage.IsSynced(logger), nil
+func addQuotas(ctx context.Context, m *controllerManager) error {
+	kinds, err := quotainstall.NewQuotaConfigurationForControllers(quota.ListerFuncForResourceFunc(m.informers.ForResource), m.informers)
+	if err != nil {
+		return err
+	}
+	discover := m.client.Discovery().ServerPreferredNamespacedResources
+	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
+		QuotaClient:               m.client.CoreV1(),
+		ResourceQuotaInformer:     m.informers.Core().V1().ResourceQuotas(),
+		ResyncPeriod:              controller.StaticResyncPeriodFunc(resyncPeriod),
+		ReplenishmentResyncPeriod: controller.NoResyncPeriodFunc,
+		InformerFactory:           m.anyInformers,
+		InformersStarted:          m.informersStarted,
+		DiscoveryFunc:             discover,
+		IgnoredResourcesFunc:      kinds.IgnoredResources,
+		Registry:                  quota.NewRegistry(kinds.Evaluators()),
+		UpdateFilter:              quotainstall.DefaultUpdateFilter(),
 	})
-	if err == nil {
-		ready()
-	}
-	running.Wait()
+	m.addWorkers(quotas)
+	m.add(func(ctx context.Context) { quotas.Sync(ctx, discover, discoveryPeriod) })
 	return err
 }
 
-// withProtobuf returns a configuration for built-in kinds only: custom resources have no protobuf form.
-func withProtobuf(config *rest.Config) *rest.Config {
-	config = rest.CopyConfig(config)
-	config.ContentType = runtime.ContentTypeProtobuf
-	return config
+func addNamespaces(ctx context.Context, m *controllerManager) error {
+	core := m.informers.Core().V1()
+	accounts, err := serviceaccount.NewServiceAccountsController(klog.FromContext(ctx), core.ServiceAccounts(), core.Namespaces(),
+		m.client, serviceaccount.DefaultServiceAccountsControllerOptions())
+	m.addWorkers(accounts, namespace.NewNamespaceController(ctx, m.client, m.metadata,
+		m.client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), resyncPeriod, corev1.FinalizerKubernetes))
+	// The API server refuses pods in a namespace that has no default account yet.
+	m.readyWhen = append(m.readyWhen, func() bool {
+		_, err := core.ServiceAccounts().Lister().ServiceAccounts(corev1.NamespaceDefault).Get("default")
+		return err == nil
+	})
+	return err
+}
+
+// addProtection adds the controllers that let a claim, a volume or a native PodGroup be deleted.
+func addProtection(ctx context.Context, m *controllerManager) error {
+	core, logger := m.informers.Core().V1(), klog.FromContext(ctx)
+	claims, claimsErr := pvcprotection.NewPVCProtectionController(logger, core.PersistentVolumeClaims(), core.Pods(), m.client)
+	volumes, volumesErr := pvprotection.NewPVProtectionController(logger, core.PersistentVolumes(), m.client)
+	m.addWorkers(claims, volumes)
+	if !feature.DefaultFeatureGate.Enabled(features.GenericWorkload) {
+		return errors.Join(claimsErr, volumesErr)
+	}
+	podGroups, err := podgroupprotection.NewPodGroupProtectionController(logger, m.informers.Scheduling().V1beta1().PodGroups(), core.Pods(), m.client)
+	m.addWorkers(podGroups)
+	return errors.Join(claimsErr, volumesErr, err)
+}
+
+func addGarbageCollector(ctx context.Context, m *controllerManager) error {
+	garbage, err := garbagecollector.NewGarbageCollector(ctx, m.client, m.metadata, m.mapper,
+		garbagecollector.DefaultIgnoredResources(), m.anyInformers, m.informersStarted)
+	m.add(func(ctx context.Context) { garbage.Run(ctx, controllerWorkers, discoveryPeriod) },
+		func(ctx context.Context) { garbage.Sync(ctx, m.client.Discovery(), discoveryPeriod) })
+	m.readyWhen = append(m.readyWhen, func() bool { return garbage.IsSynced(klog.FromContext(ctx)) })
+	return err
 }
