@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/muster-scheduler/muster/tests/gangcheck"
+	"github.com/muster-scheduler/muster/tests/sandbox/front"
 )
 
 type named[T any] struct {
@@ -18,6 +20,9 @@ type (
 	scheduler = named[gangcheck.Scheduler]
 )
 
+// slowAPI is a control plane in another zone, whose etcd is sometimes busy.
+var slowAPI = front.Conditions{Latency: 20 * time.Millisecond, SlowShare: 0.01, SlowMin: 3 * time.Second, SlowMax: 6 * time.Second, Seed: 1}
+
 var loads = []load{
 	{"quiet", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 200, Gangs: 21, Size: 8}},
 	{"crowded", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 5000, Gangs: 15, Size: 8, Backlog: 250}},
@@ -28,6 +33,8 @@ var loads = []load{
 	{"bulky", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 200, Size: 8, Flavour: gangcheck.Bulky}},
 	{"affinity", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 1000, Gangs: 11, Size: 32, Flavour: gangcheck.Affinity}},
 	{"churn", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 200, Gangs: 11, Size: 8, Flavour: gangcheck.Churn}},
+	{"slow", gangcheck.Load{Mode: gangcheck.Stream, Nodes: 1000, Gangs: 500, Size: 8, API: slowAPI}},
+	{"slow-trickle", gangcheck.Load{Mode: gangcheck.Stream, Nodes: 1000, Gangs: 500, Size: 8, API: slowAPI, Interval: 100 * time.Millisecond}},
 	{"mpijobs", gangcheck.Load{Mode: gangcheck.Launch, Nodes: 250, Gangs: 200, Size: 8}},
 }
 

@@ -25,6 +25,7 @@ type column struct {
 
 var columns = []column{
 	{"median wait, ms", 1, func(r gangcheck.Result) float64 { return r.MedianWait }},
+	{"p95 wait, ms", 1, func(r gangcheck.Result) float64 { return r.TailWait }},
 	{"worst wait, ms", 1, func(r gangcheck.Result) float64 { return r.WorstWait }},
 	{"pods/s", 0, func(r gangcheck.Result) float64 { return r.Rate }},
 	{"last launcher, s", 1, func(r gangcheck.Result) float64 { return r.LastRelease }},

@@ -78,12 +78,15 @@ func loadCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar((*string)(&load.Mode), "mode", string(gangcheck.Latency),
 		"latency: one gang at a time, last create to last bind\n"+
+			"stream: likewise, but gangs come every --interval, bound or not\n"+
 			"drain: every gang waits before the scheduler starts, first bind to last bind\n"+
 			"launch: MPIJobs all at once, first submission to last launcher released; --start must run their controller too")
 	flags.IntVar(&load.Nodes, "nodes", 200, "nodes")
 	flags.IntVar(&load.Gangs, "gangs", 20, "timed gangs")
 	flags.IntVar(&load.Size, "size", 8, "pods in a gang")
 	flags.IntVar(&load.Backlog, "backlog", 0, "further gangs that wait throughout, because no node fits their pods")
+	flags.DurationVar(&load.Interval, "interval", 0, "between the gangs of a stream; with 0, they come at once")
+	flags.AddFlagSet(load.API.Flags())
 	flags.StringVar(&scheduler.Command, "start", "", "shell command that runs the scheduler; empty measures the floor, a binder that decides nothing")
 	flags.BoolVar(&scheduler.Native, "native", false, "use scheduling.k8s.io PodGroups and default-scheduler")
 	return command
