@@ -131,6 +131,9 @@ func (r *run) strike(ctx context.Context, number int, f fault) error {
 	if err != nil {
 		return err
 	}
+	if f.slowToInject {
+		began = time.Now()
+	}
 	if f.lasts > 0 {
 		time.Sleep(f.length(r.dice))
 		if err := heal(); err != nil {

@@ -30,6 +30,8 @@ type fault struct {
 	weight int
 	// probe is the kind of the new job, if the target does not settle it.
 	probe kind
+	// slowToInject is set if recovery counts from when the fault is in place.
+	slowToInject bool
 	// riddenOut is set if it must cost no term and no list.
 	riddenOut bool
 	// strikesOperator is set if it fails the stock mpi-operator's syncs with no part of Muster involved. It waits
@@ -74,8 +76,9 @@ var faults = []fault{
 	{name: "long-stall", target: noContainer, inject: stall, lasts: 10 * time.Second, upTo: 30 * time.Second, riddenOut: true, weight: 1},
 	{name: "jitter", target: noContainer, inject: misbehave(front.Conditions{Latency: 200 * time.Millisecond, SlowShare: 0.05}), riddenOut: true, weight: 1},
 	{name: "latency", target: noContainer, inject: misbehave(front.Conditions{Latency: 3100 * time.Millisecond}), riddenOut: true, weight: 1},
-	{name: "odd-objects", target: noContainer, inject: createOddObjects, weight: 1},
-	{name: "odd-objects-restart", target: bothWatchers, inject: restartAmidOddObjects, weight: 1},
+	{name: "odd-objects", target: noContainer, inject: createOdd("odd.yaml"), slowToInject: true, weight: 1},
+	{name: "odd-pods", target: noContainer, inject: createOdd("odd-pods.yaml"), slowToInject: true, weight: 1},
+	{name: "odd-objects-restart", target: bothWatchers, inject: restartAmidOddObjects, slowToInject: true, weight: 1},
 	{name: "bad-record", target: oneNATS, inject: publishBadRecord, weight: 1},
 	{name: "flip-bits-on-one", target: oneNATS, inject: flipBits, lasts: time.Second, weight: 1},
 	{name: "flip-bits-on-all", target: allNATS, inject: flipBits, lasts: time.Second, weight: 1},

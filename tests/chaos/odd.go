@@ -13,18 +13,20 @@ import (
 
 var oddTimes = map[string]string{"lower-case": "2027-01-02t03:04:05z", "year-10000": "9999-12-31T23:59:59-01:00"}
 
-// createOddObjects makes what the API server admits, and Go's types refuse or choke on. Healing deletes it.
-func createOddObjects(ctx context.Context, r *run, _ target) (func() error, error) {
-	objects, err := render("odd.yaml", oddTimes)
-	if err != nil {
-		return nil, err
+// createOdd makes what the API server admits, and Go's types refuse or choke on. Healing deletes it.
+func createOdd(manifest string) injector {
+	return func(ctx context.Context, r *run, _ target) (func() error, error) {
+		objects, err := render(manifest, oddTimes)
+		if err != nil {
+			return nil, err
+		}
+		err = r.workload.create(ctx, objects)
+		for _, object := range objects {
+			err = errors.Join(err, r.workload.writeStatus(ctx, object))
+		}
+		// The first is the namespace, which would be slow to go.
+		return func() error { return r.workload.remove(ctx, objects[1:]) }, err
 	}
-	err = r.workload.create(ctx, objects)
-	for _, object := range objects {
-		err = errors.Join(err, r.workload.writeStatus(ctx, object))
-	}
-	const namespace = 1 // comes first, and stays: it would be slow to go
-	return func() error { return r.workload.remove(ctx, objects[namespace:]) }, err
 }
 
 // restartAmidOddObjects has them come in a first list, and not in a watch.
@@ -33,7 +35,7 @@ func restartAmidOddObjects(ctx context.Context, r *run, t target) (func() error,
 	if err != nil {
 		return nil, err
 	}
-	heal, err := createOddObjects(ctx, r, nil)
+	heal, err := createOdd("odd.yaml")(ctx, r, nil)
 	return heal, errors.Join(err, restart())
 }
 

@@ -31,11 +31,3 @@
   spec:
     tfReplicaSpecs:
       Worker: {replicas: 1, template: {spec: {containers: [{name: tensorflow, image: example.test/train, resources: {limits: {memory: "1e9.5"}}}]}}}
-{{- range $pod := 5}}
-- apiVersion: v1
-  kind: Pod
-  metadata: {namespace: odd, name: resources-{{$pod}}}
-  spec:
-    schedulerName: volcano
-    containers: [{name: main, image: example.test/train, resources: {limits: { {{range $name := 6000}}example.test/r{{$pod}}-{{$name}}: 1, {{end}} }}}]
-{{- end}}
