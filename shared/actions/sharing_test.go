@@ -25,21 +25,22 @@ func TestMain(m *testing.M) {
 // server stands for the API server, on synctest's clock.
 type server struct {
 	*actions.Queue
+	t              *testing.T
 	mu             sync.Mutex
 	keys           int
 	inFlight, peak int
 }
 
-func withServer(t *testing.T, play func(*testing.T, *server)) {
+func withServer(t *testing.T, play func(*server)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		s := &server{Queue: actions.NewQueue(nil)}
+		s := &server{t: t, Queue: actions.NewQueue(nil)}
 		var running sync.WaitGroup
 		ctx, stop := context.WithCancel(t.Context())
 		running.Go(func() { s.Run(ctx) })
 		defer running.Wait()
 		defer stop()
-		play(t, s)
+		play(s)
 	})
 }
 
@@ -98,24 +99,24 @@ func (s *server) hanging(ctx context.Context, _ int) error {
 	return errors.Join(s.request(ctx, 10*time.Second), errors.New("failed calling webhook"))
 }
 
-func expectWithin(t *testing.T, what string, took, limit time.Duration) {
-	t.Helper()
+func (s *server) expectWithin(what string, took, limit time.Duration) {
+	s.t.Helper()
 	if took > limit {
-		t.Errorf("%s took %v, want at most %v", what, took, limit)
+		s.t.Errorf("%s took %v, want at most %v", what, took, limit)
 	}
 }
 
 func TestOneNamespaceHasEverySlot(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
-		expectWithin(t, "a drain", s.start(actions.Action{}, 6400, s.prompt)(), 100*roundTrip)
+	withServer(t, func(s *server) {
+		s.expectWithin("a drain", s.start(actions.Action{}, 6400, s.prompt)(), 100*roundTrip)
 		if peak := s.takePeak(); peak != 64 {
-			t.Errorf("%d writes were under way, want 64", peak)
+			s.t.Errorf("%d writes were under way, want 64", peak)
 		}
 	})
 }
 
 func TestManyNamespacesDoNotFloodTheServer(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		var waits []func() time.Duration
 		for i := range 500 {
 			waits = append(waits, s.start(actions.Action{Namespace: fmt.Sprint(i)}, 8, s.prompt))
@@ -124,7 +125,7 @@ func TestManyNamespacesDoNotFloodTheServer(t *testing.T) {
 			wait()
 		}
 		if peak := s.takePeak(); peak > 128 {
-			t.Errorf("%d writes were under way, want at most 128", peak)
+			s.t.Errorf("%d writes were under way, want at most 128", peak)
 		}
 	})
 }
@@ -132,7 +133,7 @@ func TestManyNamespacesDoNotFloodTheServer(t *testing.T) {
 func TestHangingNamespacesDelayNoOther(t *testing.T) {
 	for _, bad := range []int{1, 3, 20} {
 		t.Run(fmt.Sprint(bad), func(t *testing.T) {
-			withServer(t, func(t *testing.T, s *server) {
+			withServer(t, func(s *server) {
 				for i := range bad {
 					namespace := fmt.Sprint("bad-", i)
 					s.start(actions.Action{Namespace: namespace}, 200, s.hanging)
@@ -141,87 +142,87 @@ func TestHangingNamespacesDelayNoOther(t *testing.T) {
 				}
 				s.SetBacklog(200 * bad)
 				// Until the first writes have turned slow, nothing tells the namespaces apart.
-				expectWithin(t, "a gang at the outset", s.start(actions.Action{Namespace: "good"}, 8, s.prompt)(), time.Second)
+				s.expectWithin("a gang at the outset", s.start(actions.Action{Namespace: "good"}, 8, s.prompt)(), time.Second)
 				time.Sleep(15 * time.Second)
 				s.takePeak()
 				for range 50 {
-					expectWithin(t, "a gang", s.start(actions.Action{Namespace: "good"}, 8, s.prompt)(), roundTrip)
-					expectWithin(t, "a status", s.start(actions.Action{Namespace: "good", Delay: time.Millisecond}, 1, s.prompt)(), 2*roundTrip)
+					s.expectWithin("a gang", s.start(actions.Action{Namespace: "good"}, 8, s.prompt)(), roundTrip)
+					s.expectWithin("a status", s.start(actions.Action{Namespace: "good", Delay: time.Millisecond}, 1, s.prompt)(), 2*roundTrip)
 					time.Sleep(700 * time.Millisecond)
 				}
 				if peak := s.takePeak(); peak > 180 {
-					t.Errorf("%d writes were under way, want at most 180", peak)
+					s.t.Errorf("%d writes were under way, want at most 180", peak)
 				}
-				expectWithin(t, "a drain", s.start(actions.Action{Namespace: "good"}, 6400, s.prompt)(), 100*roundTrip)
+				s.expectWithin("a drain", s.start(actions.Action{Namespace: "good"}, 6400, s.prompt)(), 100*roundTrip)
 			})
 		})
 	}
 }
 
 func TestSlowWritesGiveUpTheirSlots(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		took := s.start(actions.Action{}, 6400, func(ctx context.Context, i int) error {
 			if i%100 == 0 {
 				return s.request(ctx, 6*time.Second)
 			}
 			return s.prompt(ctx, i)
 		})()
-		expectWithin(t, "a drain", took, 6*time.Second+135*roundTrip)
+		s.expectWithin("a drain", took, 6*time.Second+135*roundTrip)
 	})
 }
 
 func TestFollowersTakeNoSlots(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		check := actions.Key{Verb: "check"}
 		s.Want(actions.Action{Key: check, Run: func(ctx context.Context) error { return s.request(ctx, 5*time.Second) }})
 		followers := s.start(actions.Action{After: check}, 630, s.prompt)
-		expectWithin(t, "other work", s.start(actions.Action{}, 63, s.prompt)(), roundTrip)
+		s.expectWithin("other work", s.start(actions.Action{}, 63, s.prompt)(), roundTrip)
 		if took, want := followers(), 5*time.Second+10*roundTrip; took != want {
-			t.Errorf("the followers took %v, want %v", took, want)
+			s.t.Errorf("the followers took %v, want %v", took, want)
 		}
 	})
 }
 
 func TestStepsOutlastTheLimitOfAnAttempt(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		slow := func(ctx context.Context, _ int) error { return s.request(ctx, 3100*time.Millisecond) }
 		took := s.start(actions.Action{}, 1, func(ctx context.Context, _ int) error {
 			if err := actions.Each(ctx, make([]int, 8192), slow); err != nil {
-				t.Fatal(err)
+				s.t.Fatal(err)
 			}
 			return slow(ctx, 0)
 		})()
-		expectWithin(t, "the largest gang", took, 4*time.Minute)
+		s.expectWithin("the largest gang", took, 4*time.Minute)
 	})
 }
 
 func TestStepsMayHaveSteps(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		took := s.start(actions.Action{}, 200, func(ctx context.Context, _ int) error {
 			return actions.Each(ctx, make([]int, 8), func(ctx context.Context, _ int) error { return actions.Each(ctx, make([]int, 4), s.prompt) })
 		})()
-		expectWithin(t, "all the steps", took, 105*roundTrip)
+		s.expectWithin("all the steps", took, 105*roundTrip)
 		if peak := s.takePeak(); peak > 64 {
-			t.Errorf("%d writes were under way, want at most 64", peak)
+			s.t.Errorf("%d writes were under way, want at most 64", peak)
 		}
 	})
 }
 
 func TestStepsStopAtAFailure(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		var err error
 		took := s.start(actions.Action{}, 1, func(ctx context.Context, _ int) error {
 			err = actions.Each(ctx, make([]int, 1000), func(ctx context.Context, _ int) error { return s.request(ctx, time.Hour) })
 			return nil
 		})()
 		if peak := s.takePeak(); err == nil || peak != 32 || took != time.Minute {
-			t.Errorf("%d steps that hang ended after %v with %v, want 32, a minute and an error", peak, took, err)
+			s.t.Errorf("%d steps that hang ended after %v with %v, want 32, a minute and an error", peak, took, err)
 		}
 	})
 }
 
 func TestActionLearnsThatItIsCancelled(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(s *server) {
 		key, seen := actions.Key{Verb: "evict"}, make(chan bool, 2)
 		s.Want(actions.Action{Key: key, Run: func(ctx context.Context) error {
 			seen <- actions.IsCancelled(ctx)
@@ -230,7 +231,7 @@ func TestActionLearnsThatItIsCancelled(t *testing.T) {
 			return nil
 		}})
 		if got := []bool{<-seen, <-seen}; !slices.Equal(got, []bool{false, true}) {
-			t.Errorf("before and after, it was cancelled: %v", got)
+			s.t.Errorf("before and after, it was cancelled: %v", got)
 		}
 	})
 }

@@ -23,6 +23,7 @@ import (
 // store stands for the API server's Events.
 type store struct {
 	typedcore.EventInterface
+	t     *testing.T
 	queue *actions.Queue
 
 	mu       sync.Mutex
@@ -70,12 +71,12 @@ func (s *store) after(wait time.Duration) []*corev1.Event {
 	return s.written
 }
 
-func withPoster(t *testing.T, play func(*testing.T, *notices.Poster, *store)) {
+func withPoster(t *testing.T, play func(*notices.Poster, *store)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		s := &store{queue: actions.NewQueue(nil), byName: map[string]*corev1.Event{}}
+		s := &store{t: t, queue: actions.NewQueue(nil), byName: map[string]*corev1.Event{}}
 		go s.queue.Run(t.Context())
-		play(t, notices.NewPoster(s, s.queue), s)
+		play(notices.NewPoster(s, s.queue), s)
 	})
 }
 
@@ -86,35 +87,35 @@ func on(name, message string, rank notices.Rank) notices.Notice {
 }
 
 func TestNothingIsSaidTwice(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		holds, happened := on("a", "waits", notices.Distinct), on("b", "ended", notices.Distinct).Now()
 		for _, p := range []*notices.Poster{poster, poster, notices.NewPoster(s, s.queue)} {
 			p.Post(holds)
 			p.Post(happened)
 			if written := s.after(time.Minute); len(written) != 2 {
-				t.Fatalf("%d writes, want 2", len(written))
+				s.t.Fatalf("%d writes, want 2", len(written))
 			}
 		}
 		poster.Post(happened.Now())
 		if written := s.after(time.Minute); len(written) != 3 || written[2].Count != 2 {
-			t.Errorf("after it happened again, the writes are %v", written)
+			s.t.Errorf("after it happened again, the writes are %v", written)
 		}
 	})
 }
 
 func TestReasonThatPassesIsNotPosted(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		poster.Post(on("a", "waits", notices.Echo))
 		time.Sleep(time.Second)
 		poster.Withdraw("a", "Why")
 		if written := s.after(time.Minute); len(written) > 0 {
-			t.Errorf("wrote %v", written)
+			s.t.Errorf("wrote %v", written)
 		}
 	})
 }
 
 func TestFlappingReasonCostsAWriteAMinute(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		for i := range 200 {
 			poster.Post(on("a", fmt.Sprint(i), notices.Echo))
 			if time.Sleep(3 * time.Second); i%2 == 0 {
@@ -123,20 +124,20 @@ func TestFlappingReasonCostsAWriteAMinute(t *testing.T) {
 		}
 		written := s.after(2 * time.Minute)
 		if last := written[len(written)-1]; len(written) > 16 || last.Message != "199" || len(s.byName) != 1 {
-			t.Errorf("%d writes to %d Events ended with %q, want at most 16 to one, and the last message", len(written), len(s.byName), last.Message)
+			s.t.Errorf("%d writes to %d Events ended with %q, want at most 16 to one, and the last message", len(written), len(s.byName), last.Message)
 		}
 	})
 }
 
 func TestUnderPressureOnlyRoutineNoticesAreDropped(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		const gang = 8192
 		for i := range gang {
 			poster.Post(on(fmt.Sprint("bound-", i), "bound", notices.Routine).Now())
 			poster.Post(on(fmt.Sprint("waiting-", i), "waits", notices.MassEcho))
 		}
 		if early := len(s.after(12 * time.Second)); early > 600 {
-			t.Errorf("%d writes in ten seconds, want at most 600", early)
+			s.t.Errorf("%d writes in ten seconds, want at most 600", early)
 		}
 		poster.Post(on("small", "small", notices.Echo))
 		said := func(written []*corev1.Event) map[string]int {
@@ -147,16 +148,16 @@ func TestUnderPressureOnlyRoutineNoticesAreDropped(t *testing.T) {
 			return counts
 		}
 		if said(s.after(3 * time.Second))["small"] != 1 {
-			t.Error("a small gang's reason waits behind the large one's")
+			s.t.Error("a small gang's reason waits behind the large one's")
 		}
 		if counts := said(s.after(time.Hour)); counts["waits"] != gang || counts["bound"] != 1024 {
-			t.Errorf("wrote %v, want every reason and 1024 others", counts)
+			s.t.Errorf("wrote %v, want every reason and 1024 others", counts)
 		}
 	})
 }
 
 func TestOnlyReasonsGoAheadOfALongDrain(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		poster.Post(on("a", "bound", notices.Routine).Now())
 		poster.Post(on("b", "waits", notices.Echo))
 		for binds := 60_000; binds > 0; binds -= 100 {
@@ -164,28 +165,28 @@ func TestOnlyReasonsGoAheadOfALongDrain(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 		}
 		if written := s.after(0); len(written) != 1 || written[0].Message != "waits" {
-			t.Errorf("during the drain, wrote %v", written)
+			s.t.Errorf("during the drain, wrote %v", written)
 		}
 		if written := s.after(time.Second); len(written) != 2 {
-			t.Errorf("after the drain, there are %d writes, want 2", len(written))
+			s.t.Errorf("after the drain, there are %d writes, want 2", len(written))
 		}
 	})
 }
 
 func TestStallIsWaitedOutAndRefusalIsNot(t *testing.T) {
-	withPoster(t, func(t *testing.T, poster *notices.Poster, s *store) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
 		s.fail(apierrors.NewInternalError(errors.New("etcdserver: request timed out")))
 		poster.Post(on("a", "waits", notices.Echo))
 		time.Sleep(30 * time.Second)
 		s.fail(nil)
 		if written := s.after(time.Minute); len(written) != 1 {
-			t.Fatalf("after a stall there are %d writes, want 1", len(written))
+			s.t.Fatalf("after a stall there are %d writes, want 1", len(written))
 		}
 		s.fail(apierrors.NewForbidden(corev1.Resource("events"), "b", errors.New("exceeded quota")))
 		before := s.requests
 		poster.Post(on("b", "waits", notices.Echo))
 		if s.after(time.Minute); s.requests-before != 2 {
-			t.Errorf("a refused Event cost %d requests, want 2", s.requests-before)
+			s.t.Errorf("a refused Event cost %d requests, want 2", s.requests-before)
 		}
 	})
 }
