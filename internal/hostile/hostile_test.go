@@ -98,6 +98,7 @@ func TestSoundWorldReachesEveryPart(t *testing.T) {
 }
 
 func play(t *testing.T, d dice) {
+	t.Helper()
 	w := newWorld(t, d.IntN(2) == 0)
 	defer w.failOnPanic()
 	w.expectToRun("before")

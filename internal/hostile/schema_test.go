@@ -2,6 +2,7 @@ package hostile
 
 import (
 	"io/fs"
+	"maps"
 	"math"
 	"reflect"
 	"strings"
@@ -115,9 +116,7 @@ func formOf(t reflect.Type) *form {
 		f := &form{Type: "object", Properties: map[string]*form{}}
 		for field := range t.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous && name == "" {
-				for inner, form := range formOf(field.Type).Properties {
-					f.Properties[inner] = form
-				}
+				maps.Copy(f.Properties, formOf(field.Type).Properties)
 			} else if name != "" && name != "-" {
 				f.Properties[name] = formOf(field.Type)
 			}

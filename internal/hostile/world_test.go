@@ -36,6 +36,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, evict bool) *world {
+	t.Helper()
 	w := &world{t: t, submitted: map[*unstructured.Unstructured]string{}}
 	list, err := blame.Parse(worldJSON())
 	utilruntime.Must(err)

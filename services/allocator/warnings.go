@@ -26,7 +26,8 @@ func (t *turn) unknownRoles() error {
 }
 
 func (t *turn) warningDecision() events.Event {
-	cause, message := "InvalidTaskTopology", ""
+	var message string
+	cause := "InvalidTaskTopology"
 	switch fault := t.gang.Fault(); {
 	case fault != nil: // a gang that runs has no other way to hear of it
 		cause, message = string(fault.Cause), reason.Message(fault)

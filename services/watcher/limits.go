@@ -22,6 +22,19 @@ const (
 	maxName = 260
 )
 
+// dropStatus takes the bulk out of a status that Muster writes anew, which is no reason for a gang to wait. It reports whether the fact has one.
+func dropStatus(fact events.Fact) bool {
+	switch f := fact.(type) {
+	case *events.PodGroup:
+		f.Status.Conditions, f.StatusUnreadable = nil, true
+	case *events.Queue:
+		f.Status.Allocated, f.StatusUnreadable = nil, true
+	default:
+		return false
+	}
+	return true
+}
+
 // abridge returns a small fact in place of an oversized one. What the object has taken stays taken, it offers
 // nothing, and whatever needs it is told why. An object whose absence means the same has no fact.
 func abridge(fact events.Fact) events.Fact {

@@ -33,6 +33,8 @@ func TestNoObjectMakesALargeFact(t *testing.T) {
 		{&corev1.Pod{}, `{metadata: {ownerReferences: [{controller: true, name: HUGE, uid: HUGE}]}, spec: {schedulerName: volcano}}`, `"automatic"`},
 		{&corev1.Pod{}, `spec: {nodeName: a, overhead: {` + requests.String() + `nvidia.com/gpu: 8}}`, `"nvidia.com/gpu":8`},
 		{&scheduling.PodGroup{}, `{spec: {queue: HUGE}, status: {phase: HUGE}}`, says},
+		{&scheduling.PodGroup{}, `status: {phase: Running, conditions: [{message: HUGE}]}`, `"minMember":0,"status":{"phase":"Running"},"statusUnreadable":true`},
+		{&scheduling.Queue{}, `{spec: {capability: {cpu: 1}}, status: {allocated: {` + requests.String() + `}}}`, `"capability":{"cpu":1000}`},
 		{&scheduling.Queue{}, `spec: {parent: HUGE}`, says},
 		{&unstructured.Unstructured{}, `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, status: {state: {message: HUGE}}}`, says},
 		{&mpi.MPIJob{}, `status: {conditions: [{message: HUGE}]}`, says},

@@ -27,6 +27,9 @@ func measure(fact events.Fact) (p projection, size int) {
 // projectionOf keeps to maxFactBytes.
 func (k kind) projectionOf(object metav1.Object) projection {
 	p, size := measure(k.project(object))
+	if size > maxFactBytes && dropStatus(p.fact) {
+		p, size = measure(p.fact)
+	}
 	if size > maxFactBytes {
 		slog.Warn("An object has "+tooLarge+", and is not used", "subject", k.subject, "namespace", object.GetNamespace(), "name", object.GetName())
 		p, _ = measure(abridge(p.fact))
