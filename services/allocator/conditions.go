@@ -55,7 +55,7 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 		return
 	}
 	word := podWord{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
-	notice := notices.Warning(notices.Pod, pod.Object, failedScheduling, word.message)
+	notice := notices.Waiting(notices.Pod, pod.Object, failedScheduling, word.message)
 	if notice.Rank = notices.Echo; len(pod.Gang.Pods) > largeGang {
 		notice.Rank = notices.MassEcho
 	}

@@ -63,18 +63,21 @@ func (s shell) syncGroupStatus(gang *cluster.Gang) {
 // syncUnschedulable posts the condition of that name as an Event too, as Volcano does.
 func (s shell) syncUnschedulable(gang *cluster.Gang) {
 	const unschedulable = string(scheduling.PodGroupUnschedulableType)
+	var object events.Object
 	var why *events.Reason
 	if gang.Phase != nil {
-		why = s.State.Why(gang)
+		object, why = gang.Group.Object, s.State.Why(gang)
+	} else if quarantine := s.State.QuarantineOf(gang); quarantine != nil {
+		object, why = quarantine.Object, s.State.Why(gang)
 	}
 	isStuck := why != nil && !why.Spare
-	if group, was := s.stuck[gang]; was && (!isStuck || group != gang.Group.UID) {
+	if group, was := s.stuck[gang]; was && (!isStuck || group != object.UID) {
 		s.notices.Withdraw(group, unschedulable)
 		delete(s.stuck, gang)
 	}
 	if isStuck {
-		s.stuck[gang] = gang.Group.UID
-		s.notices.Post(notices.Warning(notices.PodGroup, gang.Group.Object, unschedulable, reason.Message(why)))
+		s.stuck[gang] = object.UID
+		s.notices.Post(notices.Waiting(notices.PodGroup, object, unschedulable, reason.Message(why)))
 	}
 }
 

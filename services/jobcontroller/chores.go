@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -89,7 +90,7 @@ func (s *shell) report(p *plan, err error) error {
 		return nil // a fact will follow
 	}
 	if (kube.IsRefusal(err) && !kube.IsRace(err)) || errors.Is(err, errNameTaken) {
-		s.notices.Post(warning(p.job, "FailedSync", err.Error()).Now())
+		s.notices.Post(happening(p.job, corev1.EventTypeWarning, "FailedSync", err.Error(), time.Now()))
 	}
 	return err
 }

@@ -28,7 +28,7 @@ func (s *shell) syncNotices(job *cluster.Job, p *progress) {
 	if why == nil {
 		s.notices.Withdraw(job.UID, podGroupPending)
 	} else if p.told == nil || !p.told.SameKind(why) {
-		s.notices.Post(warning(job.Job, podGroupPending, reason.Message(why)))
+		s.notices.Post(waiting(job.Job, podGroupPending, reason.Message(why)))
 	}
 	p.told = why
 	for _, notice := range happenings(job) {
@@ -98,6 +98,6 @@ func happening(job *events.Job, kind, cause, message string, at time.Time) notic
 	return notices.Notice{Kind: jobkind.Named(job.Kind).Type, Object: job.Object, Type: kind, Reason: cause, Message: message, At: at}
 }
 
-func warning(job *events.Job, cause, message string) notices.Notice {
-	return notices.Warning(jobkind.Named(job.Kind).Type, job.Object, cause, message)
+func waiting(job *events.Job, cause, message string) notices.Notice {
+	return notices.Waiting(jobkind.Named(job.Kind).Type, job.Object, cause, message)
 }

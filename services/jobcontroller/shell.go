@@ -123,7 +123,7 @@ func (s *shell) reportFault(job *cluster.Job) {
 		return
 	}
 	message := "The job cannot be run: " + job.Fault
-	s.notices.Post(warning(job.Job, invalidSpec, message))
+	s.notices.Post(waiting(job.Job, invalidSpec, message))
 	if old := job.VolcanoStatus; job.Kind == events.KindVolcano {
 		status := old
 		status.State.Reason, status.State.Message = invalidSpec, message

@@ -70,8 +70,8 @@ func (s *State) endQuarantines() {
 	}
 }
 
-// quarantineOf returns that of the gang's PodGroup, or nil.
-func (s *State) quarantineOf(g *Gang) *events.Quarantine {
+// QuarantineOf returns that of the gang's PodGroup, or nil.
+func (s *State) QuarantineOf(g *Gang) *events.Quarantine {
 	for uid, q := range s.Quarantines {
 		if group, is := s.facts[uid].(*events.PodGroup); is && group.Key() == g.Key {
 			return q

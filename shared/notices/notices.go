@@ -51,11 +51,20 @@ type Notice struct {
 	// At is when it happened. It is zero for what holds until it is withdrawn.
 	At   time.Time
 	Rank Rank
+	// Renewed keeps its Event from expiring, so it must be withdrawn in the end.
+	Renewed bool
 }
 
 // Warning returns a notice of something that holds until it is withdrawn.
 func Warning(kind schema.GroupVersionKind, object events.Object, cause, message string) Notice {
 	return Notice{Kind: kind, Object: object, Type: corev1.EventTypeWarning, Reason: cause, Message: message}
+}
+
+// Waiting returns a notice of why an object waits, which may be for days. It must be withdrawn.
+func Waiting(kind schema.GroupVersionKind, object events.Object, cause, message string) Notice {
+	notice := Warning(kind, object, cause, message)
+	notice.Renewed = true
+	return notice
 }
 
 // Now returns the notice as one of something that has just happened.
@@ -97,7 +106,7 @@ func (n Notice) write(ctx context.Context, client typedcore.EventsGetter) error 
 	return err
 }
 
-// upsert writes nothing if the Event says it already.
+// upsert writes nothing if the Event says it already, and has time left.
 func (n Notice) upsert(ctx context.Context, api typedcore.EventInterface) error {
 	event := n.event()
 	live, err := api.Get(ctx, event.Name, metav1.GetOptions{})
@@ -105,7 +114,8 @@ func (n Notice) upsert(ctx context.Context, api typedcore.EventInterface) error 
 	case apierrors.IsNotFound(err):
 		_, err = api.Create(ctx, event, metav1.CreateOptions{})
 	case err != nil:
-	case live.Message != event.Message || (!n.At.IsZero() && live.LastTimestamp.Before(&event.LastTimestamp)):
+	case live.Message != event.Message || (!n.At.IsZero() && live.LastTimestamp.Before(&event.LastTimestamp)) ||
+		(n.Renewed && time.Since(live.LastTimestamp.Time) > eventLifetime/2):
 		live.Type, live.Message, live.LastTimestamp, live.Count = event.Type, event.Message, event.LastTimestamp, live.Count+1
 		_, err = api.Update(ctx, live, metav1.UpdateOptions{})
 	}

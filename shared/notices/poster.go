@@ -20,6 +20,8 @@ const (
 	Recent = 5 * time.Minute
 	// eventLifetime is the API server's default. A notice that is given again after that is posted again.
 	eventLifetime = time.Hour
+	// renewPeriod is how often a Renewed notice's Event is looked at. It is written when half its life is over.
+	renewPeriod = eventLifetime / 3
 	// At most this many Routine notices wait, in one namespace and in all.
 	maxRoutineOfNamespace = 1024
 	maxRoutine            = 4096
@@ -45,7 +47,9 @@ type record struct {
 	// pause is 0 until the first write.
 	pause     time.Duration
 	notBefore time.Time
-	expiry    *time.Timer
+	// expiry ends the record, unless there is a renewal to make.
+	expiry  *time.Timer
+	renewal *actions.Action
 }
 
 // NewPoster returns a poster for one term.
@@ -81,8 +85,14 @@ func (p *Poster) Post(n Notice) {
 		p.mu.Lock()
 		r.pause = min(max(2*r.pause, delay), maxPause)
 		r.notBefore = time.Now().Add(r.pause)
+		if r.renewal != nil {
+			r.expiry.Reset(renewPeriod)
+		}
 		p.mu.Unlock()
 		return n.write(ctx, p.client)
+	}
+	if r.renewal = nil; n.Renewed {
+		r.renewal = &action
 	}
 	p.queue.Want(action)
 }
@@ -99,7 +109,7 @@ func (p *Poster) Withdraw(object types.UID, cause string) {
 		r.expiry.Stop()
 		delete(p.records, key)
 	default: // the pause is kept, in case the reason flaps
-		r.message = ""
+		r.message, r.renewal = "", nil
 		r.expiry.Reset(Recent)
 	}
 }
@@ -109,7 +119,11 @@ func (p *Poster) recordOf(key actions.Key) *record {
 		p.records[key] = &record{expiry: time.AfterFunc(Recent, func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			delete(p.records, key)
+			if r := p.records[key]; r != nil && r.renewal != nil {
+				p.queue.Want(*r.renewal) // which sets the timer again, if the term lasts
+			} else {
+				delete(p.records, key)
+			}
 		})}
 	}
 	return p.records[key]

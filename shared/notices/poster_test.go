@@ -190,3 +190,21 @@ func TestStallIsWaitedOutAndRefusalIsNot(t *testing.T) {
 		}
 	})
 }
+
+func TestReasonOfALongWaitNeverExpires(t *testing.T) {
+	withPoster(t, func(poster *notices.Poster, s *store) {
+		waits := on("a", "waits", notices.Echo)
+		waits.Renewed = true
+		poster.Post(waits)
+		for minute := range 24 * 60 {
+			written := s.after(time.Minute)
+			if age := time.Since(written[len(written)-1].LastTimestamp.Time); age >= time.Hour {
+				s.t.Fatalf("after %d minutes the Event is %s old", minute, age)
+			}
+		}
+		poster.Withdraw("a", "Why")
+		if day, next := len(s.after(0)), len(s.after(24*time.Hour)); day > 48 || next != day {
+			s.t.Errorf("%d writes in a day, and %d more once withdrawn", day, next-day)
+		}
+	})
+}

@@ -52,6 +52,7 @@ func TestFaultyCore(t *testing.T) {
 
 	c.submit("poison", 2)
 	c.play(`- expect: [{pods: gang=poison, bound: 0, says: "Quarantined: .*a fault in Muster's allocator.*index out of range.*"}]`)
+	c.play(`- expect: [{events: "involvedObject.name=poison,reason=Unschedulable", says: .*index out of range.*}]`)
 	c.expectScheduling("after")
 	c.expectRunning("before", 2)
 	c.awaitStatus("a fault in Muster's allocator")
