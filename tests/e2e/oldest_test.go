@@ -27,6 +27,7 @@ func TestOldestCluster(t *testing.T) {
 	}
 
 	c.withStage().play(oneNode + `
+- expect: [{object: validatingadmissionpolicies.admissionregistration.k8s.io, path: '.items[*].metadata.name', matches: muster-launcher-gate}]
 - delete: &default queues.scheduling.volcano.sh/default
 - expect: [{object: *default, path: .status.state, matches: Open}]
 - create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: $each}, spec: {weight: 1}}
