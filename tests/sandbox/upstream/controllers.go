@@ -67,10 +67,10 @@ func addQuotas(ctx context.Context, m *controllerManager) error {
 	if err != nil {
 		return err
 	}
-	discover := m.client.Discovery().ServerPreferredNamespacedResources
+	informer, discover := m.informers.Core().V1().ResourceQuotas(), m.client.Discovery().ServerPreferredNamespacedResources
 	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
-		QuotaClient:               m.client.CoreV1(),
-		ResourceQuotaInformer:     m.informers.Core().V1().ResourceQuotas(),
+		QuotaClient:               laggingQuotas{m.client.CoreV1(), informer.Lister()},
+		ResourceQuotaInformer:     informer,
 		ResyncPeriod:              controller.StaticResyncPeriodFunc(resyncPeriod),
 		ReplenishmentResyncPeriod: controller.NoResyncPeriodFunc,
 		InformerFactory:           m.anyInformers,
