@@ -74,11 +74,11 @@ func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\'
 
 // ReadEnv reads a file made by [Env.Write] the way a user does, through the shell.
 func ReadEnv(ctx context.Context, path string) (e Env, err error) {
-	script := `. "$0" && printf '%s\0'`
+	words := []string{`. "$0" && printf '%s\0'`}
 	for _, v := range e.variables() {
-		script += ` "$` + v.name + `"`
+		words = append(words, `"$`+v.name+`"`)
 	}
-	output, err := exec.CommandContext(ctx, "sh", "-c", script, path).Output()
+	output, err := exec.CommandContext(ctx, "sh", "-c", strings.Join(words, " "), path).Output()
 	if err != nil {
 		return Env{}, fmt.Errorf("reading %s: %w", path, err)
 	}

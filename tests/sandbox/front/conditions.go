@@ -12,8 +12,8 @@ import (
 
 // A slow request takes this long, unless the conditions say otherwise.
 const (
-	defaultSlowMin = 3 * time.Second
-	defaultSlowMax = 6 * time.Second
+	usualLeast = 3 * time.Second
+	usualMost  = 6 * time.Second
 )
 
 // Conditions say how the front treats requests. The zero value passes them on at once.
@@ -80,7 +80,7 @@ func (c Conditions) draw(dice *rand.Rand) fate {
 	if dice.Float64() < c.SlowShare {
 		least, most := c.SlowMin, c.SlowMax
 		if most == 0 {
-			least, most = defaultSlowMin, defaultSlowMax
+			least, most = usualLeast, usualMost
 		}
 		drawn.delay += least + time.Duration(dice.Float64()*float64(most-least))
 	}
