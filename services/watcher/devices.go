@@ -2,7 +2,8 @@ package watcher
 
 import (
 	"cmp"
-	"strings"
+	"regexp"
+	"slices"
 
 	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -69,11 +70,22 @@ func selectorFault(selectors []resourceapi.DeviceSelector) string {
 		switch cel := selector.CEL; {
 		case cel == nil:
 			return "has a selector that is no CEL expression"
-		case strings.Contains(strings.ToLower(cel.Expression), "quantity") && blame.MayBeCostly([]byte(strings.ReplaceAll(cel.Expression, "'", `"`))):
-			return "has a selector with a quantity that is out of range"
+		case !hasPlainQuantities(cel.Expression):
+			return "has a selector with a quantity that is out of range, or is neither a plain string nor an attribute"
 		}
 	}
 	return ""
+}
+
+// quantityCall matches the start of each call that parses a quantity, and its argument if that is plain.
+var quantityCall = regexp.MustCompile(`\b(?:quantity|isQuantity)(?:\s|//.*)*\(` +
+	`(\s*(?:["']([\w.+-]*)["']|device\.attributes\[["'][\w./-]+["']\](?:\.\w+|\[["']\w+["']\]))\s*\))?`)
+
+// hasPlainQuantities refuses a quantity that is computed, since its size cannot be known.
+func hasPlainQuantities(expression string) bool {
+	return !slices.ContainsFunc(quantityCall.FindAllStringSubmatch(expression, -1), func(call []string) bool {
+		return call[1] == "" || blame.MayBeCostly([]byte(call[2]))
+	})
 }
 
 func conditionsOf(claim *resourceapi.ResourceClaim, device resourceapi.DeviceRequestAllocationResult) []metav1.Condition {

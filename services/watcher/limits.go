@@ -49,7 +49,7 @@ func abridge(fact events.Fact) events.Fact {
 		f.Network, f.Subgroups, f.Unsupported = nil, nil, tooLarge
 		return f
 	case *events.Queue: // without its limits, the gangs of its descendants could exceed them
-		policy := events.QueuePolicy{Parent: clip(f.Parent), Weight: f.Weight, Priority: f.Priority, Unreclaimable: f.Unreclaimable}
+		policy := events.QueuePolicy{Parent: clip(f.Parent), Weight: f.Weight, Priority: f.Priority, Unreclaimable: true}
 		policy.Fault, policy.LimitsUnknown = "it has "+tooLarge, true
 		status := events.QueueStatus{State: scheduling.QueueState(clip(string(f.Status.State)))}
 		return &events.Queue{Object: f.Object, QueuePolicy: policy, ClosedByParent: f.ClosedByParent, Status: status}
