@@ -9,7 +9,7 @@ import (
 )
 
 // An object in quarantine keeps its fact, and the cores see a state that they all know how to leave alone:
-// a gang whose PodGroup is missing, or a job that cannot be run. Its bound pods keep their room.
+// a gang whose PodGroup is missing, or a job that cannot be run. Its bound pods keep their room, and their charge.
 
 // CanQuarantine reports whether a fact is of a kind that the cores can do without.
 func CanQuarantine(fact events.Fact) bool {

@@ -99,8 +99,10 @@ func TestQuarantineOutlastsEditsAndCheckpointsAndThenEnds(t *testing.T) {
 	state := stateWith(2)
 	q, _ := suspect(state, func(s *cluster.State) bool { return sees(s, "g1") })
 	pod := &events.Pod{Object: object("pod"), Group: "g1"}
+	bound := &events.Pod{Object: object("bound"), Group: "g1", Node: "a"}
+	bound.Needs.Requests = events.Resources{{Name: "cpu", Value: 500}}
 	state.Fold(events.Message{Time: epoch, Events: []events.Event{
-		pod, q, &events.PodGroup{Object: object("g1"), Queue: "default", MinMember: 5}, &events.Phase{Group: object("g1"), Phase: "Inqueue"},
+		pod, bound, q, &events.PodGroup{Object: object("g1"), Queue: "default", MinMember: 5}, &events.Phase{Group: object("g1"), Phase: "Inqueue"},
 	}})
 	restored := cluster.New()
 	restored.Fold(events.Message{Events: state.Snapshot()})
@@ -108,6 +110,9 @@ func TestQuarantineOutlastsEditsAndCheckpointsAndThenEnds(t *testing.T) {
 		gang := s.Gangs[object("g1").Key()]
 		if why := s.Why(gang); sees(s, "g1") || gang.Admitted() || why.Cause != events.Quarantined || !strings.Contains(why.Detail, "panic: broken") {
 			t.Errorf("in quarantine the gang is %+v, and waits for %+v", gang, why)
+		}
+		if used := s.Queues["default"].Used; !slices.Equal(used, bound.Needs.Requests) {
+			t.Errorf("in quarantine the queue is charged %v", used)
 		}
 		changes := s.Fold(events.Message{Time: s.QuarantineEnds()})
 		if !changes.Gangs.Has(gang) || gang.Group == nil || gang.Group.MinMember != 5 || !s.QuarantineEnds().IsZero() {
