@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -49,6 +50,8 @@ func (s shell) confirmGroup(ctx context.Context, group events.Object, minMember 
 type groupCheck struct {
 	shell
 	placement *events.Placement
+	// again shares one repeat among the members that start together.
+	again singleflight.Group
 
 	mu sync.Mutex
 	// passedAt is when it last passed. It is never repeated once a bind has begun.
@@ -68,9 +71,11 @@ func (c *groupCheck) confirm(ctx context.Context) error {
 	return <-answers
 }
 
-// run goes ahead of the binds, so that they take no slots while it is under way. It leaves a changed group for them to report.
+// run goes ahead of the binds, so that they take no slots while it is under way. It leaves a changed group, or a refusal, for them to report.
 func (c *groupCheck) run(ctx context.Context) error {
-	if err := c.confirm(ctx); err != nil {
+	if err := c.confirm(ctx); kube.IsRefusal(err) {
+		return nil
+	} else if err != nil {
 		return kube.IgnoreOvertaken(err)
 	}
 	c.mu.Lock()
@@ -88,13 +93,11 @@ func (c *groupCheck) begin(ctx context.Context) error {
 	if valid {
 		return nil
 	}
-	if err := c.confirm(ctx); err != nil {
-		return err
-	}
+	_, err, _ := c.again.Do("", func() (any, error) { return nil, c.confirm(ctx) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.begun = true
-	return nil
+	c.begun = c.begun || err == nil
+	return err
 }
 
 func unboundPods(gang *cluster.Gang) (unbound []events.Object) {
