@@ -14,7 +14,7 @@ type Health struct {
 // Fault is something that keeps Muster from its work, and has lasted.
 type Fault struct {
 	Cause FaultCause `json:"cause"`
-	// Subject is the kind of object for WatchFails, and otherwise a service.
+	// Subject is the kind of object for WatchFails, the kind of write for WriteDenied, and otherwise a service.
 	Subject string    `json:"subject"`
 	Since   time.Time `json:"since"`
 	Message string    `json:"message,omitempty"`
@@ -25,19 +25,21 @@ type FaultCause string
 
 // The causes of faults.
 const (
-	WatchFails FaultCause = "WatchFails"
-	LeaseFails FaultCause = "LeaseFails"
-	Stuck      FaultCause = "Stuck"
-	Restarting FaultCause = "Restarting"
-	NoLeader   FaultCause = "NoLeader"
+	WatchFails  FaultCause = "WatchFails"
+	LeaseFails  FaultCause = "LeaseFails"
+	WriteDenied FaultCause = "WriteDenied"
+	Stuck       FaultCause = "Stuck"
+	Restarting  FaultCause = "Restarting"
+	NoLeader    FaultCause = "NoLeader"
 )
 
 var faultSentences = map[FaultCause]string{
-	WatchFails: "The watch of %s objects has failed",
-	LeaseFails: "The Lease of %s has been out of reach",
-	Stuck:      "The service %s has made no progress",
-	Restarting: "The service %s has failed and started again",
-	NoLeader:   "The service %s has had no leader",
+	WatchFails:  "The watch of %s objects has failed",
+	LeaseFails:  "The Lease of %s has been out of reach",
+	WriteDenied: "The write %s has been denied",
+	Stuck:       "The service %s has made no progress",
+	Restarting:  "The service %s has failed and started again",
+	NoLeader:    "The service %s has had no leader",
 }
 
 func (f Fault) String() string {

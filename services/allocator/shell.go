@@ -19,9 +19,9 @@ func Service() runner.Service {
 	return runner.Service{
 		Name:    events.Allocator,
 		NewCore: NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
+		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
 			return shell{
-				Term: term, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions),
+				Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
 				standIns: standIns{}, refused: &refusals{}, evicting: map[types.NamespacedName][]events.Object{},
 			}, nil
 		},

@@ -16,8 +16,8 @@ func Service() runner.Service {
 	return runner.Service{
 		Name:    events.Admission,
 		NewCore: NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{Term: term, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}}, nil
+		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
+			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}}, nil
 		},
 	}
 }

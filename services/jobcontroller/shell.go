@@ -30,8 +30,8 @@ func Service() runner.Service {
 	return runner.Service{
 		Name:    events.Jobs,
 		NewCore: NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return &shell{Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, notices: notices.NewPoster(term.Kube.CoreV1(), term.Actions)}, nil
+		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
+			return &shell{Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}, nil
 		},
 	}
 }

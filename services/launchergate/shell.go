@@ -27,8 +27,8 @@ func Service() runner.Service {
 	return runner.Service{
 		Name:    events.Gate,
 		NewCore: NewCore,
-		NewShell: func(_ context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{term, notices.NewPoster(term.Kube.CoreV1(), term.Actions)}, nil
+		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
+			return shell{term, notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}, nil
 		},
 	}
 }

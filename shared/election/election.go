@@ -15,6 +15,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
@@ -47,9 +48,9 @@ func FindLeases(ctx context.Context, client kubernetes.Interface, service events
 
 // Candidate is a process that can hold leases.
 type Candidate struct {
-	Client              kubernetes.Interface
-	Namespace, Identity string
-	Health              *health.Board
+	Leases   coordinationclient.LeaseInterface
+	Identity string
+	Health   *health.Board
 }
 
 // Campaign is the bid for one lease, and at most one term.
@@ -71,8 +72,8 @@ func (c Candidate) Follow(ctx context.Context, service events.Service) *Campaign
 	name, wanted, check := nameOf(service), make(chan struct{}), c.Health.Add(events.LeaseFails, string(service))
 	campaign := &Campaign{want: sync.OnceFunc(func() { close(wanted) }), won: make(chan struct{}), end: end}
 	campaign.lock = &lock{wanted: wanted, deposed: end, renewals: newRenewals(), check: check, Interface: &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: c.Namespace, Name: name},
-		Client:     hedgedClient{c.Client.CoordinationV1().Leases(c.Namespace)},
+		LeaseMeta:  metav1.ObjectMeta{Name: name},
+		Client:     hedgedClient{c.Leases},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: c.Identity},
 	}}
 	config := leaderelection.LeaderElectionConfig{

@@ -17,6 +17,9 @@ const (
 
 var errNoAnswer = errors.New("the API server does not answer")
 
+// dryRun is the key of a context whose update only shows that updates are answered.
+type dryRun struct{}
+
 // hedgedClient sends a request again while it is not answered, and takes the first answer. One slow request
 // then costs no lease. A write names the version that it replaces, so only one of its copies can land.
 type hedgedClient struct {
@@ -39,6 +42,9 @@ func (h hedgedClient) Create(ctx context.Context, lease *coordinationv1.Lease, o
 }
 
 func (h hedgedClient) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	if ctx.Value(dryRun{}) != nil {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
 	sent := lease.DeepCopy() // the lock changes its own while slow copies are still under way
 	return hedge(ctx, func(ctx context.Context) (*coordinationv1.Lease, error) {
 		return h.LeaseInterface.Update(ctx, sent.DeepCopy(), options)

@@ -39,9 +39,9 @@ type lock struct {
 	// refused is set if the last write failed, and not because a rival came first.
 	refused bool
 	// seen is the record at the last read, which was answered at seenAt.
-	seen    string
-	seenAt  time.Time
-	excuses int
+	seen, holder string
+	seenAt       time.Time
+	excuses      int
 }
 
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
@@ -61,7 +61,7 @@ func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 	} else if time.Since(l.seenAt) > blindSpot {
 		l.excuses = min(l.excuses+1, maxExcuses)
 	}
-	l.seen, l.seenAt = string(raw), time.Now()
+	l.seen, l.holder, l.seenAt = string(raw), record.HolderIdentity, time.Now()
 	if !l.refused {
 		l.check.Set(nil)
 	}
@@ -79,8 +79,11 @@ func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 	} else if releases {
 		return l.Interface.Update(ctx, record)
 	}
-	renews := l.held
-	if err := l.claim(ctx, record, l.Interface.Update); err != nil || !renews {
+	renews, write := l.held, l.Interface.Update
+	if !renews && l.holder != "" && l.holder != l.Identity() {
+		write = l.takeOver
+	}
+	if err := l.claim(ctx, record, write); err != nil || !renews {
 		return err
 	}
 	select {
@@ -88,6 +91,14 @@ func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 	case <-ctx.Done():
 	}
 	return nil
+}
+
+// takeOver tries a write first. If only writes have stalled, the holder's renewals are waiting, and so land before ours.
+func (l *lock) takeOver(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	if err := l.Interface.Update(context.WithValue(ctx, dryRun{}, true), record); err != nil {
+		return err
+	}
+	return l.Interface.Update(ctx, record)
 }
 
 // claim takes or renews the lease.

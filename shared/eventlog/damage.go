@@ -80,32 +80,10 @@ func (l *Log) ReportDamage(ctx context.Context, report *events.Damage) error {
 	return nil
 }
 
-// SetAside takes the log out of use, so that a new one can begin, and keeps it in place of the last that was set aside.
+// SetAside takes the log out of use, so that a new one can begin, and keeps it in place of the last that was set aside,
+// if it has decided on any gang.
 // It refuses a log that a later Muster has written to.
 func (l *Log) SetAside(ctx context.Context, why string) error {
-	if err := l.checkFormat(ctx); err != nil {
-		return err
-	}
-	if err := l.DropSetAside(ctx); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	config := l.stream.CachedInfo().Config
-	config.Subjects, config.MaxAge, config.Description = []string{asideSubject}, asideAge, why[:min(len(why), 1<<10)]
-	_, err := l.js.UpdateStream(ctx, config)
-	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && refusal.ErrorCode == updateFailed {
-		slog.Error("The log is too damaged to be kept, and is deleted", "stream", l.name, "error", err)
-		err = l.js.DeleteStream(ctx, l.name)
-	}
-	if err != nil {
-		return fmt.Errorf("setting the log %s aside: %w", l.name, err)
-	}
-	return nil
-}
-
-// checkFormat looks at the last message of each subject.
-func (l *Log) checkFormat(ctx context.Context) error {
 	info, err := l.info(ctx, jetstream.WithSubjectFilter(events.AllSubjects))
 	if err != nil {
 		return err
@@ -114,6 +92,27 @@ func (l *Log) checkFormat(ctx context.Context) error {
 		if _, err := l.last(ctx, subject); errors.Is(err, events.ErrNewerFormat) {
 			return err
 		}
+	}
+	// If each new log fails on the same object, the first is the one with the history.
+	if info.State.Subjects[new(events.Phase).Subject()] == 0 {
+		if _, err := l.js.StreamNameBySubject(ctx, asideSubject); err == nil {
+			return l.js.DeleteStream(ctx, l.name)
+		}
+	}
+	if err := l.DropSetAside(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	config := l.stream.CachedInfo().Config
+	config.Subjects, config.MaxAge, config.Description = []string{asideSubject}, asideAge, why[:min(len(why), 1<<10)]
+	_, err = l.js.UpdateStream(ctx, config)
+	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && refusal.ErrorCode == updateFailed {
+		slog.Error("The log is too damaged to be kept, and is deleted", "stream", l.name, "error", err)
+		err = l.js.DeleteStream(ctx, l.name)
+	}
+	if err != nil {
+		return fmt.Errorf("setting the log %s aside: %w", l.name, err)
 	}
 	return nil
 }

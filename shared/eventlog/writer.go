@@ -112,8 +112,12 @@ func (w *Writer) try(ctx context.Context, subject string, payload []byte) error 
 	if err != nil {
 		return err
 	}
-	if last.Sequence == w.last { // unless a replica lags, which passes, the server counts a message that it cannot show
-		return &DamageError{anywhere, fmt.Errorf("the last message of %s is missing", w.guard)}
+	if last.Sequence == w.last { // the server counts a message that it cannot show
+		missing := &DamageError{anywhere, fmt.Errorf("the last message of %s is missing", w.guard)}
+		if w.log.stream.CachedInfo().Config.Replicas > 1 {
+			return missing // or a replica lags, which passes
+		}
+		return backoff.Permanent(missing)
 	}
 	if last.Writer != w.id || last.Sequence < w.last {
 		return backoff.Permanent(ErrFenced)

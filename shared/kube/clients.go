@@ -44,7 +44,7 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	config.QPS, config.UserAgent = -1, "muster"
 	// Muster runs beside the API server, where compressing lists and watches costs both more than it saves.
 	config.DisableCompression = true
-	config.Wrap(heedPermits)
+	config.Wrap(supervise)
 	http, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

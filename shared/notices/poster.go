@@ -52,9 +52,18 @@ type record struct {
 	renewal *actions.Action
 }
 
-// NewPoster returns a poster for one term.
-func NewPoster(client typedcore.EventsGetter, queue *actions.Queue) *Poster {
-	return &Poster{client: client, queue: queue, records: map[actions.Key]*record{}, routine: map[actions.Key]bool{}, routineIn: map[string]int{}}
+// NewPoster returns a poster for one term, which ends with the context.
+func NewPoster(ctx context.Context, client typedcore.EventsGetter, queue *actions.Queue) *Poster {
+	p := &Poster{client: client, queue: queue, records: map[actions.Key]*record{}, routine: map[actions.Key]bool{}, routineIn: map[string]int{}}
+	context.AfterFunc(ctx, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, r := range p.records {
+			r.expiry.Stop()
+		}
+		clear(p.records)
+	})
+	return p
 }
 
 func keyOf(object types.UID, cause, topic string) actions.Key {

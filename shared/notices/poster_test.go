@@ -76,7 +76,7 @@ func withPoster(t *testing.T, play func(*notices.Poster, *store)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &store{t: t, queue: actions.NewQueue(nil), byName: map[string]*corev1.Event{}}
 		go s.queue.Run(t.Context())
-		play(notices.NewPoster(s, s.queue), s)
+		play(notices.NewPoster(t.Context(), s, s.queue), s)
 	})
 }
 
@@ -89,7 +89,7 @@ func on(name, message string, rank notices.Rank) notices.Notice {
 func TestNothingIsSaidTwice(t *testing.T) {
 	withPoster(t, func(poster *notices.Poster, s *store) {
 		holds, happened := on("a", "waits", notices.Distinct), on("b", "ended", notices.Distinct).Now()
-		for _, p := range []*notices.Poster{poster, poster, notices.NewPoster(s, s.queue)} {
+		for _, p := range []*notices.Poster{poster, poster, notices.NewPoster(s.t.Context(), s, s.queue)} {
 			p.Post(holds)
 			p.Post(happened)
 			if written := s.after(time.Minute); len(written) != 2 {

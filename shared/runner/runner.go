@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -17,8 +18,12 @@ import (
 	"github.com/muster-scheduler/muster/shared/telemetry"
 )
 
-// settled is how long a session must last for its end to count as a new failure, and not as a repeat.
-const settled = 5 * time.Second
+const (
+	// settled is how long a session must last for its end to count as a new failure, and not as a repeat.
+	settled = 5 * time.Second
+	// slowestFailure is longer than a session takes to give up on a log that takes no write.
+	slowestFailure = 45 * time.Second
+)
 
 // Runner runs one service, or several over one state.
 type Runner struct {
@@ -55,12 +60,18 @@ func (r *Runner) Run(ctx context.Context) {
 	sessions := r.readiness.board.Add(events.Restarting, string(r.Services[0].Name))
 	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
 		backoff.WithMaxInterval(time.Second), backoff.WithMaxElapsedTime(0))
+	proof, lastEnd := settled, ""
 	_ = backoff.RetryNotify(func() error {
-		settling := time.AfterFunc(settled, func() { sessions.Set(nil) })
+		began, settling := time.Now(), time.AfterFunc(proof, func() { sessions.Set(nil) })
 		err := r.session(ctx)
 		if !settling.Stop() {
 			pauses.Reset()
 		}
+		// After the same end twice, the next session has to outlast this one.
+		if proof = settled; fmt.Sprint(err) == lastEnd && time.Since(began) < slowestFailure {
+			proof += time.Since(began)
+		}
+		lastEnd = fmt.Sprint(err)
 		r.readiness.await(err)
 		sessions.Set(err)
 		return err

@@ -43,7 +43,7 @@ type session struct {
 }
 
 func (r *Runner) session(ctx context.Context) error {
-	candidate := election.Candidate{Client: r.Kube, Namespace: r.Namespace, Identity: r.Identity, Health: &r.readiness.board}
+	candidate := election.Candidate{Leases: r.Kube.CoordinationV1().Leases(r.Namespace), Identity: r.Identity, Health: &r.readiness.board}
 	campaigns := campaigns{}
 	for _, service := range r.Services {
 		campaigns[service.Name] = candidate.Follow(ctx, service.Name)
@@ -94,7 +94,7 @@ func (s *session) run(ctx context.Context, from uint64) error {
 	s.work.Go(func() error { return s.read(ctx, from, messages) })
 	// The leases go as soon as the writes to Kubernetes have ended. The rest is fenced, and may hang on a dead NATS.
 	s.work.Go(func() error {
-		s.actions.Run(kube.WithPermit(ctx, s.campaigns[s.Services[0].Name].Permit))
+		s.actions.Run(kube.Supervised(ctx, newSupervisor(ctx, s.campaigns[s.Services[0].Name], &s.readiness.board)))
 		s.campaigns.resign()
 		return nil
 	})

@@ -7,6 +7,7 @@ package telemetry
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/eventlog"
 )
 
@@ -93,8 +95,13 @@ func (m *Monitor) Fold(state *cluster.State, message events.Message) *cluster.Ch
 	m.lastFold = time.Now()
 	changes := state.Fold(message)
 	m.lag.reach(message.Sequence)
-	for gang := range changes.Gangs {
-		m.journeys.follow(gang)
+	err := core.Contain(func() {
+		for gang := range changes.Gangs {
+			m.journeys.follow(gang)
+		}
+	})
+	if err != nil { // or it would be taken for damage to the log
+		slog.Error("Could not follow a gang for its trace and metrics", "error", err)
 	}
 	return changes
 }

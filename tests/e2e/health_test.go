@@ -76,6 +76,30 @@ func TestFrozenServiceShowsInTheTools(t *testing.T) {
 	c.await("status has no complaint", func() bool { return !strings.Contains(c.muster("status"), "no leader") })
 }
 
+func TestDeniedWritesShowEverywhere(t *testing.T) {
+	t.Parallel()
+	c := newBareCluster(t)
+	var denied atomic.Pointer[string]
+	c.start(c.runBehind(func(_ http.ResponseWriter, r *http.Request) bool {
+		if suffix := denied.Load(); suffix != nil && strings.HasSuffix(r.URL.Path, *suffix) {
+			r.Header.Set("Impersonate-User", "powerless")
+		}
+		return false
+	})).awaitLog("INFO Ready")
+	c.play(oneNode)
+
+	denied.Store(new("/podgroups/unread"))
+	c.submit("unread", 2)
+	c.play(`- {expect: [{pods: gang=unread, says: '.*confirming the PodGroup.*powerless.*'}], seconds: 60}`)
+
+	denied.Store(new("/binding"))
+	c.submit("unbound", 2)
+	c.awaitStatus("The write POST pods/binding has been denied", `User "powerless" cannot create resource "pods/binding"`)
+	denied.Store(nil)
+	c.expectScheduling("mended")
+	c.await("status has no complaint", func() bool { return !strings.Contains(c.muster("status", "--data-dir", c.dataDir), "has been denied") })
+}
+
 // An API server whose cache lags answers a list of "any version" from the past, here from before the job had pods.
 func TestStaleListRestartsNoJob(t *testing.T) {
 	t.Parallel()
