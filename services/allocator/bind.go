@@ -87,10 +87,13 @@ func (b *bind) write(ctx context.Context) error {
 	if err := devices.Confirm(ctx, b.Kube, b.pod); err != nil {
 		return err
 	}
-	return b.Kube.CoreV1().Pods(b.pod.Namespace).Bind(ctx, &corev1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
-		Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
-	}, metav1.CreateOptions{})
+	// A pod can be bound only once, so the slower of two copies is refused.
+	return b.repeats.race(ctx, func(ctx context.Context) error {
+		return b.Kube.CoreV1().Pods(b.pod.Namespace).Bind(ctx, &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
+		}, metav1.CreateOptions{})
+	})
 }
 
 func (b *bind) prepare(ctx context.Context) error {
@@ -114,7 +117,6 @@ func (b *bind) run(ctx context.Context) error {
 		b.announce()
 		return nil
 	}
-	retried := !b.failingSince.IsZero()
 	b.failingSince = cmp.Or(b.failingSince, time.Now())
 	if !b.isRefusal(err) {
 		return err
@@ -127,7 +129,7 @@ func (b *bind) run(ctx context.Context) error {
 	case getErr != nil:
 		return getErr
 	case live.Spec.NodeName != "":
-		if retried && live.Spec.NodeName == b.assignment.Node {
+		if live.Spec.NodeName == b.assignment.Node {
 			b.announce()
 		}
 		return nil

@@ -26,8 +26,6 @@ const (
 	anyMinimum = math.MaxInt
 	// checkLifetime is how long after the check a gang's first bind may begin.
 	checkLifetime = 2 * time.Second
-	// askAgainAfter is how long a gang waits for one read of its PodGroup before a second races it.
-	askAgainAfter = 500 * time.Millisecond
 	// fewPods are read one by one, which costs less than a list of their namespace.
 	fewPods = 32
 )
@@ -59,16 +57,8 @@ type groupCheck struct {
 	begun    bool
 }
 
-// confirm takes the first of two answers, since every member waits for it.
 func (c *groupCheck) confirm(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	answers := make(chan error, 2)
-	ask := func() { answers <- c.confirmGroup(ctx, c.placement.Group, c.placement.MinMember) }
-	again := time.AfterFunc(askAgainAfter, func() { ask(); cancel() })
-	defer again.Stop()
-	ask()
-	return <-answers
+	return c.repeats.race(ctx, func(ctx context.Context) error { return c.confirmGroup(ctx, c.placement.Group, c.placement.MinMember) })
 }
 
 // run goes ahead of the binds, so that they take no slots while it is under way. It leaves a changed group, or a refusal, for them to report.

@@ -22,7 +22,7 @@ func Service() runner.Service {
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
 			return shell{
 				Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
-				standIns: standIns{}, refused: &refusals{}, evicting: map[types.NamespacedName][]events.Object{},
+				standIns: standIns{}, refused: &refusals{}, repeats: &repeats{}, evicting: map[types.NamespacedName][]events.Object{},
 			}, nil
 		},
 	}
@@ -33,6 +33,7 @@ type shell struct {
 	notices  *notices.Poster
 	standIns standIns
 	refused  *refusals
+	repeats  *repeats
 	// evicting has the pods that are being evicted for each gang.
 	evicting map[types.NamespacedName][]events.Object
 }

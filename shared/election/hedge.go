@@ -8,6 +8,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+
+	"github.com/muster-scheduler/muster/shared/kube"
 )
 
 const (
@@ -54,25 +56,9 @@ func (h hedgedClient) Update(ctx context.Context, lease *coordinationv1.Lease, o
 func hedge(ctx context.Context, request func(context.Context) (*coordinationv1.Lease, error)) (*coordinationv1.Lease, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errNoAnswer)
 	defer cancel()
-	type answer struct {
-		lease *coordinationv1.Lease
-		err   error
+	lease, err := kube.Hedge(ctx, hedgeAfter, func() bool { return true }, request)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	answers := make(chan answer)
-	for ctx.Err() == nil {
-		go func() {
-			lease, err := request(ctx)
-			select {
-			case answers <- answer{lease, err}:
-			case <-ctx.Done():
-			}
-		}()
-		select {
-		case first := <-answers:
-			return first.lease, first.err
-		case <-time.After(hedgeAfter):
-		case <-ctx.Done():
-		}
-	}
-	return nil, context.Cause(ctx)
+	return lease, err
 }
