@@ -13,6 +13,7 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	registration "k8s.io/api/admissionregistration/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
@@ -87,11 +88,11 @@ func gatedOwner(ctx context.Context, clients *kube.Clients, launcher metav1.Obje
 		return nil, nil
 	}
 	job, err := clients.MPI.KubeflowV2beta1().MPIJobs(launcher.GetNamespace()).Get(ctx, owner.Name, metav1.GetOptions{})
-	if kube.IgnoreGone(err) != nil {
-		return nil, fmt.Errorf("reading the launcher policy of MPIJob %s: %w", owner.Name, err)
-	}
-	if err != nil || job.UID != owner.UID || !kube.IsGated(job) {
+	if apierrors.IsNotFound(err) || (err == nil && (job.UID != owner.UID || !kube.IsGated(job))) {
 		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the launcher policy of MPIJob %s: %w", owner.Name, err)
 	}
 	return job, nil
 }
