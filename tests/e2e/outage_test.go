@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
 // manyWorkers give the stock operator so many events that two failed syncs would make it wait for 1,000 s.
@@ -69,7 +71,7 @@ func (c *cluster) cutOffGate() {
 func TestGateOutage(t *testing.T) {
 	t.Parallel()
 	const gated = "WaitForWorkersReady"
-	c := newCluster(t)
+	c := startSandbox(t, sandbox.Options{EmulatedVersion: "1.30"}).withStage() // the oldest, since newer ones have all that it has
 	c.play(oneNode + createMPIJob("held", gated, true, 2) + createMPIJob("ran", gated, true, 2) +
 		suspendMPIJob("held", false) + suspendMPIJob("ran", false) + expectRunning("held", "worker", 2) +
 		expectRunning("ran", "worker", 2) + makeWorkersReady("ran") + expectRunning("ran", "launcher", 1))
