@@ -158,6 +158,8 @@ type Launcher struct {
 	SyncedGeneration int64     `json:"syncedGeneration,omitempty"`
 	// Slipped is set if it has no pod, and another than the gate has lifted its suspension.
 	Slipped bool `json:"slipped,omitempty"`
+	// Ungated is set if it has a pod all the same.
+	Ungated bool `json:"ungated,omitempty"`
 	// Failures counts its failed pods, and Failure is set if it has finished without success.
 	Failures int      `json:"failures,omitempty"`
 	Failure  *Failure `json:"failure,omitempty"`

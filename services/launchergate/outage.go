@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	apply "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+	applybatch "k8s.io/client-go/applyconfigurations/batch/v1"
 	applymeta "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -120,6 +121,25 @@ func (s shell) syncSlipped(job *cluster.MPIJob) {
 		}
 		patch := events.JSON([]kube.PatchOp{kube.Add("/metadata/resourceVersion", live.ResourceVersion), kube.Add("/spec/suspend", true)})
 		_, err = s.Kube.BatchV1().Jobs(live.Namespace).Patch(ctx, live.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: kube.GateManager})
+		return kube.IgnoreGone(err)
+	}})
+}
+
+// syncUngated adds the gate's name to the release of a launcher that runs already. Otherwise it would seem to have slipped at its first retry.
+func (s shell) syncUngated(job *cluster.MPIJob) {
+	key := actions.Key{Verb: "adopt-launcher", Object: job.UID}
+	if job.MPIJob == nil || !job.Gated || job.Launcher == nil || !job.Launcher.Ungated {
+		s.Actions.Cancel(key)
+		return
+	}
+	fact := job.Launcher.Object
+	s.Actions.Want(actions.Action{Key: key, Namespace: fact.Namespace, Run: func(ctx context.Context) error {
+		launchers := s.Kube.BatchV1().Jobs(fact.Namespace)
+		live, err := launchers.Get(ctx, fact.Name, metav1.GetOptions{})
+		if err == nil && kube.RunsUngated(live) {
+			release := applybatch.Job(live.Name, live.Namespace).WithUID(live.UID).WithResourceVersion(live.ResourceVersion).WithSpec(applybatch.JobSpec().WithSuspend(false))
+			_, err = launchers.Apply(ctx, release, metav1.ApplyOptions{FieldManager: kube.GateManager})
+		}
 		return kube.IgnoreGone(err)
 	}})
 }

@@ -41,6 +41,7 @@ type shell struct {
 func (s shell) Sync(changes *cluster.Changes) {
 	for job := range changes.MPIJobs {
 		s.syncSlipped(job)
+		s.syncUngated(job)
 		release := actions.Key{Verb: "release", Object: job.UID}
 		if !isHeld(job) || job.Release == nil || job.Release.Generation != job.Generation || !job.Active {
 			s.Actions.Cancel(release)

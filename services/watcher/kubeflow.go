@@ -39,7 +39,7 @@ func projectLauncher(job *batchv1.Job) *events.Launcher {
 	synced, _ := strconv.ParseInt(job.Annotations[events.SyncedAnnotation], 10, 64) // anything else matches no generation
 	fact := &events.Launcher{
 		Object: identify(job), MPIJob: owner, Suspended: ptr.Deref(job.Spec.Suspend, false), SyncedGeneration: synced, Failures: int(job.Status.Failed),
-		Slipped: kube.HasSlipped(job),
+		Slipped: kube.HasSlipped(job), Ungated: kube.RunsUngated(job),
 	}
 	for _, c := range job.Status.Conditions {
 		if c.Status == corev1.ConditionTrue && c.Type == batchv1.JobFailed {

@@ -11,12 +11,19 @@ import (
 // GateManager is the field manager of launcher-gate's writes, which tells them from the operator's.
 const GateManager = "muster-launcher-gate"
 
-// HasSlipped reports whether a launcher Job is about to make its pod after
-// another than the gate lifted its suspension. One that was made unsuspended has not slipped.
+// HasSlipped reports whether a launcher Job is about to make its pod after another than the gate lifted its suspension.
 func HasSlipped(job *batchv1.Job) bool {
 	status := &job.Status
 	succeeded := status.Succeeded > 0 || (status.UncountedTerminatedPods != nil && len(status.UncountedTerminatedPods.Succeeded) > 0)
-	if ptr.Deref(job.Spec.Suspend, false) || job.Generation <= 1 || status.Active > 0 || succeeded {
+	return status.Active == 0 && !succeeded && isResumedByAnother(job)
+}
+
+// RunsUngated reports whether a launcher Job has a pod though the gate never released it, as one from before Muster may.
+func RunsUngated(job *batchv1.Job) bool { return job.Status.Active > 0 && isResumedByAnother(job) }
+
+// isResumedByAnother is false for a Job that was made unsuspended.
+func isResumedByAnother(job *batchv1.Job) bool {
+	if ptr.Deref(job.Spec.Suspend, false) || job.Generation <= 1 {
 		return false
 	}
 	others := false

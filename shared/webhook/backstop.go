@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	registration "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apply "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 )
@@ -31,6 +32,14 @@ func (s *Server) registerBackstop(ctx context.Context, configuration Configurati
 		slog.Warn("Cannot register an admission policy; until then the webhook fails closed", "name", configuration.Name, "error", err)
 	}
 	return possible && err == nil
+}
+
+// hasLostBackstop reports whether somebody has deleted the policy or its binding.
+func (s *Server) hasLostBackstop(ctx context.Context, name string) bool {
+	registrations := s.kube.AdmissionregistrationV1()
+	_, policyErr := registrations.ValidatingAdmissionPolicies().Get(ctx, name, metav1.GetOptions{})
+	_, bindingErr := registrations.ValidatingAdmissionPolicyBindings().Get(ctx, name, metav1.GetOptions{})
+	return apierrors.IsNotFound(policyErr) || apierrors.IsNotFound(bindingErr)
 }
 
 func (s *Server) applyBackstop(ctx context.Context, name string, backstop *Backstop) error {

@@ -70,8 +70,8 @@ func (s *Server) lead(term context.Context, configuration Configuration) error {
 		if err != nil {
 			return err
 		}
-		if !backed && s.registerBackstop(ctx, configuration) {
-			backed, published = true, nil
+		if now := (backed && !s.hasLostBackstop(ctx, configuration.Name)) || s.registerBackstop(ctx, configuration); now != backed {
+			backed, published = now, nil
 		}
 		ring := keyring(secret.Data)
 		bundle, err := ring.bundle()

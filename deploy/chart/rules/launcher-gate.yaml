@@ -9,7 +9,7 @@ cluster:
   resources: [mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings]
   resourceNames: [muster-launcher-gate]
   # It deletes none, but OpenShift asks for that right of whoever changes an object's owner.
-  verbs: [create, patch, delete]
+  verbs: [get, create, patch, delete]
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [muster-launcher-gate], verbs: [get]}
 namespace:
 - {apiGroups: [""], resources: [secrets], resourceNames: [muster-launcher-gate-webhook], verbs: [get, create, patch, update]}
