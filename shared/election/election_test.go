@@ -109,7 +109,7 @@ func steady(latency time.Duration) delay { return func(string, bool) time.Durati
 
 func withPair(t *testing.T, play func(*testing.T, *pair)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { //nolint:thelper // it is the test
+	synctest.Test(t, func(t *testing.T) {
 		p := &pair{server: server{delay: steady(time.Millisecond)}}
 		follow := func(process string, board *health.Board) *election.Campaign {
 			return election.Candidate{Leases: client{server: &p.server, process: process}, Identity: process, Health: board}.Follow(t.Context(), events.Allocator)
