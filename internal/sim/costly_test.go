@@ -96,6 +96,17 @@ func shuns(terms int) func(int, *corev1.PodSpec) {
 	}
 }
 
+// crowds gives each pod a size of its own, and terms that keep it from all the others within a topology key.
+func crowds(key string, terms, kinds int) func(int, *corev1.PodSpec) {
+	return func(i int, pod *corev1.PodSpec) {
+		shuns(terms)(i%kinds, pod)
+		for j := range terms {
+			pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[j].TopologyKey = key
+		}
+		pod.Containers[0].Resources.Requests = sim.Resources(fmt.Sprint("memory=", i+1))
+	}
+}
+
 func listens(ports int) func(int, *corev1.PodSpec) {
 	return func(i int, pod *corev1.PodSpec) {
 		pod.Containers[0].Ports = times(ports, func(j int) corev1.ContainerPort { return corev1.ContainerPort{HostPort: int32(1 + i*ports + j)} })
@@ -168,6 +179,20 @@ var costlyTenants = []costly{
 	{"1024 node affinity terms", oddPods(5, selects(1024)), "not matching the node selector"},
 	{"1000 anti-affinity terms", oddPods(5, shuns(1000)), "more than 64 pod anti-affinity terms"},
 	{"64 anti-affinity terms each", oddPods(16, shuns(64)), ""},
+	{"64 anti-affinity terms each, and one domain", oddPods(16, crowds("os", 64, 16)), "room for 1 of"},
+	{"the same 64 terms, and too few nodes", oddPods(costlyNodes+10, crowds(corev1.LabelHostname, 64, 1)), "room for 500 of"},
+	{"an anti-affinity term each, and one domain", oddPods(128, crowds("os", 1, 128)), "room for 1 of"},
+	{"64 spread constraints each, and one domain", oddPods(16, func(i int, pod *corev1.PodSpec) {
+		crowds("os", 1, 1)(i, pod)
+		pod.TopologySpreadConstraints = times(63, func(j int) corev1.TopologySpreadConstraint {
+			other := metav1.LabelSelectorRequirement{Key: fmt.Sprint("k", i, "-", j), Operator: metav1.LabelSelectorOpDoesNotExist}
+			return corev1.TopologySpreadConstraint{
+				MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule,
+				LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{other}},
+			}
+		})
+	}), "room for 1 of"},
+	{"the same 1024 host ports, and too few nodes", oddPods(costlyNodes+10, func(_ int, pod *corev1.PodSpec) { listens(1024)(0, pod) }), "room for 500 of"},
 	{"an anti-affinity term each", oddPods(128, shuns(1)), ""},
 	{"an anti-affinity term each, in a large gang", oddPods(1024, shuns(1)), "needs 1048576 pairs of an anti-affinity term"},
 	{"a gang with 2000 terms", oddPods(1000, shuns(2)), "needs 2000 different affinity terms"},
@@ -195,7 +220,11 @@ var costlyTenants = []costly{
 
 func nodesForCostly() *sim.Sim {
 	s := sim.New(sim.Settings())
-	s.Apply(times(costlyNodes, func(i int) metav1.Object { return sim.Node(fmt.Sprint("node-", i), "gpu=8") })...)
+	s.Apply(times(costlyNodes, func(i int) metav1.Object {
+		node := sim.Node(fmt.Sprint("node-", i), "gpu=8")
+		node.Labels["os"] = "linux"
+		return node
+	})...)
 	return s
 }
 

@@ -47,16 +47,27 @@ func (a *attempt) ruledOut(s survey) bool {
 			return true
 		}
 	}
+	// A batch can be under many limits, and each look at a node checks all its rules.
+	spaces := make([][]int32, len(a.batches))
+	spaceOf := func(b *batch) []int32 {
+		if spaces[b.index] == nil {
+			for _, n := range a.nodesFor(b) {
+				spaces[b.index] = append(spaces[b.index], int32(a.space(b, n, len(b.members))))
+			}
+		}
+		return spaces[b.index]
+	}
 	return slices.ContainsFunc(a.limits, func(limit groupLimit) bool {
 		need := a.neededFrom(limit.batches, most)
-		return need > 0 && need > a.mostUnder(limit)
+		return need > 0 && need > a.mostUnder(limit, spaceOf)
 	})
 }
 
 // neededFrom is the fewest members that some batches must supply if the others supply the most that they can.
 func (a *attempt) neededFrom(group []*batch, most func(*batch) int) int {
+	inGroup := among(group)
 	others := func(b *batch) int {
-		if slices.Contains(group, b) {
+		if inGroup(b) {
 			return 0
 		}
 		return most(b)
@@ -69,14 +80,16 @@ func (a *attempt) neededFrom(group []*batch, most func(*batch) int) int {
 	return max(parts, total.count-sum(total.batches, others)+sum(where(group, func(b *batch) bool { return b.Required }), func(b *batch) int { return len(b.members) }))
 }
 
-func (a *attempt) mostUnder(limit groupLimit) int {
+// mostUnder takes the space of a batch on each of its nodes.
+func (a *attempt) mostUnder(limit groupLimit, spaceOf func(*batch) []int32) int {
 	space, outside := make([]int, len(limit.partition.domains)), 0
 	for _, b := range limit.batches {
-		for _, n := range a.nodesFor(b) {
+		spaces := spaceOf(b)
+		for i, n := range a.nodesFor(b) {
 			if domain := limit.partition.of[n.slot]; domain == none {
-				outside += a.space(b, n, len(b.members))
+				outside += int(spaces[i])
 			} else {
-				space[domain] += a.space(b, n, len(b.members))
+				space[domain] += int(spaces[i])
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // peerTerms are a shape's PeerRules, parsed. Each list is parallel to the one there.
@@ -32,18 +33,19 @@ func (a *attempt) parsePeers(rules events.PeerRules) (parsed peerTerms) {
 
 // term returns the same pointer for terms that mean the same.
 func (a *attempt) term(given corev1.PodAffinityTerm) *term {
-	parsed := a.fleet.Census.parseTerm(given, a.Namespace)
-	if i := slices.IndexFunc(a.terms, func(t *term) bool { return t.id == parsed.id }); i >= 0 {
+	id := termID(given, a.Namespace)
+	if i := slices.IndexFunc(a.terms, func(t *term) bool { return t.id == id }); i >= 0 {
 		return a.terms[i]
 	}
+	parsed := a.fleet.Census.parseTerm(given, a.Namespace)
 	a.terms = append(a.terms, parsed)
 	return parsed
 }
 
 func (a *attempt) addPeerRules() {
 	a.addPorts()
-	for _, t := range a.terms {
-		a.addAntiAffinity(t)
+	for _, e := range a.enmities() {
+		a.addAntiAffinity(e)
 	}
 	a.addWards()
 	if len(a.terms) > 0 {
@@ -70,9 +72,16 @@ func where(batches []*batch, keep func(*batch) bool) []*batch {
 	return slices.DeleteFunc(slices.Clone(batches), func(b *batch) bool { return !keep(b) })
 }
 
-func subset(some, all []*batch) bool {
-	return !slices.ContainsFunc(some, func(b *batch) bool { return !slices.Contains(all, b) })
+// among returns the test for some batches.
+func among(batches []*batch) func(*batch) bool {
+	var set cluster.Set[*batch]
+	for _, b := range batches {
+		set.Add(b)
+	}
+	return set.Has
 }
+
+func subset(some, all []*batch) bool { return len(where(some, among(all))) == len(some) }
 
 // leavers says whether a rule counts the pods that are being deleted.
 type leavers bool
@@ -82,19 +91,24 @@ const withLeavers, withoutLeavers leavers = true, false
 // count feeds add with the pods that match all the terms: the occupants now, and
 // the gang's members as they are placed. It returns the batches of those members.
 func (a *attempt) count(add func(*node, int), counted leavers, terms ...*term) []*batch {
-	matchesAll := func(namespace string, labels map[string]string) bool {
-		return !slices.ContainsFunc(terms, func(t *term) bool { return !t.matches(namespace, labels) })
-	}
-	for o := range a.fleet.Census.matching(terms[0]) {
-		if n := a.fleet.nodes[o.Node]; n != nil && (counted == withLeavers || !o.Leaving) && (len(terms) == 1 || matchesAll(o.Namespace, o.Labels)) {
-			add(n, 1)
-		}
-	}
-	matching := where(a.batches, func(b *batch) bool { return matchesAll(a.Namespace, b.Labels) })
+	a.countOccupants(add, counted, terms...)
+	matching := where(a.batches, func(b *batch) bool { return matchesAll(terms, a.Namespace, b.Labels) })
 	for _, b := range matching {
 		b.effects = append(b.effects, add)
 	}
 	return matching
+}
+
+func (a *attempt) countOccupants(add func(*node, int), counted leavers, terms ...*term) {
+	for o := range a.fleet.Census.matching(terms[0]) {
+		if n := a.fleet.nodes[o.Node]; n != nil && (counted == withLeavers || !o.Leaving) && matchesAll(terms[1:], o.Namespace, o.Labels) {
+			add(n, 1)
+		}
+	}
+}
+
+func matchesAll(terms []*term, namespace string, labels map[string]string) bool {
+	return !slices.ContainsFunc(terms, func(t *term) bool { return !t.matches(namespace, labels) })
 }
 
 func (a *attempt) addPorts() {
@@ -121,45 +135,6 @@ func (a *attempt) addPorts() {
 			b.effects = append(b.effects, taken.add)
 		}
 		a.limits = append(a.limits, groupLimit{users, taken.partition, onePerDomain})
-	}
-}
-
-// addAntiAffinity keeps a term's owners away from the pods that it matches, and the members that it matches away from them.
-func (a *attempt) addAntiAffinity(t *term) {
-	owners := where(a.batches, func(b *batch) bool { return slices.Contains(b.peers.antiAffinity, t) })
-	if len(owners) == 0 {
-		return
-	}
-	domains := a.fleet.partitionBy(t.key)
-	matched, owning := a.newTally(domains), a.newTally(domains)
-	matching := a.count(matched.add, withLeavers, t)
-	for _, b := range owners {
-		b.firm = append(b.firm, repulsion(matched, slices.Contains(matching, b), events.Obstacle{Constraint: events.AntiAffinity, Name: t.key}))
-		b.effects = append(b.effects, owning.add)
-	}
-	for _, b := range matching {
-		if !slices.Contains(owners, b) || !subset(owners, matching) {
-			b.firm = append(b.firm, repulsion(owning, false, events.Obstacle{Constraint: events.Repelled, Name: t.key}))
-		}
-	}
-	a.limits = append(a.limits, groupLimit{where(owners, func(b *batch) bool { return slices.Contains(matching, b) }), domains, onePerDomain})
-}
-
-// addWards keeps members away from the occupants whose anti-affinity matches them.
-func (a *attempt) addWards() {
-	tallies := map[*ward]*tally{}
-	for _, b := range a.batches {
-		for _, w := range b.wards {
-			if tallies[w] == nil {
-				tallies[w] = a.newTally(a.fleet.partitionBy(w.key))
-				for o := range w.owners {
-					if n := a.fleet.nodes[o.Node]; n != nil {
-						tallies[w].add(n, 1)
-					}
-				}
-			}
-			b.firm = append(b.firm, repulsion(tallies[w], false, events.Obstacle{Constraint: events.Repelled, Name: w.key}))
-		}
 	}
 }
 
