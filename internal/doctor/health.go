@@ -3,6 +3,8 @@ package doctor
 import (
 	"context"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/shared/election"
@@ -19,7 +21,8 @@ type Installation struct {
 
 // checkHealth says nothing of a cluster in which Muster has never run.
 func (e *exam) checkHealth(ctx context.Context) error {
-	if leases, err := election.FindLeases(ctx, e.kube, events.Watcher); err != nil || len(leases) == 0 {
+	leases, err := election.FindLeases(ctx, e.kube, events.Watcher)
+	if err != nil || len(leases) == 0 {
 		return err
 	}
 	status, err := interlock.Inspect(ctx, e.kube, e.namespace)
@@ -38,11 +41,13 @@ func (e *exam) checkHealth(ctx context.Context) error {
 	switch {
 	case err != nil:
 		e.add(Warning, "The log", "It could not be read, so the faults that the services report in it are not known: %v", err)
+	case moment.Stopped && ptr.Deref(leases[0].Spec.HolderIdentity, "") != "":
+		e.add(Problem, "Muster", "No process runs on its log, and the last one did not release its Lease, so it has crashed.")
 	case moment.Stopped:
 		e.add(Warning, "Muster", `It has been stopped. If that is for good, run "muster cleanup".`)
 		return nil
 	default:
-		faults = append(faults, moment.AllFaults()...)
+		faults = moment.AllFaults(faults...)
 	}
 	level := Problem
 	if status.Volcano != "" {

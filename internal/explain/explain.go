@@ -120,8 +120,8 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 }
 
 // Notice says why nothing is being decided, and what is wrong with Muster, or is empty.
-// Further faults may be known from outside the log.
-func Notice(moment *history.Moment, further ...events.Fault) string {
+// The vacancies are what the leases add to the log.
+func Notice(moment *history.Moment, vacancies ...events.Fault) string {
 	if moment.Stopped {
 		return "Muster is not running on this log. This is where the log ends, and the cluster may have changed since."
 	}
@@ -129,7 +129,7 @@ func Notice(moment *history.Moment, further ...events.Fault) string {
 	if !moment.Synced {
 		notice = cmp.Or(notice, "The watcher has yet to bring the log up to date with the cluster, and nothing is decided until it has.")
 	}
-	faults := append(moment.AllFaults(), further...)
+	faults := moment.AllFaults(vacancies...)
 	for _, fault := range faults[:min(len(faults), maxFaults)] {
 		notice += "\n" + fault.String()
 	}

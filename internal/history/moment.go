@@ -65,10 +65,15 @@ func (m *Moment) Settings(service events.Service) events.Settings {
 	return events.DefaultSettings()
 }
 
-// AllFaults lists what the leaders have reported, by service.
-func (m *Moment) AllFaults() (faults []events.Fault) {
+// AllFaults lists what the leaders have reported, by service, and then the vacancies that those do not explain.
+func (m *Moment) AllFaults(vacancies ...events.Fault) (faults []events.Fault) {
 	for _, service := range slices.Sorted(maps.Keys(m.Faults)) {
 		faults = append(faults, m.Faults[service]...)
+	}
+	for _, vacancy := range vacancies {
+		if !slices.ContainsFunc(faults, func(f events.Fault) bool { return f.Cause == events.LeaseFails && f.Subject == vacancy.Subject }) {
+			faults = append(faults, vacancy)
+		}
 	}
 	return faults
 }

@@ -91,7 +91,7 @@ type Service struct {
 func Of(moment *history.Moment, namespace string, services []events.Service, vacancies []events.Fault) *Status {
 	s := &Status{
 		Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment, vacancies...), Stopped: moment.Stopped,
-		Faults:    append(moment.AllFaults(), vacancies...),
+		Faults:    moment.AllFaults(vacancies...),
 		Namespace: namespace, Gangs: []Gang{}, Queues: []Queue{},
 	}
 	s.countNodes(moment.State)

@@ -45,10 +45,13 @@ type lock struct {
 }
 
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	l.check.Await(errNoAnswer)
 	record, raw, err := l.Interface.Get(ctx)
 	if err != nil {
 		if !apierrors.IsNotFound(err) {
 			l.check.Set(err)
+		} else if !l.refused {
+			l.check.Set(nil)
 		}
 		return nil, nil, err
 	}
@@ -112,6 +115,7 @@ func (l *lock) claim(ctx context.Context, record resourcelock.LeaderElectionReco
 		return ctx.Err()
 	}
 	record.LeaseDurationSeconds = int(LeaseDuration / time.Second)
+	l.check.Await(errNoAnswer)
 	err := write(ctx, record)
 	l.check.Set(err)
 	if l.refused = err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err); err != nil {

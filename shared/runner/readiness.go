@@ -16,6 +16,7 @@ import (
 var (
 	errStarting   = errors.New("the process is starting")
 	errBehind     = errors.New("the process has yet to catch up with the log")
+	errEmptyLog   = errors.New(`the log is empty until a watcher leads; a second "muster run" stands by like this`)
 	errNotSynced  = errors.New("the watcher has yet to bring the log up to date with the cluster")
 	errNotLeading = errors.New("the process has its lease, and the log has yet to take its first write")
 	errNoLeader   = errors.New("a service of this process has had no leader yet")

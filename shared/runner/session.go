@@ -83,6 +83,9 @@ func (r *Runner) serve(ctx context.Context, log *eventlog.Log, campaigns campaig
 		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(r.Monitor),
 		campaigns: campaigns, head: head, elected: make(chan *seat),
 	}
+	if head == 0 {
+		r.readiness.await(errEmptyLog)
+	}
 	return s.run(ctx, checkpoint.AsOf+1)
 }
 
