@@ -36,8 +36,9 @@ demo: build
 	@go run ./tests/cmd/demo
 
 # -count=1 because Go's test cache does not know that the tests run the binaries in bin/.
+# On two cores tests/e2e alone takes nearly the default timeout.
 test: build
-	go test -count=1 $(TEST_FLAGS) $(PACKAGES)
+	go test -count=1 -timeout 25m $(TEST_FLAGS) $(PACKAGES)
 
 # Real faults, in Docker. For example: make chaos CHAOS_FLAGS='--faults 20 --jobs 100'
 chaos: build
