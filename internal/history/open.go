@@ -108,7 +108,7 @@ func (l *Log) openDir(ctx context.Context, dir string) error {
 		return err
 	}
 	// The server that has just cut the damage off is the only one that knows of it, and the next Muster has to.
-	err = l.stream.CheckWhole(ctx)
+	err = l.stream.CheckWhole(ctx, eventlog.Bookmark{})
 	if damage, found := errors.AsType[*eventlog.DamageError](err); found {
 		slog.Warn("The log is damaged, and Muster will set it aside when it starts", "error", damage)
 		return l.stream.ReportDamage(ctx, &events.Damage{Service: events.Watcher, Message: damage.Error()})

@@ -41,17 +41,31 @@ func decode(record events.Record) (events.Message, error) {
 	return message, err
 }
 
-// CheckWhole returns a *DamageError if NATS has cut damaged messages off the log. What is left can be read, but
-// may end days ago, and its decisions would be taken for the last word. Several replicas mend each other.
-func (l *Log) CheckWhole(ctx context.Context) error {
+// Bookmark is the last message that a process has read. The zero value is in no log.
+type Bookmark struct {
+	Stream   string
+	Sequence uint64
+	Time     time.Time
+}
+
+// CheckWhole returns a *DamageError if the log has lost its end, by NATS' own word or because it lacks a message that was read.
+// What is left can be read, but may end days ago, and its decisions would be taken for the last word.
+func (l *Log) CheckWhole(ctx context.Context, read Bookmark) error {
 	info, err := l.info(ctx, jetstream.WithDeletedDetails(true))
 	if err != nil {
 		return err
 	}
-	if lost := info.State.Lost; lost != nil && info.Config.Replicas <= 1 {
+	if lost := info.State.Lost; lost != nil && info.Config.Replicas <= 1 { // several replicas mostly mend each other
 		return &DamageError{anywhere, fmt.Errorf("%w: NATS dropped %d bytes of it as damaged", ErrLost, lost.Bytes)}
 	}
-	return nil
+	if read.Stream != l.name || read.Sequence < info.State.FirstSeq {
+		return nil
+	}
+	at, err := l.TimeOf(ctx, read.Sequence)
+	if errors.Is(err, jetstream.ErrMsgNotFound) || (err == nil && !at.Equal(read.Time)) {
+		return &DamageError{read.Sequence, fmt.Errorf("%w: it has gone back to before sequence %d", ErrLost, read.Sequence)}
+	}
+	return leaderless(err)
 }
 
 // info asks for more than state does.
@@ -83,7 +97,10 @@ func (l *Log) ReportDamage(ctx context.Context, report *events.Damage) error {
 // SetAside takes the log out of use, so that a new one can begin, and keeps it in place of the last that was set aside,
 // if it has decided on any gang.
 // It refuses a log that a later Muster has written to.
-func (l *Log) SetAside(ctx context.Context, why string) error {
+func (l *Log) SetAside(ctx context.Context, why error) error {
+	if errors.Is(why, ErrLeaderless) { // no version can read it
+		return l.delete(ctx)
+	}
 	info, err := l.info(ctx, jetstream.WithSubjectFilter(events.AllSubjects))
 	if err != nil {
 		return err
@@ -96,7 +113,7 @@ func (l *Log) SetAside(ctx context.Context, why string) error {
 	// If each new log fails on the same object, the first is the one with the history.
 	if info.State.Subjects[new(events.Phase).Subject()] == 0 {
 		if _, err := l.js.StreamNameBySubject(ctx, asideSubject); err == nil {
-			return l.js.DeleteStream(ctx, l.name)
+			return l.delete(ctx)
 		}
 	}
 	if err := l.DropSetAside(ctx); err != nil {
@@ -105,16 +122,23 @@ func (l *Log) SetAside(ctx context.Context, why string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	config := l.stream.CachedInfo().Config
-	config.Subjects, config.MaxAge, config.Description = []string{asideSubject}, asideAge, why[:min(len(why), 1<<10)]
+	config.Subjects, config.MaxAge, config.Description = []string{asideSubject}, asideAge, fmt.Sprintf("%.500s", why)
+	config.Replicas = 1 // one that cannot catch up would keep its server from being ready
 	_, err = l.js.UpdateStream(ctx, config)
 	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && refusal.ErrorCode == updateFailed {
 		slog.Error("The log is too damaged to be kept, and is deleted", "stream", l.name, "error", err)
-		err = l.js.DeleteStream(ctx, l.name)
+		err = l.delete(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("setting the log %s aside: %w", l.name, err)
 	}
 	return nil
+}
+
+func (l *Log) delete(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return l.js.DeleteStream(ctx, l.name)
 }
 
 // DropSetAside deletes the log that was set aside, if there is one.

@@ -23,7 +23,7 @@ func TestFlippedBitsAreFoundAndTheLogCanBeSetAside(t *testing.T) {
 		written = append(written, fmt.Sprint("node-", i))
 		must(t, writer.Append(t.Context(), 0, node(written[i])))
 	}
-	must(t, log.CheckWhole(t.Context()))
+	must(t, log.CheckWhole(t.Context(), eventlog.Bookmark{}))
 	log.Stop()
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -33,7 +33,7 @@ func TestFlippedBitsAreFoundAndTheLogCanBeSetAside(t *testing.T) {
 			flipBits(t, dir, rand.New(rand.NewPCG(seed, 0)))
 
 			log := natstest.Serve(t, dir)
-			if err := log.CheckWhole(t.Context()); !isDamage(err) {
+			if err := log.CheckWhole(t.Context(), eventlog.Bookmark{}); !isDamage(err) {
 				t.Errorf("the check of a damaged log gave %v", err)
 			}
 			first, last, err := log.Span(t.Context())
@@ -41,7 +41,7 @@ func TestFlippedBitsAreFoundAndTheLogCanBeSetAside(t *testing.T) {
 			if read, err := nodesIn(log.Between(t.Context(), first, last)); err != nil || !slices.Equal(read, written[:len(read)]) {
 				t.Errorf("what is left was read as %q, %v", read, err)
 			}
-			must(t, log.SetAside(t.Context(), "a test"))
+			must(t, log.SetAside(t.Context(), errors.New("a test")))
 			if _, _, err := log.Span(t.Context()); !errors.Is(err, eventlog.ErrLost) {
 				t.Errorf("those who follow the old log are told %v", err)
 			}
@@ -89,5 +89,33 @@ func TestMissingMessageIsDamage(t *testing.T) {
 		if damage, is := errors.AsType[*eventlog.DamageError](err); !is || damage.Sequence != missing {
 			t.Errorf("with sequence %d missing, reading gave %v", missing, err)
 		}
+	}
+}
+
+// A power cut, or damage to most replicas, can take the end off a log and leave no trace.
+func TestLogThatHasGoneBackIsDamaged(t *testing.T) {
+	dir, earlier := t.TempDir(), t.TempDir()
+	write := func(dir string) (natstest.Log, eventlog.Bookmark) {
+		log := natstest.Serve(t, dir)
+		must(t, log.Writer(events.Watcher).Append(t.Context(), 0, node("a")))
+		_, last, err := log.Span(t.Context())
+		must(t, err)
+		at, err := log.TimeOf(t.Context(), last)
+		must(t, err)
+		return log, eventlog.Bookmark{Stream: log.Name(), Sequence: last, Time: at}
+	}
+	log, _ := write(dir)
+	log.Stop()
+	must(t, os.CopyFS(earlier, os.DirFS(dir)))
+	log, read := write(dir)
+	must(t, log.CheckWhole(t.Context(), read))
+
+	short := natstest.Serve(t, earlier)
+	if err := short.CheckWhole(t.Context(), read); !isDamage(err) {
+		t.Errorf("a log without the message gave %v", err)
+	}
+	short.Stop()
+	if regrown, _ := write(earlier); !isDamage(regrown.CheckWhole(t.Context(), read)) {
+		t.Error("a log with another message in its place passed")
 	}
 }

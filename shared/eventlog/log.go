@@ -22,6 +22,9 @@ var ErrNoLog = errors.New("NATS has no log yet; the watcher creates it")
 // ErrLost means that messages which a reader needs are gone. It has to open the log anew.
 var ErrLost = errors.New("the log was lost or cut")
 
+// ErrLeaderless means that the servers which keep the log have not agreed on a leader for it.
+var ErrLeaderless = errors.New("NATS has no leader for the log")
+
 // ErrFull means that the log has reached the size that NATS allows it.
 var ErrFull = errors.New("the log is full; if that lasts, give NATS more room or lower the watcher's --checkpoint-kib")
 
@@ -145,7 +148,15 @@ func (l *Log) last(ctx context.Context, subject string) (events.Message, error) 
 		return events.Message{}, nil
 	}
 	if err != nil {
-		return events.Message{}, fmt.Errorf("reading the last message of %s: %w", subject, err)
+		return events.Message{}, fmt.Errorf("reading the last message of %s: %w", subject, leaderless(err))
 	}
 	return decode(events.Record{Subject: stored.Subject, Sequence: stored.Sequence, Time: stored.Time, Payload: stored.Data})
+}
+
+// leaderless names that answer to a request for a message, and leaves any other as it is.
+func leaderless(err error) error {
+	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && refusal.ErrorCode == noLeader {
+		return ErrLeaderless
+	}
+	return err
 }

@@ -24,6 +24,7 @@ const (
 	wrongStream  jetstream.ErrorCode = 10060 // that of a later generation of the log
 	accountFull  jetstream.ErrorCode = 10002
 	serverFull   jetstream.ErrorCode = 10023
+	noLeader     jetstream.ErrorCode = 10008
 	updateFailed jetstream.ErrorCode = 10069
 )
 

@@ -63,7 +63,7 @@ func (s *Server) launch() error {
 	if err != nil {
 		return err
 	}
-	if err := dropIndexes(s.options.DataDir); err != nil {
+	if err := verify(s.options.DataDir, len(s.options.Peers) > 0); err != nil {
 		return fmt.Errorf("starting NATS: %w", err)
 	}
 	inner, err := server.NewServer(settings)

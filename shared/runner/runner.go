@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/eventlog"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/telemetry"
@@ -48,8 +49,12 @@ type Runner struct {
 	Monitor *telemetry.Monitor
 
 	readiness readiness
+	// bookmark is written by the session's loop, and read between sessions.
+	bookmark eventlog.Bookmark
 	// damage is what the last session found, if it found the log unreadable.
 	damage *damage
+	// leaderless is since when every session has found the log without a leader.
+	leaderless time.Time
 }
 
 // Run returns when the context ends and the leases are released.
@@ -72,6 +77,9 @@ func (r *Runner) Run(ctx context.Context) {
 			proof += time.Since(began)
 		}
 		lastEnd = fmt.Sprint(err)
+		if !errors.Is(err, eventlog.ErrLeaderless) {
+			r.leaderless = time.Time{}
+		}
 		r.readiness.await(err)
 		sessions.Set(err)
 		return err

@@ -67,7 +67,7 @@ type campaigns map[events.Service]*election.Campaign
 func (c campaigns) resign() { election.Resign(slices.Collect(maps.Values(c))...) }
 
 func (r *Runner) serve(ctx context.Context, log *eventlog.Log, campaigns campaigns) error {
-	if err := log.CheckWhole(ctx); err != nil {
+	if err := log.CheckWhole(ctx, r.bookmark); err != nil {
 		return err
 	}
 	checkpoint, err := log.LastCheckpoint(ctx)
@@ -166,6 +166,9 @@ func (s *session) fold(ctx context.Context, message events.Message) error {
 		return err
 	}
 	s.lastFold = time.Now()
+	if !message.Time.IsZero() { // a checkpoint's snapshot has none
+		s.bookmark = eventlog.Bookmark{Stream: s.log.Name(), Sequence: message.Sequence, Time: message.Time}
+	}
 	s.actions.SetBacklog(s.state.Binding)
 	for _, seat := range s.seats {
 		if err := seat.step(ctx, message, changes); err != nil {
