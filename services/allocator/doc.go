@@ -26,5 +26,5 @@
 //
 // # The shell
 //
-// shell.go carries the decisions out, with bind.go, evict.go, rollback.go, conditions.go and standins.go.
+// Package shell carries the decisions out.
 package allocator

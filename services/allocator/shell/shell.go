@@ -1,4 +1,5 @@
-package allocator
+// Package shell carries out the allocator's decisions: it binds, evicts and rolls back pods, and tells those that wait why they do.
+package shell
 
 import (
 	"context"
@@ -14,18 +15,12 @@ import (
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
-// Service returns the allocator.
-func Service() runner.Service {
-	return runner.Service{
-		Name:    events.Allocator,
-		NewCore: NewCore,
-		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{
-				Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
-				standIns: standIns{}, refused: &refusals{}, repeats: &repeats{}, evicting: map[types.NamespacedName][]events.Object{},
-			}, nil
-		},
-	}
+// New returns the shell for one term of leadership.
+func New(ctx context.Context, term runner.Term) (runner.Shell, error) {
+	return shell{
+		Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
+		standIns: standIns{}, refused: &refusals{}, repeats: &repeats{}, evicting: map[types.NamespacedName][]events.Object{},
+	}, nil
 }
 
 type shell struct {

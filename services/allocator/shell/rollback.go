@@ -1,4 +1,4 @@
-package allocator
+package shell
 
 import (
 	"context"
