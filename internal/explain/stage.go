@@ -102,13 +102,13 @@ func HasRoom(gang *cluster.Gang) bool {
 
 // whyGated returns what keeps a launcher from starting. If the operator has not made it yet, the gate has no word on it.
 func whyGated(gang *cluster.Gang) *events.Reason {
-	switch job := gang.MPIJob; {
-	case job == nil || job.MPIJob == nil || !job.Gated || (job.Launcher != nil && !job.Launcher.Suspended):
+	switch job := gang.Job; {
+	case job == nil || job.MPI == nil || !job.MPI.Gated || (job.LauncherJob != nil && !job.LauncherJob.Suspended):
 		return nil
 	case job.Release != nil:
 		return job.Release.Why
-	case job.ReadyWorkers < job.Workers:
-		return &events.Reason{Cause: events.WorkersNotReady, Need: job.Workers}
+	case job.ReadyWorkers < job.MPI.Workers:
+		return &events.Reason{Cause: events.WorkersNotReady, Need: job.MPI.Workers}
 	}
 	return nil
 }

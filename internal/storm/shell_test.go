@@ -51,7 +51,7 @@ func (s *service) sync(changes *cluster.Changes) {
 			s.syncDeletions(gang)
 		}
 	case events.Gate:
-		for job := range changes.MPIJobs {
+		for job := range changes.Gates {
 			s.syncRelease(job)
 		}
 	default:
@@ -162,9 +162,9 @@ func (w *world) terminate(pod *corev1.Pod) {
 }
 
 // syncRelease leaves out the real shell's last look at the workers, so that the core alone has to keep the promise.
-func (s *service) syncRelease(job *cluster.MPIJob) {
+func (s *service) syncRelease(job *cluster.Job) {
 	delete(s.wanted, string(job.UID))
-	if release := job.Release; job.MPIJob != nil && release != nil && release.Why == nil {
+	if release := job.Release; job.MPI != nil && release != nil && release.Why == nil {
 		s.want(string(job.UID), func() {
 			if live := get[*batchv1.Job](s.api, release.Launcher.Name); live != nil && *live.Spec.Suspend {
 				s.checkMayBeReleased(get[*mpi.MPIJob](s.api, live.OwnerReferences[0].Name))

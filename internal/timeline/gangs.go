@@ -97,7 +97,7 @@ func (n *Narrator) tellGangs(changes *cluster.Changes) {
 			n.follow(gang)
 		}
 	}
-	for job := range changes.MPIJobs {
+	for job := range changes.Gates {
 		if job.Gang != nil {
 			n.follow(job.Gang)
 		}
@@ -222,12 +222,12 @@ func (s *story) followPods(gang *cluster.Gang) {
 }
 
 func (s *story) followLauncher(gang *cluster.Gang) {
-	job := gang.MPIJob
-	if job == nil || job.MPIJob == nil {
+	job := gang.Job
+	if job == nil || job.MPI == nil {
 		return
 	}
-	if rises(&s.ready, job.Workers > 0 && job.ReadyWorkers >= job.Workers) {
-		s.tell(WorkersReady, fmt.Sprint("all ", job.Workers), s.nodes)
+	if rises(&s.ready, job.MPI.Workers > 0 && job.ReadyWorkers >= job.MPI.Workers) {
+		s.tell(WorkersReady, fmt.Sprint("all ", job.MPI.Workers), s.nodes)
 	}
 	if word := job.Release; word != nil && word != s.release && (s.release == nil || !word.Why.Equal(s.release.Why)) {
 		if word.Why == nil {

@@ -33,8 +33,8 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 		gang := cmp.Or(c.Gangs[event.Group.Key()], &cluster.Gang{})
 		return []events.Event{cmp.Or(gang.Placement, &events.Placement{Group: event.Group})}
 	case *events.Release:
-		if launcher, exists := c.Fact(event.Launcher.UID).(*events.Launcher); exists && c.MPIJobs[launcher.MPIJob].Release != nil {
-			return []events.Event{c.MPIJobs[launcher.MPIJob].Release}
+		if launcher, exists := c.Fact(event.Launcher.UID).(*events.Launcher); exists && c.Jobs[launcher.MPIJob].Release != nil {
+			return []events.Event{c.Jobs[launcher.MPIJob].Release}
 		}
 	}
 	return nil

@@ -105,7 +105,7 @@ func (t *turn) addPromised() *events.Reason {
 func (t *turn) holdForRepair() {
 	gang := t.gang
 	if len(t.lost) == 0 || !gang.Admitted() || gang.Tally[cluster.Bound] == 0 || t.plan.BackingOff() || t.overdue || t.evicted != nil ||
-		(gang.MPIJob != nil && gang.MPIJob.MPIJob != nil && !gang.MPIJob.Active) {
+		(gang.MPI() != nil && !gang.MPI().Active) {
 		return
 	}
 	patience := replacementPatience

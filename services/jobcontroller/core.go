@@ -101,11 +101,6 @@ func touchedJobs(state *cluster.State, changes *cluster.Changes) (jobs cluster.S
 			jobs.Add(gang.Job)
 		}
 	}
-	for entry := range changes.MPIJobs {
-		if job := state.Jobs[entry.UID]; job != nil {
-			jobs.Add(job)
-		}
-	}
 	for _, edit := range changes.Edits {
 		if command, is := edit.Either().(*events.Command); is {
 			for _, job := range state.Jobs {

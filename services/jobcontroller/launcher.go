@@ -82,7 +82,7 @@ func (s *site) resumeLauncher(ctx context.Context) error {
 
 // syncHosts keeps the script that lists an MPIJob's running workers.
 func (s *shell) syncHosts(job *cluster.Job, pods *roster, p *progress) {
-	if launcher, _ := s.State.LauncherOf(job); launcher == nil || launcher.Finished {
+	if job.LauncherJob == nil || job.LauncherJob.Finished {
 		return
 	}
 	var running []string

@@ -13,11 +13,11 @@ import (
 
 // endIfDecided ends a job whose launcher has finished, or whose deciding pods have succeeded.
 func (t *turn) endIfDecided() {
-	if launcher, pods := t.state.LauncherOf(t.job); launcher != nil && launcher.Finished && launcher.UID != t.run.DoomedLauncher {
+	if launcher := t.job.LauncherJob; launcher != nil && launcher.Finished && launcher.UID != t.run.DoomedLauncher {
 		if launcher.Failure == nil {
 			t.stop(batch.Completed, events.Trigger{Event: events.LauncherFinished})
 		} else {
-			t.stop(batch.Failed, launcherFailure(launcher.Failure, slices.Collect(maps.Values(pods))))
+			t.stop(batch.Failed, launcherFailure(launcher.Failure, slices.Collect(maps.Values(t.state.LauncherPods(t.job)))))
 		}
 	} else if (t.job.MinSuccess > 0 && t.pods.succeeded >= t.job.MinSuccess) || slices.ContainsFunc(t.pods.crews, (*crew).hasQuorum) {
 		t.stop(batch.Completed, events.Trigger{Event: events.PodsFinished})
@@ -94,8 +94,7 @@ func (t *turn) isUp() bool {
 	case events.KindVolcano:
 		return t.pods.running+t.pods.finished() >= t.job.Minimum
 	case events.KindMPI:
-		_, launchers := t.state.LauncherOf(t.job)
-		return t.pods.running == t.pods.slots && countRunning(maps.Values(launchers)) > 0
+		return t.pods.running == t.pods.slots && countRunning(maps.Values(t.state.LauncherPods(t.job))) > 0
 	default:
 		return slices.ContainsFunc(t.pods.crews, func(c *crew) bool { return c.Decides != "" && c.running > 0 })
 	}

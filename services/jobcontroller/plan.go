@@ -27,11 +27,11 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
 		p.group = job.Gang.Key.Name
 	}
 	if isRecorded(job) {
-		launcher, _ := state.LauncherOf(job)
+		launcher := job.LauncherJob
 		p.stages = [][]chore{
 			slices.Concat(stopLauncher(job, launcher), deletions(job, pods)),
 			companions(job, launcher, p.job.Minimum),
-			slices.Concat(creations(job, pods), startLauncher(state, job, launcher)),
+			slices.Concat(creations(job, pods), startLauncher(job, launcher)),
 		}
 	}
 	return p
@@ -40,8 +40,7 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
 // countOutsiders counts the pods that an operator with no gang scheduling has left running. The
 // PodGroup must not wait for them, or the replacement of one would never start.
 func countOutsiders(state *cluster.State, job *cluster.Job) (outside int) {
-	_, launchers := state.LauncherOf(job)
-	for _, pods := range []map[types.UID]*events.Pod{job.Pods, launchers} {
+	for _, pods := range []map[types.UID]*events.Pod{job.Pods, state.LauncherPods(job)} {
 		for _, pod := range pods {
 			if job.Kind != events.KindVolcano && pod.Node != "" && pod.Group != job.Name && !pod.Deleting {
 				outside++
@@ -139,12 +138,12 @@ func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 	return []chore{{name: "suspend launcher", do: func(s *site, ctx context.Context) error { return s.suspendLauncher(ctx, launcher.Object) }}}
 }
 
-func startLauncher(state *cluster.State, job *cluster.Job, launcher *events.Launcher) []chore {
+func startLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 	switch {
 	case job.Launcher == nil || job.Run.Finished():
 	case launcher == nil:
 		return []chore{{name: "create launcher", do: (*site).createLauncher}}
-	case job.Run.Active() && launcher.Suspended && !launcher.Finished && (launcher.SyncedGeneration != job.Generation || !state.MPIJobs[job.UID].Gated):
+	case job.Run.Active() && launcher.Suspended && !launcher.Finished && (launcher.SyncedGeneration != job.Generation || !job.MPI.Gated):
 		return []chore{{name: fmt.Sprint("resume launcher ", job.Generation), do: (*site).resumeLauncher}}
 	}
 	return nil

@@ -45,7 +45,7 @@ type replicaStatuses = map[mpi.MPIReplicaType]*mpi.ReplicaStatus
 func mpiReplicas(state *cluster.State, job *cluster.Job, pods *roster) replicaStatuses {
 	workers := &mpi.ReplicaStatus{Active: int32(pods.running), Succeeded: int32(pods.succeeded), Failed: int32(pods.failed)}
 	replicas := replicaStatuses{mpi.MPIReplicaTypeWorker: workers}
-	launcher, launchers := state.LauncherOf(job)
+	launcher := job.LauncherJob
 	if launcher == nil {
 		return replicas
 	}
@@ -55,7 +55,7 @@ func mpiReplicas(state *cluster.State, job *cluster.Job, pods *roster) replicaSt
 		*workers = mpi.ReplicaStatus{}
 	}
 	if job.Run.Active() {
-		status.Active = int32(countRunning(maps.Values(launchers)))
+		status.Active = int32(countRunning(maps.Values(state.LauncherPods(job))))
 	} else if job.Run.Phase() == batch.Completed {
 		status.Succeeded = 1
 	}

@@ -99,7 +99,7 @@ func (t *turn) reached(at time.Time) bool {
 
 // followSuspension resumes a job only once it has wholly stopped, so that no pod outlives an edit of its template.
 func (t *turn) followSuspension() {
-	launcher, _ := t.state.LauncherOf(t.job)
+	launcher := t.job.LauncherJob
 	switch {
 	case t.job.Suspended && t.run.Active():
 		t.enter(events.Suspended)
@@ -113,7 +113,7 @@ func (t *turn) followSuspension() {
 // replaceLostLauncher starts over with a launcher whose pod was preempted or drained. The old batch
 // Job would count that as a failure, and its next pod would not wait at the gate for the workers.
 func (t *turn) replaceLostLauncher() {
-	launcher, pods := t.state.LauncherOf(t.job)
+	launcher, pods := t.job.LauncherJob, t.state.LauncherPods(t.job)
 	if launcher == nil {
 		t.run.DoomedLauncher = ""
 		return

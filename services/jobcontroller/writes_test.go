@@ -32,7 +32,7 @@ func (w *world) write() bool {
 }
 
 func (w *world) deleteOne(job *cluster.Job, pods *roster) bool {
-	launcher, _ := w.state.LauncherOf(job)
+	launcher := job.LauncherJob
 	switch {
 	case len(pods.surplus) > 0:
 		name := slices.MinFunc(pods.surplus, func(a, b *events.Pod) int { return cmp.Compare(a.Name, b.Name) }).Name
@@ -52,7 +52,7 @@ func (w *world) deleteOne(job *cluster.Job, pods *roster) bool {
 }
 
 func (w *world) createOne(job *cluster.Job, pods *roster) bool {
-	launcher, _ := w.state.LauncherOf(job)
+	launcher := job.LauncherJob
 	vacant := toStaff(job, pods)
 	var object metav1.Object
 	switch {

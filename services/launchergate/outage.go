@@ -107,13 +107,13 @@ func unreleased(ctx context.Context, clients *kube.Clients, namespace, name stri
 }
 
 // syncSlipped suspends a gated launcher again that slipped while the gate was down. It then waits like any other.
-func (s shell) syncSlipped(job *cluster.MPIJob) {
+func (s shell) syncSlipped(job *cluster.Job) {
 	key := actions.Key{Verb: "suspend-launcher", Object: job.UID}
-	if job.MPIJob == nil || !job.Gated || job.Launcher == nil || !job.Launcher.Slipped || job.Launcher.Finished {
+	if job.MPI == nil || !job.MPI.Gated || job.LauncherJob == nil || !job.LauncherJob.Slipped || job.LauncherJob.Finished {
 		s.Actions.Cancel(key)
 		return
 	}
-	fact := job.Launcher.Object
+	fact := job.LauncherJob.Object
 	s.Actions.Want(actions.Action{Key: key, Namespace: fact.Namespace, Run: func(ctx context.Context) error {
 		live, err := unreleased(ctx, s.Kube, fact.Namespace, fact.Name)
 		if live == nil || !kube.HasSlipped(live) {
@@ -126,13 +126,13 @@ func (s shell) syncSlipped(job *cluster.MPIJob) {
 }
 
 // syncUngated adds the gate's name to the release of a launcher that runs already. Otherwise it would seem to have slipped at its first retry.
-func (s shell) syncUngated(job *cluster.MPIJob) {
+func (s shell) syncUngated(job *cluster.Job) {
 	key := actions.Key{Verb: "adopt-launcher", Object: job.UID}
-	if job.MPIJob == nil || !job.Gated || job.Launcher == nil || !job.Launcher.Ungated {
+	if job.MPI == nil || !job.MPI.Gated || job.LauncherJob == nil || !job.LauncherJob.Ungated {
 		s.Actions.Cancel(key)
 		return
 	}
-	fact := job.Launcher.Object
+	fact := job.LauncherJob.Object
 	s.Actions.Want(actions.Action{Key: key, Namespace: fact.Namespace, Run: func(ctx context.Context) error {
 		launchers := s.Kube.BatchV1().Jobs(fact.Namespace)
 		live, err := launchers.Get(ctx, fact.Name, metav1.GetOptions{})

@@ -39,16 +39,16 @@ type shell struct {
 }
 
 func (s shell) Sync(changes *cluster.Changes) {
-	for job := range changes.MPIJobs {
+	for job := range changes.Gates {
 		s.syncSlipped(job)
 		s.syncUngated(job)
 		release := actions.Key{Verb: "release", Object: job.UID}
-		if !isHeld(job) || job.Release == nil || job.Release.Generation != job.Generation || !job.Active {
+		if !isHeld(job) || job.Release == nil || job.Release.Generation != job.MPI.Generation || !job.MPI.Active {
 			s.Actions.Cancel(release)
 			s.notices.Withdraw(job.UID, launcherHeld)
 			continue
 		}
-		fact, decision := job.MPIJob, job.Release
+		fact, decision := job.MPI, job.Release
 		if decision.Why == nil {
 			s.notices.Withdraw(job.UID, launcherHeld)
 			s.Actions.Want(actions.Action{Key: release, Namespace: fact.Namespace, Run: func(ctx context.Context) error { return s.release(ctx, fact, decision) }})

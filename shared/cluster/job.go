@@ -15,17 +15,14 @@ type Job struct {
 	Gang *Gang
 	// Run is nil until job-controller has decided on the job, and so for one that it does not run.
 	Run *events.Run
-}
 
-// LauncherOf returns the batch Job of an MPIJob and its pods, if there is one.
-func (s *State) LauncherOf(job *Job) (launcher *events.Launcher, pods map[types.UID]*events.Pod) {
-	if entry := s.MPIJobs[job.UID]; entry != nil && entry.Launcher != nil {
-		launcher = entry.Launcher
-		if owner := s.Jobs[launcher.UID]; owner != nil {
-			pods = owner.Pods
-		}
-	}
-	return launcher, pods
+	// MPI is an MPIJob's own fact. One that is being deleted, or that names another controller, has this and no Job.
+	MPI *events.MPIJob
+	// LauncherJob is the batch Job that runs its launcher, and Release the gate's last word on that.
+	LauncherJob *events.Launcher
+	Release     *events.Release
+	// ReadyWorkers leaves out the workers that are being deleted.
+	ReadyWorkers int
 }
 
 func (s *State) job(uid types.UID) *Job {
@@ -86,12 +83,12 @@ func (s *State) jobOf(member *events.Member) *Job {
 // linkJob ties a gang to the job that controls its PodGroup, if that has a name which the job's controller gives.
 func (s *State) linkJob(gang *Gang) {
 	if gang.Job != nil && gang.Job.Gang == gang {
-		s.job(gang.Job.UID).Gang = nil
+		s.touchGate(s.job(gang.Job.UID)).Gang = nil
 	}
 	gang.Job = nil
 	if group := gang.Group; group != nil && group.Owner != nil && group.Owner.JobKind() != "" &&
-		(group.Name == group.Owner.Name || group.Name == group.Owner.Name+"-"+string(group.Owner.UID)) {
-		gang.Job = s.job(group.Owner.UID)
+		(group.Name == group.Owner.Name || (group.Owner.JobKind() == events.KindVolcano && group.Name == group.Owner.Name+"-"+string(group.Owner.UID))) {
+		gang.Job = s.touchGate(s.job(group.Owner.UID))
 		gang.Job.Gang = gang
 	}
 }

@@ -30,7 +30,7 @@ func (m Milestone) MarshalText() ([]byte, error) { return []byte(m.String()), ni
 
 // Goal is the milestone at which the gang's training can begin.
 func (g *Gang) Goal() Milestone {
-	if g.MPIJob != nil && g.MPIJob.MPIJob != nil && g.MPIJob.Gated {
+	if g.MPI() != nil && g.MPI().Gated {
 		return GangReleased
 	}
 	return GangReady
@@ -72,15 +72,15 @@ func (g *Gang) jobIsOver() bool {
 
 // gatedMilestone goes by the workers alone, since the launcher's pod is unbound for a moment after its release.
 func (g *Gang) gatedMilestone() Milestone {
-	job := g.MPIJob
+	job := g.Job
 	switch {
-	case job.Launcher != nil && job.Launcher.Finished:
+	case job.LauncherJob != nil && job.LauncherJob.Finished:
 		return GangFinished
-	case g.Tally.Placed()-g.Launchers.Placed() < min(job.Workers, max(g.Group.MinMember-1, 1)):
+	case g.Tally.Placed()-g.Launchers.Placed() < min(job.MPI.Workers, max(g.Group.MinMember-1, 1)):
 		return GangAdmitted
-	case job.Launcher != nil && !job.Launcher.Suspended:
+	case job.LauncherJob != nil && !job.LauncherJob.Suspended:
 		return GangReleased
-	case job.ReadyWorkers < job.Workers:
+	case job.ReadyWorkers < job.MPI.Workers:
 		return GangBound
 	}
 	return GangReady

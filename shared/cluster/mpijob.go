@@ -6,41 +6,49 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-// MPIJob is an MPIJob and what it owns. Its fact is nil while only the owned objects are known.
-type MPIJob struct {
-	*events.MPIJob
-	UID      types.UID
-	Launcher *events.Launcher
-	Gang     *Gang
-	// ReadyWorkers leaves out the workers that are being deleted.
-	ReadyWorkers int
-	Release      *events.Release
+// MPI returns the MPIJob that owns the gang's PodGroup, or nil.
+func (g *Gang) MPI() *events.MPIJob {
+	if g.Job == nil {
+		return nil
+	}
+	return g.Job.MPI
 }
 
-func (s *State) mpiJob(uid types.UID) *MPIJob {
-	job := s.MPIJobs[uid]
-	if job == nil {
-		job = &MPIJob{UID: uid}
-		s.MPIJobs[uid] = job
+// LauncherPods returns the pods of the job's LauncherJob.
+func (s *State) LauncherPods(job *Job) map[types.UID]*events.Pod {
+	if job.LauncherJob == nil || s.Jobs[job.LauncherJob.UID] == nil {
+		return nil
 	}
-	s.changes.MPIJobs.Add(job)
+	return s.Jobs[job.LauncherJob.UID].Pods
+}
+
+// touchGate marks a job, if it is an MPIJob, as changed in what the launcher gate looks at.
+func (s *State) touchGate(job *Job) *Job {
+	if job != nil && job.MPI != nil {
+		s.changes.Jobs.Add(job)
+		s.changes.Gates.Add(job)
+	}
 	return job
 }
 
-// jobAndGang is mpiJob for a change that bears on the promised launcher too.
-func (s *State) jobAndGang(uid types.UID) *MPIJob {
-	job := s.mpiJob(uid)
+// touchLauncher is touchGate for a change that bears on the gang's promised launcher too.
+func (s *State) touchLauncher(uid types.UID) *Job {
+	job := s.touchGate(s.job(uid))
 	if job.Gang != nil {
 		s.changes.Gangs.Add(job.Gang)
 	}
 	return job
 }
 
-func (s *State) setMPIJob(uid types.UID, fact *events.MPIJob) { s.jobAndGang(uid).MPIJob = fact }
+func (s *State) setMPIJob(uid types.UID, fact *events.MPIJob) {
+	job := s.touchLauncher(uid)
+	job.MPI = fact
+	s.touchGate(job) // it may be new
+}
 
 func (s *State) setLauncher(owner types.UID, fact *events.Launcher) {
-	job := s.jobAndGang(owner)
-	job.Launcher = fact
+	job := s.touchLauncher(owner)
+	job.LauncherJob = fact
 	if fact == nil {
 		job.Release = nil
 	}
@@ -48,19 +56,8 @@ func (s *State) setLauncher(owner types.UID, fact *events.Launcher) {
 
 func (s *State) setRelease(decision *events.Release) {
 	if launcher, exists := s.facts[decision.Launcher.UID].(*events.Launcher); exists {
-		job := s.mpiJob(launcher.MPIJob)
+		job := s.touchGate(s.job(launcher.MPIJob))
 		job.Release = decision
 		s.changes.Regated.Add(job)
-	}
-}
-
-// linkMPIJob ties a gang to the MPIJob that owns it. The operator names the group after the job.
-func (s *State) linkMPIJob(gang *Gang) {
-	if gang.MPIJob != nil {
-		s.mpiJob(gang.MPIJob.UID).Gang, gang.MPIJob = nil, nil
-	}
-	if group := gang.Group; group != nil && group.Owner != nil && group.Owner.Kind == "MPIJob" && group.Owner.Name == group.Name {
-		gang.MPIJob = s.mpiJob(group.Owner.UID)
-		gang.MPIJob.Gang = gang
 	}
 }

@@ -14,7 +14,7 @@ type Promise struct {
 // Promised returns the gang's promises, in a fixed order and at most one for each role.
 func (g *Gang) Promised() (promises []Promise) {
 	if g.Group != nil && g.awaitsLauncher() {
-		promises = append(promises, Promise{Template: &g.MPIJob.MPIJob.Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPIJob.Workers})
+		promises = append(promises, Promise{Template: &g.MPI().Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPI().Workers})
 	}
 	if g.Job == nil || g.Job.Job == nil {
 		return promises
@@ -56,8 +56,7 @@ func (g *Gang) awaited(task *events.Task) int {
 
 // awaitsLauncher reports whether the gang has a gated MPI launcher of which no pod can be placed yet.
 func (g *Gang) awaitsLauncher() bool {
-	job := g.MPIJob
-	if job == nil || job.MPIJob == nil || !job.Gated || !job.Active || (job.Launcher != nil && job.Launcher.Finished) {
+	if job := g.Job; g.MPI() == nil || !job.MPI.Gated || !job.MPI.Active || (job.LauncherJob != nil && job.LauncherJob.Finished) {
 		return false
 	}
 	return g.Launchers[Waiting]+g.Launchers[Assigned]+g.Launchers.Placed() == 0

@@ -51,8 +51,8 @@ func (all *journeys) follow(gang *cluster.Gang) {
 		j = all.begin(gang)
 	}
 	j.group = gang.Group
-	if gang.MPIJob != nil && gang.MPIJob.Launcher != nil {
-		all.alias(j, gang.MPIJob.Launcher.UID)
+	if gang.Job != nil && gang.Job.LauncherJob != nil {
+		all.alias(j, gang.Job.LauncherJob.UID)
 	}
 	milestone, now := gang.Milestone(), all.monitor.state.Now
 	if j.runs && milestone < cluster.GangBound {
