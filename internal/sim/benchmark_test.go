@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/internal/sim/simtest"
 )
 
 // busyCluster has five kinds of node in racks of 20, blocks of 500 and three zones,
@@ -48,56 +49,30 @@ type variant struct {
 	refused bool
 }
 
-func ownGang(pod *corev1.Pod) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{"gang": pod.Labels["gang"]}}
-}
-
-func apart(key string) func(*scheduling.PodGroup, *corev1.Pod) {
-	return func(_ *scheduling.PodGroup, pod *corev1.Pod) {
-		pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: ownGang(pod)}},
-		}}
-	}
-}
-
-func spread(key string, when corev1.UnsatisfiableConstraintAction) func(*scheduling.PodGroup, *corev1.Pod) {
-	return func(_ *scheduling.PodGroup, pod *corev1.Pod) {
-		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: when, LabelSelector: ownGang(pod)}}
-	}
-}
-
-func within(tier int) func(*scheduling.PodGroup, *corev1.Pod) {
-	return func(group *scheduling.PodGroup, _ *corev1.Pod) {
-		group.Spec.NetworkTopology = &scheduling.NetworkTopologySpec{Mode: scheduling.HardNetworkTopologyMode, HighestTierAllowed: new(tier)}
-	}
-}
-
-func plain(*scheduling.PodGroup, *corev1.Pod) {}
-
 var variants = []variant{
-	{name: "plain", edit: plain},
-	{name: "anti-affinity", edit: apart(corev1.LabelHostname)},
-	{name: "spread", edit: spread("zone", corev1.DoNotSchedule)},
-	{name: "soft-spread", edit: spread("zone", corev1.ScheduleAnyway)},
-	{name: "hard-topology", edit: within(2)},
+	{name: "plain", edit: simtest.Plain},
+	{name: "anti-affinity", edit: simtest.Apart(corev1.LabelHostname)},
+	{name: "spread", edit: simtest.Spread("zone", corev1.DoNotSchedule)},
+	{name: "soft-spread", edit: simtest.Spread("zone", corev1.ScheduleAnyway)},
+	{name: "hard-topology", edit: simtest.Within(2)},
 	{name: "task-topology", edit: func(group *scheduling.PodGroup, _ *corev1.Pod) {
 		group.Annotations = map[string]string{events.AffinityAnnotation: "server,worker", events.AntiAffinityAnnotation: "server"}
 	}},
-	{name: "volumes", edit: plain, claim: volumeClaim("1Gi")},
-	{name: "devices", edit: plain, claim: deviceClaim("true")},
-	{name: "refused-volumes", refused: true, edit: plain, claim: volumeClaim("2Ti")},
-	{name: "refused-devices", refused: true, edit: plain, claim: deviceClaim("false")},
+	{name: "volumes", edit: simtest.Plain, claim: volumeClaim("1Gi")},
+	{name: "devices", edit: simtest.Plain, claim: deviceClaim("true")},
+	{name: "refused-volumes", refused: true, edit: simtest.Plain, claim: volumeClaim("2Ti")},
+	{name: "refused-devices", refused: true, edit: simtest.Plain, claim: deviceClaim("false")},
 	{name: "refused-too-big", refused: true, edit: func(_ *scheduling.PodGroup, pod *corev1.Pod) {
 		pod.Spec.Containers[0].Resources.Requests = sim.Resources("cpu=190")
 	}},
-	{name: "refused-anti-affinity", refused: true, edit: apart("zone")},
+	{name: "refused-anti-affinity", refused: true, edit: simtest.Apart("zone")},
 	{name: "refused-topology", refused: true, edit: func(group *scheduling.PodGroup, pod *corev1.Pod) {
-		within(1)(group, pod)
+		simtest.Within(1)(group, pod)
 		pod.Spec.Containers[0].Resources.Requests = sim.Resources("gpu=8")
 	}},
 	// No count rules this one out, so the search uses its whole budget.
 	{name: "refused-by-search", refused: true, edit: func(group *scheduling.PodGroup, pod *corev1.Pod) {
-		spread("zone", corev1.DoNotSchedule)(group, pod)
+		simtest.Spread("zone", corev1.DoNotSchedule)(group, pod)
 		if pod.Labels["role"] == "worker" {
 			pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
 				RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: "zone", LabelSelector: &metav1.LabelSelector{

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/internal/sim/simtest"
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
@@ -125,7 +126,7 @@ func BenchmarkWeek(b *testing.B) {
 		b.Run(policy.name, func(b *testing.B) {
 			out := &outcome{waits: map[string][]time.Duration{}}
 			for b.Loop() {
-				for seed := range seeds(weekSeeds) {
+				for seed := range simtest.Seeds(weekSeeds) {
 					playWeek(weekOfJobs(seed), policy.holdAfter, policy.strategy, out)
 					out.weeks++
 				}

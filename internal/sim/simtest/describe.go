@@ -1,4 +1,4 @@
-package sim_test
+package simtest
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// describe leaves out the decisions that only end earlier ones.
-func describe(decision events.Event) string {
+// Describe returns a decision as a line of a transcript, or "" for one that only ends an earlier decision.
+func Describe(decision events.Event) string {
 	because := func(why *events.Reason) string {
 		if why == nil {
 			return ""

@@ -1,4 +1,4 @@
-package sim_test
+package simtest
 
 import (
 	"flag"
@@ -10,7 +10,8 @@ var (
 	firstSeed = flag.Uint64("first-seed", 0, "the first of them")
 )
 
-func seeds(quick uint64) iter.Seq[uint64] {
+// Seeds yields the seeds of a property test: the first few, or those that -seeds and -first-seed ask for.
+func Seeds(quick uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		if *seedCount > 0 {
 			quick = *seedCount

@@ -1,4 +1,4 @@
-package sim_test
+package allocator_test
 
 import (
 	"fmt"
@@ -15,12 +15,13 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/internal/sim/simtest"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // TestSharing plays random queues, arrivals and failures, with eviction on for most seeds. Pods that go come back.
 func TestSharing(t *testing.T) {
-	for seed := range seeds(150) {
+	for seed := range simtest.Seeds(150) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			s := newSharing(t, seed)
@@ -54,8 +55,8 @@ func newSharing(t *testing.T, seed uint64) *sharing {
 	settings.Evict, settings.HoldAfter, settings.MinRunTime = seed%4 != 0, 2*time.Minute, time.Duration(seed%3)*time.Minute
 	s := &sharing{Sim: sim.New(settings), t: t, losses: map[string]int{}, random: rand.New(rand.NewPCG(seed, 1))}
 	s.OnDecision = func(decision events.Event) {
-		if testing.Verbose() && describe(decision) != "" {
-			t.Log(s.Now().Format(time.TimeOnly), describe(decision))
+		if testing.Verbose() && simtest.Describe(decision) != "" {
+			t.Log(s.Now().Format(time.TimeOnly), simtest.Describe(decision))
 		}
 		if plan, is := decision.(*events.Placement); is {
 			s.checkVictims(plan, settings)
@@ -137,7 +138,7 @@ func (s *sharing) addGang() {
 	for i := range size {
 		pod := sim.Pod(fmt.Sprint(name, "-", i), name, "worker", fmt.Sprint("gpu=", gpus), fmt.Sprint("cpu=", cpus))
 		if pod.Spec.Priority = &priority; spreads {
-			apart(corev1.LabelHostname)(group, pod)
+			simtest.Apart(corev1.LabelHostname)(group, pod)
 		}
 		objects = append(objects, pod)
 	}
@@ -231,7 +232,7 @@ func (s *sharing) checkVictims(plan *events.Placement, settings events.Settings)
 		case !settings.Evict:
 			s.t.Errorf("%s is evicted with eviction off", gang.Key)
 		case (left == 0 && !whole) || (left > 0 && victim.Whole) || (left > 0 && left < gang.Group.MinMember):
-			s.t.Errorf("%s is left with %d pods: %s", gang.Key, left, describe(plan))
+			s.t.Errorf("%s is left with %d pods: %s", gang.Key, left, simtest.Describe(plan))
 		case victim.Grounds == events.Preempted && (!sameQueue || s.State.Priority(gang) >= s.State.Priority(taker)):
 			s.t.Errorf("%s may not preempt %s", taker.Key, gang.Key)
 		case victim.Grounds == events.Reclaimed && (sameQueue || s.State.Queues[gang.Group.Queue].Unreclaimable):
@@ -276,7 +277,7 @@ func (s *sharing) checkEvictionsStop() {
 		check(decision)
 		if plan, is := decision.(*events.Placement); is && len(plan.Members)+len(plan.Victims) > 0 {
 			if excused = excused || (len(plan.Victims) > 0 && s.losses[plan.Group.Name] > 0); !excused {
-				s.t.Errorf("only a restart brought this: %s", describe(decision))
+				s.t.Errorf("only a restart brought this: %s", simtest.Describe(decision))
 			}
 		}
 	}

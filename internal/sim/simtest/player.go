@@ -1,4 +1,5 @@
-package sim_test
+// Package simtest has what the tests of several packages share when they run the cores in a [sim.Sim].
+package simtest
 
 import (
 	"cmp"
@@ -22,8 +23,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/options"
 )
 
-// TestScenarios plays the transcripts in testdata: each command, then the decisions that it led to.
-// Run it with -rewrite to record new answers, and review the difference.
+// PlayTranscripts plays the files in the calling package's testdata: each command, then the decisions that it led to.
+// Run the test with -rewrite to record new answers, and review the difference.
 //
 //	nodes NAME [count=N] [AMOUNT...]      queue NAME [AMOUNT...]
 //	gang NAME min=N [owner=MPIJOB]        pods GANG ROLE [count=N] [from=N] [AMOUNT...] [owner=MPIJOB]
@@ -36,12 +37,13 @@ import (
 //	stall POD (its bind is refused once, and the binds then pause)
 //
 // The lines below a command are YAML that is laid over each object that it makes or edits.
-func TestScenarios(t *testing.T) {
+func PlayTranscripts(t *testing.T) {
+	t.Helper()
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
 		p := &player{Sim: sim.New(sim.Settings("block", "rack"))}
 		p.OnDecision = func(decision events.Event) {
-			if line := describe(decision); line != "" {
+			if line := Describe(decision); line != "" {
 				p.lines = append(p.lines, line)
 			}
 		}

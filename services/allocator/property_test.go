@@ -1,4 +1,4 @@
-package sim_test
+package allocator_test
 
 import (
 	"fmt"
@@ -15,12 +15,13 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/internal/sim/simtest"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // TestPromisesHoldUnderChurn checks the promises after every step of random histories.
 func TestPromisesHoldUnderChurn(t *testing.T) {
-	for seed := range seeds(200) {
+	for seed := range simtest.Seeds(200) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			c := newChurn(t, seed)
@@ -107,7 +108,7 @@ func (c *churn) addGang() {
 	if c.random.IntN(2) == 0 {
 		group.Spec.Queue, group.Spec.MinResources = "team", new(sim.Resources("gpu=2"))
 	}
-	edits := []func(*scheduling.PodGroup, *corev1.Pod){plain, apart("rack"), spread("rack", corev1.DoNotSchedule), within(1), nearServers}
+	edits := []simtest.Constraint{simtest.Plain, simtest.Apart("rack"), simtest.Spread("rack", corev1.DoNotSchedule), simtest.Within(1), nearServers}
 	edit, objects := edits[c.random.IntN(len(edits))], []metav1.Object{group}
 	for i := range size {
 		role := []string{"worker", "server"}[c.random.IntN(2)]
@@ -208,7 +209,7 @@ func (c *churn) checkNoWakeUpWasLost() {
 	c.Advance(time.Hour)
 	c.OnDecision = func(decision events.Event) {
 		if _, onlyWords := decision.(*events.Wait); !onlyWords {
-			c.t.Errorf("only a restart brought this: %s", describe(decision))
+			c.t.Errorf("only a restart brought this: %s", simtest.Describe(decision))
 		}
 	}
 	for _, gang := range c.State.Gangs {
