@@ -16,6 +16,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
+// allocate runs Kubernetes' structured allocator for some claims on one node. It assumes nothing.
 func (s *Store) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*events.DeviceClaim]*resourceapi.AllocationResult, *events.Obstacle) {
 	if len(claims) == 0 {
 		return nil, nil
@@ -26,7 +27,7 @@ func (s *Store) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*
 	}
 	visible, ctx := s.slicesFor(node.Name), &budget{Context: context.Background(), steps: allocatorSteps}
 	allocated := s.allocatedIn(visible)
-	if s.plainlyTooFew(claims, visible, allocated) {
+	if s.tooFewFree(claims, visible, allocated) {
 		return nil, &events.Obstacle{Constraint: events.NoDevices}
 	}
 	allocator, err := structured.NewAllocator(ctx, features, allocated, classes{s.state}, visible, expressions())
@@ -60,8 +61,8 @@ const allocatorSteps = 20_000
 
 var errTooHard = errors.New("the search for devices ran out of its budget")
 
-// budget is a context that ends after a number of looks at it. The allocator
-// looks once a step, so this bounds its work the same way in every replay.
+// budget is a context that expires after a number of calls to Err. The allocator calls Err once
+// a step, so unlike a timeout this stops it at the same point in every replay.
 type budget struct {
 	context.Context
 	steps int

@@ -17,16 +17,16 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Claims are the device claims of one pod.
+// Claims are the ResourceClaims of one pod.
 type Claims struct {
 	store  *Store
 	pod    types.UID
 	claims []*events.DeviceClaim
-	// specs is equal for claims that ask for the same. It is set when first needed.
+	// specs identifies what the claims request, as a cache key. It is set when first needed.
 	specs unique.Handle[string]
 }
 
-// Resolve looks up a pod's claims. It returns a reason instead if one of them can be used on no node yet.
+// Resolve looks up a pod's claims. If one of them makes the pod unschedulable on every node, it returns the reason instead.
 func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 	c := &Claims{store: s, pod: pod.UID}
 	for _, ref := range pod.Devices {
@@ -59,7 +59,7 @@ func (s *Store) Resolve(pod *events.Pod) (*Claims, *events.Reason) {
 	return c, nil
 }
 
-// unservedFault is true of a cluster with no devices too, which in the log looks just like one with an older API.
+// unservedFault covers two cases that the log cannot tell apart: a cluster with no devices, and one that serves only an older API.
 const unservedFault = "does not exist in resource.k8s.io/v1, and nor does any DeviceClass. Muster reads only that version, which came with Kubernetes 1.34"
 
 func (s *Store) hasClasses() bool {
@@ -91,7 +91,7 @@ func (s *Store) classFault(claim *events.DeviceClaim) string {
 	return ""
 }
 
-// Kind implements placement.Claims. A claim that others use too is a kind of its own, since it ties their places together.
+// Kind implements placement.Claims. It includes the name of a claim that several pods share, because those pods must be placed where the same devices are.
 func (c *Claims) Kind() string {
 	var kind strings.Builder
 	for _, claim := range c.claims {
@@ -111,8 +111,8 @@ func (c *Claims) Kind() string {
 func (c *Claims) Pin() (string, []string) { return "", nil }
 
 func (c *Claims) allocationOf(claim *events.DeviceClaim) *resourceapi.AllocationResult {
-	if promised := c.store.promises[claim.UID]; promised != nil && claim.Allocation == nil {
-		return promised.allocation
+	if assumed := c.store.assumptions[claim.UID]; assumed != nil && claim.Allocation == nil {
+		return assumed.allocation
 	}
 	return claim.Allocation
 }
@@ -122,7 +122,7 @@ func (c *Claims) unreserved() []*events.DeviceClaim {
 	return slices.DeleteFunc(slices.Clone(c.claims), func(claim *events.DeviceClaim) bool { return slices.Contains(claim.ReservedFor, c.pod) })
 }
 
-// allocate remembers where there are no devices, since a refusal asks each node several times, for like claims.
+// allocate caches the nodes that have too few devices, because an unschedulable gang tries each node several times with equal claims.
 func (c *Claims) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[*events.DeviceClaim]*resourceapi.AllocationResult, *events.Obstacle) {
 	s := c.store
 	if len(claims) < len(c.claims) {
@@ -135,12 +135,12 @@ func (c *Claims) allocate(node *corev1.Node, claims []*events.DeviceClaim) (map[
 		}
 		c.specs = unique.Make(string(text))
 	}
-	if s.lacking.Has(lack{node.Name, c.specs}) {
+	if s.noDevices.Has(nodeAndSpecs{node.Name, c.specs}) {
 		return nil, &events.Obstacle{Constraint: events.NoDevices}
 	}
 	allocations, obstacle := s.allocate(node, claims)
 	if obstacle != nil && obstacle.Constraint == events.NoDevices {
-		s.lacking.Add(lack{node.Name, c.specs})
+		s.noDevices.Add(nodeAndSpecs{node.Name, c.specs})
 	}
 	return allocations, obstacle
 }
@@ -161,7 +161,7 @@ func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 	}
 	unreserved := c.unreserved()
 	for _, claim := range unreserved {
-		if len(claim.ReservedFor)+ptr.Deref(c.store.promises[claim.UID], promise{}).pods >= resourceapi.ResourceClaimReservedForMaxSize {
+		if len(claim.ReservedFor)+ptr.Deref(c.store.assumptions[claim.UID], assumption{}).pods >= resourceapi.ResourceClaimReservedForMaxSize {
 			return &events.Obstacle{Constraint: events.DeviceError, Name: describe(claim.Name) + " has as many consumers as it can"}
 		}
 	}
@@ -170,7 +170,7 @@ func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 		return obstacle
 	}
 	for _, claim := range unreserved {
-		c.store.promise(claim.UID, allocations[claim])
+		c.store.assume(claim.UID, allocations[claim])
 	}
 	return nil
 }
@@ -178,15 +178,15 @@ func (c *Claims) Take(fact *events.Node) *events.Obstacle {
 // Return implements placement.Claims.
 func (c *Claims) Return() {
 	for _, claim := range c.unreserved() {
-		c.store.unpromise(claim.UID)
+		c.store.forget(claim.UID)
 	}
 }
 
-// Preparations lists what must be done before the pod can be bound where its claims were taken.
+// Preparations returns the pre-bind writes that the pod needs on the node of the last Take.
 func (c *Claims) Preparations() (all []events.Preparation) {
 	for _, claim := range c.claims {
 		if !readyFor(claim, c.pod) {
-			all = append(all, events.Preparation{Pod: c.pod, Claim: claim.Object, Device: true, Allocation: ptr.Deref(c.store.promises[claim.UID], promise{}).allocation})
+			all = append(all, events.Preparation{Pod: c.pod, Claim: claim.Object, Device: true, Allocation: ptr.Deref(c.store.assumptions[claim.UID], assumption{}).allocation})
 		}
 	}
 	return all

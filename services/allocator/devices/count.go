@@ -14,13 +14,14 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// maxVerdicts bounds the cache of them, since every claim can bring selectors of its own.
-const maxVerdicts = 1 << 20
+// maxSelections bounds the cache of selector results, since every claim can bring selectors of its own.
+const maxSelections = 1 << 20
 
 type request = resourceapi.ExactDeviceRequest
 
-// plainlyTooFew counts devices. Without it, the allocator tries every choice among fifteen devices before it finds that sixteen are not to be had.
-func (s *Store) plainlyTooFew(claims []*events.DeviceClaim, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
+// tooFewFree rejects a node by counting its free devices. Without it, the allocator would try every
+// ordering of fifteen devices before it found that a request for sixteen cannot be met.
+func (s *Store) tooFewFree(claims []*events.DeviceClaim, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
 	var requests []*request
 	for _, claim := range claims {
 		for _, r := range claim.Spec.Devices.Requests {
@@ -37,20 +38,21 @@ func (s *Store) plainlyTooFew(claims []*events.DeviceClaim, visible []*resourcea
 	return len(requests) > 1 && !s.hasFree(requests, visible, allocated)
 }
 
-// hasFree reports whether as many free devices suit any of the requests as they ask for together. It errs towards yes.
+// hasFree reports whether the free devices that satisfy any of the requests are as many as the requests need in total.
+// It may say yes when no allocation exists, but never says no when one does.
 func (s *Store) hasFree(requests []*request, visible []*resourceapi.ResourceSlice, allocated structured.AllocatedState) bool {
-	var lacking int64
+	var needed int64
 	for _, r := range requests {
-		lacking += max(r.Count, 1)
+		needed += max(r.Count, 1)
 	}
 	for _, slice := range visible {
 		for i := range slice.Spec.Devices {
 			driver, device := slice.Spec.Driver, &slice.Spec.Devices[i]
 			if allocated.AllocatedDevices.Has(structured.MakeDeviceID(driver, slice.Spec.Pool.Name, device.Name)) ||
-				!slices.ContainsFunc(requests, func(r *request) bool { return s.suits(r, driver, device) }) {
+				!slices.ContainsFunc(requests, func(r *request) bool { return s.satisfies(r, driver, device) }) {
 				continue
 			}
-			if lacking--; lacking <= 0 || ptr.Deref(device.AllowMultipleAllocations, false) {
+			if needed--; needed <= 0 || ptr.Deref(device.AllowMultipleAllocations, false) {
 				return true
 			}
 		}
@@ -58,38 +60,38 @@ func (s *Store) hasFree(requests []*request, visible []*resourceapi.ResourceSlic
 	return false
 }
 
-func (s *Store) suits(r *request, driver string, device *resourceapi.Device) bool {
+func (s *Store) satisfies(r *request, driver string, device *resourceapi.Device) bool {
 	fails := func(selector resourceapi.DeviceSelector) bool {
-		return selector.CEL != nil && !s.inventory.meets(selector.CEL.Expression, driver, device)
+		return selector.CEL != nil && !s.inventory.selects(selector.CEL.Expression, driver, device)
 	}
-	repels := func(taint resourceapi.DeviceTaint) bool {
+	untolerated := func(taint resourceapi.DeviceTaint) bool {
 		return (taint.Effect == resourceapi.DeviceTaintEffectNoSchedule || taint.Effect == resourceapi.DeviceTaintEffectNoExecute) &&
 			!slices.ContainsFunc(r.Tolerations, func(t resourceapi.DeviceToleration) bool { return resourceclaim.ToleratesTaint(t, taint) })
 	}
 	class := cluster.Get[*events.DeviceClass](s.state, "", r.DeviceClassName) // Resolve has seen that it exists
-	return !slices.ContainsFunc(class.Selectors, fails) && !slices.ContainsFunc(r.Selectors, fails) && !slices.ContainsFunc(device.Taints, repels)
+	return !slices.ContainsFunc(class.Selectors, fails) && !slices.ContainsFunc(r.Selectors, fails) && !slices.ContainsFunc(device.Taints, untolerated)
 }
 
-type question struct {
+type selectorOnDevice struct {
 	expression string
 	device     *resourceapi.Device
 }
 
-// meets is true for an expression that fails, so that the allocator gets to report the error.
-func (i *inventory) meets(expression, driver string, device *resourceapi.Device) bool {
-	if verdict, known := i.verdicts[question{expression, device}]; known {
-		return verdict
+// selects reports whether a CEL selector matches a device. It returns true if the expression has an error, so that the allocator reports it.
+func (i *inventory) selects(expression, driver string, device *resourceapi.Device) bool {
+	if selected, known := i.selections[selectorOnDevice{expression, device}]; known {
+		return selected
 	}
-	verdict := true
+	selected := true
 	if compiled := expressions().GetOrCompile(expression); compiled.Error == nil {
 		matches, _, err := compiled.DeviceMatches(context.Background(), cel.Device{
 			Driver: driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes, Capacity: device.Capacity,
 		})
-		verdict = matches || err != nil
+		selected = matches || err != nil
 	}
-	if len(i.verdicts) >= maxVerdicts {
-		clear(i.verdicts)
+	if len(i.selections) >= maxSelections {
+		clear(i.selections)
 	}
-	i.verdicts[question{expression, device}] = verdict
-	return verdict
+	i.selections[selectorOnDevice{expression, device}] = selected
+	return selected
 }

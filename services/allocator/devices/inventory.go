@@ -13,13 +13,13 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// inventory files slices by node, so that an allocation looks only at what its node could use.
+// inventory indexes ResourceSlices by node, so that an allocation looks only at what its node could use.
 type inventory struct {
 	local map[string][]*resourceapi.ResourceSlice
-	// shared are those of pools that are not all on one node. A pool must be seen whole.
+	// shared are the slices of pools that are not all on one node. Every node gets them all, since the allocator ignores an incomplete pool.
 	shared []*resourceapi.ResourceSlice
-	// verdicts caches which devices meet which selectors.
-	verdicts map[question]bool
+	// selections caches which selectors match which devices.
+	selections map[selectorOnDevice]bool
 }
 
 func (s *Store) slicesFor(node string) []*resourceapi.ResourceSlice {
@@ -39,7 +39,7 @@ func takeInventory(state *cluster.State) *inventory {
 	for _, fact := range facts {
 		nodes.Add(pool{fact.Spec.Driver, fact.Spec.Pool.Name}, ptr.Deref(fact.Spec.NodeName, ""))
 	}
-	all := &inventory{local: map[string][]*resourceapi.ResourceSlice{}, verdicts: map[question]bool{}}
+	all := &inventory{local: map[string][]*resourceapi.ResourceSlice{}, selections: map[selectorOnDevice]bool{}}
 	for _, fact := range facts {
 		slice := &resourceapi.ResourceSlice{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, UID: fact.UID}, Spec: fact.Spec}
 		taint(&slice.Spec, rules)

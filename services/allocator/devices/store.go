@@ -30,55 +30,56 @@ var expressions = sync.OnceValue(func() *cel.Cache { return cel.NewCache(256, ce
 
 type result = resourceapi.DeviceRequestAllocationResult
 
-// Store knows which devices there are, and which are spoken for.
+// Store tracks which devices exist, and which are allocated or assumed.
 type Store struct {
 	state *cluster.State
-	// inventory is nil when it has to be made again.
+	// inventory is nil when it has to be rebuilt.
 	inventory *inventory
 	inUse     cluster.Index[structured.DeviceID, *result]
-	// promises are those of this round and of the placements under way, by claim.
-	promises map[types.UID]*promise
-	// wantedBy lists the pods of this round that use each claim.
+	// assumptions are those of this cycle and of the placements in flight, by claim UID.
+	assumptions map[types.UID]*assumption
+	// wantedBy lists, by claim UID, the pods resolved in this cycle that use the claim.
 	wantedBy cluster.Index[types.UID, types.UID]
-	// lacking holds until a device is set aside or given back.
-	lacking cluster.Set[lack]
+	// noDevices caches failed allocations. It is cleared whenever the assumptions change.
+	noDevices cluster.Set[nodeAndSpecs]
 }
 
-// lack says that a node has no devices for some claims.
-type lack struct {
+// nodeAndSpecs identifies one allocation problem: a node, and what the claims request.
+type nodeAndSpecs struct {
 	node  string
 	specs unique.Handle[string]
 }
 
-// promise is what has been set aside for a claim, and is not in its status yet.
-type promise struct {
-	// allocation is nil if the claim has one of its own.
+// assumption is an allocation or reservation that has been decided for a claim, but is not in its status yet.
+type assumption struct {
+	// allocation is nil if the claim is allocated already.
 	allocation *resourceapi.AllocationResult
-	pods       int
+	// pods counts the pods that will be added to the claim's reservedFor.
+	pods int
 }
 
-// NewStore returns a store that must be told of every edit.
+// NewStore returns an empty store. The caller must pass it every edit, through Observe.
 func NewStore(state *cluster.State) *Store {
-	return &Store{state: state, inUse: cluster.Index[structured.DeviceID, *result]{}, promises: map[types.UID]*promise{}}
+	return &Store{state: state, inUse: cluster.Index[structured.DeviceID, *result]{}, assumptions: map[types.UID]*assumption{}}
 }
 
-// Observe notes an edit to the catalogue.
+// Observe updates the store for an object that was added, changed or deleted.
 func (s *Store) Observe(edit cluster.Edit) {
 	switch edit.Either().(type) {
 	case *events.DeviceSlice, *events.DeviceTaintRule, *events.DeviceClass:
 		s.inventory = nil
 	case *events.DeviceClaim:
 		if old, was := edit.Old.(*events.DeviceClaim); was {
-			each(old.Allocation, s.inUse.Remove)
+			forEachDevice(old.Allocation, s.inUse.Remove)
 		}
 		if now, is := edit.New.(*events.DeviceClaim); is {
-			each(now.Allocation, s.inUse.Add)
+			forEachDevice(now.Allocation, s.inUse.Add)
 		}
 	}
 }
 
-// each calls do for every device that an allocation keeps from others.
-func each(allocation *resourceapi.AllocationResult, do func(structured.DeviceID, *result)) {
+// forEachDevice calls do for every device of an allocation, except those with admin access, which remain free for others.
+func forEachDevice(allocation *resourceapi.AllocationResult, do func(structured.DeviceID, *result)) {
 	if allocation == nil {
 		return
 	}
@@ -89,45 +90,45 @@ func each(allocation *resourceapi.AllocationResult, do func(structured.DeviceID,
 	}
 }
 
-// Begin starts a round from what recorded placements have set aside.
-func (s *Store) Begin(underWay []events.Preparation) {
-	s.lacking = nil
-	for _, p := range s.promises {
-		each(p.allocation, s.inUse.Remove)
+// Begin starts a cycle. It forgets all assumptions, and then assumes those of the recorded placements that the claims do not show yet.
+func (s *Store) Begin(inFlight []events.Preparation) {
+	s.noDevices = nil
+	for _, p := range s.assumptions {
+		forEachDevice(p.allocation, s.inUse.Remove)
 	}
-	clear(s.promises)
+	clear(s.assumptions)
 	s.wantedBy = cluster.Index[types.UID, types.UID]{}
-	for _, p := range underWay {
+	for _, p := range inFlight {
 		claim := cluster.Get[*events.DeviceClaim](s.state, p.Claim.Namespace, p.Claim.Name)
 		switch {
 		case !p.Device || (claim != nil && slices.Contains(claim.ReservedFor, p.Pod)):
 		case claim != nil && claim.Allocation != nil:
-			s.promise(p.Claim.UID, nil)
+			s.assume(p.Claim.UID, nil)
 		default:
-			s.promise(p.Claim.UID, p.Allocation)
+			s.assume(p.Claim.UID, p.Allocation)
 		}
 	}
 }
 
-func (s *Store) promise(claim types.UID, allocation *resourceapi.AllocationResult) {
-	s.lacking = nil
-	if s.promises[claim] == nil {
-		s.promises[claim] = &promise{allocation: allocation}
-		each(allocation, s.inUse.Add)
+func (s *Store) assume(claim types.UID, allocation *resourceapi.AllocationResult) {
+	s.noDevices = nil
+	if s.assumptions[claim] == nil {
+		s.assumptions[claim] = &assumption{allocation: allocation}
+		forEachDevice(allocation, s.inUse.Add)
 	}
-	s.promises[claim].pods++
+	s.assumptions[claim].pods++
 }
 
-func (s *Store) unpromise(claim types.UID) {
-	s.lacking = nil
-	p := s.promises[claim]
+func (s *Store) forget(claim types.UID) {
+	s.noDevices = nil
+	p := s.assumptions[claim]
 	if p.pods--; p.pods == 0 {
-		each(p.allocation, s.inUse.Remove)
-		delete(s.promises, claim)
+		forEachDevice(p.allocation, s.inUse.Remove)
+		delete(s.assumptions, claim)
 	}
 }
 
-// allocatedIn returns the use of some slices' devices, in the allocator's terms.
+// allocatedIn returns which devices of the slices are in use, in the form that the allocator takes.
 func (s *Store) allocatedIn(visible []*resourceapi.ResourceSlice) structured.AllocatedState {
 	allocated := structured.AllocatedState{
 		AllocatedDevices: sets.New[structured.DeviceID](), AllocatedSharedDeviceIDs: sets.New[structured.SharedDeviceID](),
@@ -149,7 +150,7 @@ func (s *Store) allocatedIn(visible []*resourceapi.ResourceSlice) structured.All
 	return allocated
 }
 
-// Progress says whether a preparation is done, or else why it never will be, if it never will.
+// Progress reports whether a pre-bind write has taken effect. If it never will, fault says why.
 func Progress(state *cluster.State, p events.Preparation) (ready bool, fault string) {
 	claim := cluster.Get[*events.DeviceClaim](state, p.Claim.Namespace, p.Claim.Name)
 	switch {

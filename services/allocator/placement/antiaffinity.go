@@ -6,14 +6,14 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-// enmity is the anti-affinity terms of one key that the same batches have, and that match the same batches.
-// They make one rule, so that a rule for each does not have to be checked on every node.
-type enmity struct {
+// antiAffinityGroup merges the anti-affinity terms that have the same topology key, belong to the same
+// batches (owners) and select the same batches (matching). One check on each node then covers them all.
+type antiAffinityGroup struct {
 	terms            []*term
 	owners, matching []*batch
 }
 
-func (a *attempt) enmities() (all []*enmity) {
+func (a *attempt) antiAffinityGroups() (all []*antiAffinityGroup) {
 	owners := map[*term][]*batch{}
 	for _, b := range a.batches {
 		for _, t := range b.peers.antiAffinity {
@@ -22,7 +22,7 @@ func (a *attempt) enmities() (all []*enmity) {
 			}
 		}
 	}
-	alike := map[[3]string]*enmity{}
+	alike := map[[3]string]*antiAffinityGroup{}
 	for _, t := range a.terms {
 		if owners[t] == nil {
 			continue
@@ -30,7 +30,7 @@ func (a *attempt) enmities() (all []*enmity) {
 		matching := where(a.batches, func(b *batch) bool { return t.matches(a.Namespace, b.Labels) })
 		key := [3]string{t.key, keyOf(owners[t]), keyOf(matching)}
 		if alike[key] == nil {
-			alike[key] = &enmity{owners: owners[t], matching: matching}
+			alike[key] = &antiAffinityGroup{owners: owners[t], matching: matching}
 			all = append(all, alike[key])
 		}
 		alike[key].terms = append(alike[key].terms, t)
@@ -46,43 +46,44 @@ func keyOf(batches []*batch) string {
 	return string(key)
 }
 
-// addAntiAffinity keeps the terms' owners away from the pods that they match, and the members that they match away from them.
-func (a *attempt) addAntiAffinity(e *enmity) {
+// addAntiAffinity enforces the terms in both directions: an owner may not join a domain that has a
+// matching pod, and a matching member may not join a domain that has an owner.
+func (a *attempt) addAntiAffinity(e *antiAffinityGroup) {
 	key := e.terms[0].key
 	domains := a.fleet.partitionBy(key)
 	matched, owning := a.newTally(domains), a.newTally(domains)
 	for _, t := range e.terms {
-		a.countOccupants(matched.add, withLeavers, t)
+		a.countOccupants(matched.add, countTerminating, t)
 	}
 	isOwner, isMatched := among(e.owners), among(e.matching)
 	for _, b := range e.owners {
-		b.firm = append(b.firm, repulsion(matched, isMatched(b), events.Obstacle{Constraint: events.AntiAffinity, Name: key}))
+		b.monotonic = append(b.monotonic, conflictCheck(matched, isMatched(b), events.Obstacle{Constraint: events.AntiAffinity, Name: key}))
 		b.effects = append(b.effects, owning.add)
 	}
 	both := where(e.owners, isMatched)
 	for _, b := range e.matching {
 		b.effects = append(b.effects, matched.add)
 		if !isOwner(b) || len(both) < len(e.owners) {
-			b.firm = append(b.firm, repulsion(owning, false, events.Obstacle{Constraint: events.Repelled, Name: key}))
+			b.monotonic = append(b.monotonic, conflictCheck(owning, false, events.Obstacle{Constraint: events.Repelled, Name: key}))
 		}
 	}
 	a.limits = append(a.limits, groupLimit{both, domains, onePerDomain})
 }
 
-// addWards keeps members away from the occupants whose anti-affinity matches them.
-func (a *attempt) addWards() {
-	tallies := map[*ward]*tally{}
+// addExistingAntiAffinity keeps members out of the domains of occupants whose required anti-affinity matches them.
+func (a *attempt) addExistingAntiAffinity() {
+	tallies := map[*existingTerm]*tally{}
 	for _, b := range a.batches {
-		for _, w := range b.wards {
-			if tallies[w] == nil {
-				tallies[w] = a.newTally(a.fleet.partitionBy(w.key))
-				for o := range w.owners {
+		for _, t := range b.existingTerms {
+			if tallies[t] == nil {
+				tallies[t] = a.newTally(a.fleet.partitionBy(t.key))
+				for o := range t.owners {
 					if n := a.fleet.nodes[o.Node]; n != nil {
-						tallies[w].add(n, 1)
+						tallies[t].add(n, 1)
 					}
 				}
 			}
-			b.firm = append(b.firm, repulsion(tallies[w], false, events.Obstacle{Constraint: events.Repelled, Name: w.key}))
+			b.monotonic = append(b.monotonic, conflictCheck(tallies[t], false, events.Obstacle{Constraint: events.Repelled, Name: t.key}))
 		}
 	}
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-// plenty is a limit on a count of members that no node reaches, and that cannot overflow when multiplied by a request.
+// plenty stands for "no limit" in a count of members. No node fits so many, and multiplying it by a request cannot overflow.
 const plenty = 1 << 14
 
-// attempt is a placement in the making. It takes room from the fleet as it goes, and can give it all back.
+// attempt is the working state for one Problem. It subtracts requests from the fleet as it places
+// members, and records each move so that it can be undone.
 type attempt struct {
 	*Problem
 	fleet   *Fleet
@@ -20,19 +21,19 @@ type attempt struct {
 
 	requirements []requirement
 	subgroups    []*subgroup
-	// terms are those of all the members, without repeats.
+	// terms are the distinct pod affinity, anti-affinity and spread terms of all the members.
 	terms   []*term
 	tallies []*tally
 	skews   []*skew
 	limits  []groupLimit
 
 	quotaLeft []int64 // parallel to Quota
-	// quotaMattered and peersMattered are set once the quota, or a rule about other pods, has turned a member away.
+	// quotaMattered is set once the quota has rejected a member, and peersMattered once a check or a claim has.
 	quotaMattered, peersMattered bool
 	// roles counts the gang's members on each node, if it has a Topology.
-	roles neighbours
-	// steering is set during a pass that heeds preferences.
-	steering bool
+	roles roleCounts
+	// usePreferences is set during a pass that follows pod preferences and the task topology.
+	usePreferences bool
 
 	steps  int
 	ranOut bool
@@ -44,7 +45,7 @@ type move struct {
 	count int
 }
 
-// scope confines a batch to one domain during a pass. The zero value does not.
+// scope restricts a batch to one topology domain during a pass. The zero value allows every node.
 type scope struct {
 	partition *partition
 	domain    int32
@@ -69,40 +70,42 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 	return a
 }
 
-// space is how many members of a batch, up to a limit, a node can take by its own room and the firm rules.
-func (a *attempt) space(b *batch, n *node, limit int) int {
+// maxFitWithoutClaims returns how many members of a batch, up to limit, fit on a node by its free
+// resources, the filter and the monotonic checks.
+func (a *attempt) maxFitWithoutClaims(b *batch, n *node, limit int) int {
 	if b.filter.verdicts[n.slot].obstacle != nil || (b.scope.partition != nil && b.scope.partition.of[n.slot] != b.scope.domain) {
 		return 0
 	}
 	if limit = b.fitInto(n.free, limit); limit == 0 || slices.Contains(a.Avoid, n.fact.Name) {
 		return 0
 	}
-	return a.pass(b.firm, n, limit)
+	return a.fitByChecks(b.monotonic, n, limit)
 }
 
-// hope is the most that a node could take, whatever else is placed.
-func (a *attempt) hope(b *batch, n *node, limit int) int {
-	count, _ := a.claimable(b, n, a.space(b, n, limit))
+// maxFit also considers claims. It leaves out the order-dependent checks, so it remains an upper bound as other members are placed.
+func (a *attempt) maxFit(b *batch, n *node, limit int) int {
+	count, _ := a.fitByClaims(b, n, a.maxFitWithoutClaims(b, n, limit))
 	return count
 }
 
-// room is how many it can take now.
-func (a *attempt) room(b *batch, n *node, limit int) int {
-	count, _ := a.claimable(b, n, a.pass(b.loose, n, a.space(b, n, limit)))
+// fitNow returns how many members can be placed on the node right now, by every constraint but the quota.
+func (a *attempt) fitNow(b *batch, n *node, limit int) int {
+	count, _ := a.fitByClaims(b, n, a.fitByChecks(b.orderDependent, n, a.maxFitWithoutClaims(b, n, limit)))
 	return count
 }
 
-func (a *attempt) pass(checks []check, n *node, limit int) int {
+func (a *attempt) fitByChecks(checks []check, n *node, limit int) int {
 	for i := 0; i < len(checks) && limit > 0; i++ {
-		if allowed := checks[i].room(n, limit); allowed < limit {
+		if allowed := checks[i].allows(n, limit); allowed < limit {
 			limit, a.peersMattered = max(0, allowed), true
 		}
 	}
 	return limit
 }
 
-// claimable tries out the claims of a batch's next members on a node.
-func (a *attempt) claimable(b *batch, n *node, limit int) (int, *events.Obstacle) {
+// fitByClaims returns for how many of a batch's next members the claims can be satisfied on a node,
+// and what stopped the one after. It leaves nothing assumed.
+func (a *attempt) fitByClaims(b *batch, n *node, limit int) (int, *events.Obstacle) {
 	if limit == 0 || len(b.Claims) == 0 {
 		return limit, nil
 	}
@@ -126,8 +129,8 @@ func (a *attempt) claimable(b *batch, n *node, limit int) (int, *events.Obstacle
 	return limit, nil
 }
 
-// affordable is how many members of a batch, up to a limit, the quota has room for.
-func (a *attempt) affordable(b *batch, limit int) int {
+// fitByQuota returns how many members of a batch, up to limit, fit in what is left of the quota.
+func (a *attempt) fitByQuota(b *batch, limit int) int {
 	for i, quota := range a.Quota {
 		if each := b.Needs.Requests.Get(quota.Name); each > 0 && a.quotaLeft[i]/each < int64(limit) {
 			limit, a.quotaMattered = int(a.quotaLeft[i]/each), true
@@ -136,7 +139,7 @@ func (a *attempt) affordable(b *batch, limit int) int {
 	return limit
 }
 
-// put places a batch's next members on a node that has room for them.
+// put assumes a batch's next members onto a node. The caller has checked that they fit.
 func (a *attempt) put(b *batch, n *node, count int) {
 	if count == 0 {
 		return
@@ -150,7 +153,7 @@ func (a *attempt) put(b *batch, n *node, count int) {
 	a.apply(b, n, count)
 }
 
-// undo takes back all but the first so many moves.
+// undo reverts the latest moves, until only keep of them are left.
 func (a *attempt) undo(keep int) {
 	for _, m := range slices.Backward(a.moves[keep:]) {
 		b := m.batch
@@ -179,7 +182,7 @@ func (a *attempt) apply(b *batch, n *node, count int) {
 	}
 }
 
-// nodesFor returns, in no order, some set of nodes that includes all that a batch may use.
+// nodesFor returns a superset of the nodes that a batch may use, in no order.
 func (a *attempt) nodesFor(b *batch) []*node {
 	nodes := a.fleet.slots
 	if b.scope.partition != nil {
@@ -191,8 +194,8 @@ func (a *attempt) nodesFor(b *batch) []*node {
 	return nodes
 }
 
-// candidates yields the nodes that a batch's filter allows: those that it prefers
-// first, and then in packing order. Room may be taken from them meanwhile.
+// candidates yields nodes for a batch to try: the best filter score first, and in packing order within
+// a score. The caller must check that members fit, and may place them while it iterates.
 func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 	a.fleet.Settle()
 	verdicts := b.filter.verdicts

@@ -9,39 +9,41 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// batch is a number of members that can stand in for each other. They are placed in order.
+// batch is a set of interchangeable members. They are placed in the order in which they are listed.
 type batch struct {
 	// Member is the first of them.
 	Member
 	*shape
 	index   int
-	members []int // in the problem
-	wards   []*ward
-	part    *subgroup
+	members []int // indexes into Problem.Members
+	// existingTerms are the anti-affinity terms of occupants that match these members.
+	existingTerms []*existingTerm
+	subgroup      *subgroup
 
-	// firm rules only get stricter as the gang is placed. Other members can satisfy a loose one.
-	firm, loose []check
-	// effects keep the rules' counts up to date.
+	// A monotonic check that fails keeps failing as more of the gang is placed. An orderDependent one may come to pass.
+	monotonic, orderDependent []check
+	// effects update the tallies when members of the batch are placed or removed.
 	effects     []func(n *node, count int)
 	preferences []preference
-	// gathering is set if the first of the batch to be placed picks a domain for the rest.
-	gathering *attraction
+	// colocation is set if the batch must share a domain, which the first member to be placed chooses.
+	colocation *affinityRule
 
-	// pinned, if not nil, lists the only nodes that its claims can reach.
+	// pinned, if not nil, lists the only nodes on which the batch's claims can be satisfied.
 	pinned []*node
 	scope  scope
-	// wanted is how many members the present pass means to place.
+	// wanted is how many members the current pass aims to place.
 	wanted, placed int
-	// company is the most that any node had room for beside a member; room only shrinks, so no later look need find more.
-	company int
+	// maxCompanions is the most companions that any node had room for at the last full scan. Free room
+	// only shrinks during a pass, so a later scan can stop at a node that fits as many.
+	maxCompanions int
 }
 
-// shape is a pod's Needs in the fleet's terms.
+// shape is a pod's Needs, parsed and with its resources mapped to the fleet's columns.
 type shape struct {
 	filter       *filter
 	demand       []demand // parallel to Needs.Requests
 	accelerators int64
-	// size is the largest share of the fleet's total that one member takes of any resource.
+	// size is the dominant share of one member: the largest fraction that it requests of any resource in the fleet.
 	size  float64
 	peers peerTerms
 }
@@ -60,7 +62,7 @@ func (a *attempt) newShape(member Member) *shape {
 	return s
 }
 
-// sizeUp returns a shape that has only its requests.
+// sizeUp returns a shape with only the requests filled in.
 func (f *Fleet) sizeUp(requests events.Resources) *shape {
 	s := &shape{demand: make([]demand, 0, len(requests))}
 	for _, amount := range requests {
@@ -77,8 +79,8 @@ func (f *Fleet) sizeUp(requests events.Resources) *shape {
 	return s
 }
 
-// likeness is equal for the members of one batch.
-type likeness struct {
+// batchKey is equal for the members of one batch.
+type batchKey struct {
 	role     string
 	shape    cluster.Shape
 	priority int32
@@ -95,30 +97,30 @@ func (a *attempt) makeBatches() {
 			shapes[member.Shape] = a.newShape(member)
 		}
 	}
-	batches := map[likeness]*batch{}
+	batches := map[batchKey]*batch{}
 	var others []byte
 	for i, member := range a.Members {
-		wards := a.fleet.Census.wardsAgainst(a.Namespace, member.Labels)
-		others = a.describe(others[:0], member, wards)
-		like := likeness{member.Role, member.Shape, member.Priority, member.Required, member.Subgroup, string(others)}
-		b := batches[like]
+		existingTerms := a.fleet.Census.existingTermsMatching(a.Namespace, member.Labels)
+		others = a.describe(others[:0], member, existingTerms)
+		key := batchKey{member.Role, member.Shape, member.Priority, member.Required, member.Subgroup, string(others)}
+		b := batches[key]
 		if b == nil {
-			b = &batch{Member: member, shape: shapes[member.Shape], index: len(a.batches), wards: wards, pinned: a.pinnedNodes(member)}
-			batches[like] = b
+			b = &batch{Member: member, shape: shapes[member.Shape], index: len(a.batches), existingTerms: existingTerms, pinned: a.pinnedNodes(member)}
+			batches[key] = b
 			a.batches = append(a.batches, b)
 		}
 		b.members = append(b.members, i)
 	}
 }
 
-func (a *attempt) describe(text []byte, member Member, wards []*ward) []byte {
+func (a *attempt) describe(text []byte, member Member, existingTerms []*existingTerm) []byte {
 	for i, t := range a.terms {
 		if t.matches(a.Namespace, member.Labels) {
 			text = append(strconv.AppendInt(text, int64(i), 10), ',')
 		}
 	}
-	for _, w := range wards {
-		text = append(text, w.id...)
+	for _, t := range existingTerms {
+		text = append(text, t.id...)
 	}
 	for _, claims := range member.Claims {
 		text = append(append(text, ';'), claims.Kind()...)
@@ -143,7 +145,7 @@ func (a *attempt) pinnedNodes(member Member) []*node {
 	return nil
 }
 
-// start is the first place in packing order where a node could have room.
+// start returns a key for the packing order, before which no node has enough accelerators for the shape.
 func (s *shape) start() *node {
 	start := &node{rank: rank{cpu: math.MinInt64}}
 	if s.accelerators > 0 {

@@ -6,11 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// survey is what the nodes could take if each batch had them to itself.
+// survey is how many members would fit if each batch were the only one to be placed.
 type survey struct {
-	// nodes are those with hope for any batch.
+	// nodes are those on which a member of any batch could fit.
 	nodes []*node
-	// capacity sums the hopes of each batch.
+	// capacity is the sum of maxFit over all nodes, for each batch.
 	capacity []int
 }
 
@@ -19,7 +19,7 @@ func (a *attempt) survey() survey {
 	useful := make([]bool, len(a.fleet.slots))
 	for _, b := range a.batches {
 		for _, n := range a.nodesFor(b) {
-			if count := a.hope(b, n, len(b.members)); count > 0 {
+			if count := a.maxFit(b, n, len(b.members)); count > 0 {
 				s.capacity[b.index] += count
 				if !useful[n.slot] {
 					useful[n.slot] = true
@@ -31,8 +31,8 @@ func (a *attempt) survey() survey {
 	return s
 }
 
-// ruledOut applies the counting bounds that need no search: each batch's
-// capacity, the sum of each resource, and what the rules let groups of batches do.
+// ruledOut reports whether counting alone proves that the minimum cannot be placed. It checks each
+// batch's capacity, the total of each resource, and each groupLimit.
 func (a *attempt) ruledOut(s survey) bool {
 	most := func(b *batch) int { return min(s.capacity[b.index], len(b.members)) }
 	if !a.enough(most) {
@@ -47,12 +47,12 @@ func (a *attempt) ruledOut(s survey) bool {
 			return true
 		}
 	}
-	// A batch can be under many limits, and each look at a node checks all its rules.
+	// Computed once for each batch: it can be in many limits, and each node costs a run of all its monotonic checks.
 	spaces := make([][]int32, len(a.batches))
 	spaceOf := func(b *batch) []int32 {
 		if spaces[b.index] == nil {
 			for _, n := range a.nodesFor(b) {
-				spaces[b.index] = append(spaces[b.index], int32(a.space(b, n, len(b.members))))
+				spaces[b.index] = append(spaces[b.index], int32(a.maxFitWithoutClaims(b, n, len(b.members))))
 			}
 		}
 		return spaces[b.index]
@@ -63,7 +63,7 @@ func (a *attempt) ruledOut(s survey) bool {
 	})
 }
 
-// neededFrom is the fewest members that some batches must supply if the others supply the most that they can.
+// neededFrom returns the fewest members that the minimum needs from a group of batches, if every other batch places its most.
 func (a *attempt) neededFrom(group []*batch, most func(*batch) int) int {
 	inGroup := among(group)
 	others := func(b *batch) int {
@@ -80,7 +80,7 @@ func (a *attempt) neededFrom(group []*batch, most func(*batch) int) int {
 	return max(parts, total.count-sum(total.batches, others)+sum(where(group, func(b *batch) bool { return b.Required }), func(b *batch) int { return len(b.members) }))
 }
 
-// mostUnder takes the space of a batch on each of its nodes.
+// mostUnder returns the most members that a limit allows. spaceOf says how many of a batch fit on each node of nodesFor.
 func (a *attempt) mostUnder(limit groupLimit, spaceOf func(*batch) []int32) int {
 	space, outside := make([]int, len(limit.partition.domains)), 0
 	for _, b := range limit.batches {
@@ -96,7 +96,7 @@ func (a *attempt) mostUnder(limit groupLimit, spaceOf func(*batch) []int32) int 
 	return outside + limit.most(space)
 }
 
-// resource is one that the gang asks for, and how much each batch does.
+// resource is one that the gang requests. each is the request of one member, by batch index.
 type resource struct {
 	name   corev1.ResourceName
 	column int

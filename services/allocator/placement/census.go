@@ -17,42 +17,44 @@ import (
 type Occupant struct {
 	*events.Template
 	Namespace, Node string
-	// Leaving pods still attract and repel, but do not count for topology spread.
+	// Leaving is set for a terminating pod. It counts for required affinity and anti-affinity, but not for topology spread or preferences.
 	Leaving bool
 
 	gone bool
 }
 
-// Census indexes occupants, so that a rule about some pods costs no look at the rest.
+// Census indexes occupants by label and host port, so that evaluating a selector need not scan every pod.
 type Census struct {
 	state     *cluster.State
 	occupants map[types.UID]*Occupant
-	byLabel   map[label]*bearers
+	byLabel   map[label]*occupantList
 	byPort    cluster.Index[int32, *Occupant]
 
-	// wards are the anti-affinity terms of occupants. They are filed under labels of the pods that they repel, or else under no label.
-	wards        map[string]*ward
-	wardsByLabel cluster.Index[label, *ward]
+	// existingTerms are the required anti-affinity terms of occupants, by ID. existingTermsByLabel indexes
+	// each by labels that its selector requires, or by the empty label if it requires none.
+	existingTerms        map[string]*existingTerm
+	existingTermsByLabel cluster.Index[label, *existingTerm]
 
-	stirred []*Occupant
+	changed []*Occupant
 }
 
-// bearers are the occupants with one label. Those that have gone are swept out once they are half of the list.
-type bearers struct {
+// occupantList is the occupants that have one label. Removed ones are only marked, until they are more than half of the list.
+type occupantList struct {
 	list []*Occupant
 	gone int
 }
 
-type ward struct {
+// existingTerm is a required anti-affinity term, and the occupants that have it.
+type existingTerm struct {
 	*term
-	owners cluster.Set[*Occupant]
-	filed  []label
+	owners       cluster.Set[*Occupant]
+	indexedUnder []label
 }
 
 func newCensus(state *cluster.State) *Census {
 	return &Census{
-		state: state, occupants: make(map[types.UID]*Occupant, len(state.Pods)), byLabel: map[label]*bearers{},
-		byPort: cluster.Index[int32, *Occupant]{}, wards: map[string]*ward{}, wardsByLabel: cluster.Index[label, *ward]{},
+		state: state, occupants: make(map[types.UID]*Occupant, len(state.Pods)), byLabel: map[label]*occupantList{},
+		byPort: cluster.Index[int32, *Occupant]{}, existingTerms: map[string]*existingTerm{}, existingTermsByLabel: cluster.Index[label, *existingTerm]{},
 	}
 }
 
@@ -60,44 +62,44 @@ func newCensus(state *cluster.State) *Census {
 func (c *Census) Set(id types.UID, now Occupant) {
 	old := c.occupants[id]
 	if old != nil && old.Node == now.Node && old.Leaving == now.Leaving && maps.Equal(old.Labels, now.Labels) {
-		old.Template = now.Template // the rest of a pod's footprint cannot change
+		old.Template = now.Template // its ports and anti-affinity are immutable, so the indexes stay valid
 		return
 	}
 	if old != nil {
-		c.unfile(old)
+		c.unindex(old)
 		delete(c.occupants, id)
 	}
 	if now.Node != "" {
 		c.occupants[id] = &now
-		c.file(&now)
+		c.index(&now)
 	}
 }
 
-// hasFootprint reports whether an occupant keeps other pods away by more than its size.
-func hasFootprint(o *Occupant) bool {
+// restrictsOthers reports whether an occupant can keep other pods off a node by anything but its requests.
+func restrictsOthers(o *Occupant) bool {
 	return len(o.Needs.Peers.AntiAffinity)+len(o.Needs.Peers.Ports)+len(o.Volumes) > 0
 }
 
-// Stirred returns the occupants that have come, gone or changed since the last call.
+// Stirred returns the occupants that were added, removed or changed since the last call.
 func (c *Census) Stirred() []*Occupant {
-	stirred := c.stirred
-	c.stirred = nil
-	return stirred
+	changed := c.changed
+	c.changed = nil
+	return changed
 }
 
-// Quietly runs a change that stirs nobody, because it only plans.
+// Quietly runs a what-if change without reporting it to Stirred, so that no waiting gang is requeued for it.
 func (c *Census) Quietly(change func()) {
-	stirred := len(c.stirred)
+	changed := len(c.changed)
 	change()
-	c.stirred = c.stirred[:stirred]
+	c.changed = c.changed[:changed]
 }
 
-func (c *Census) file(o *Occupant) {
-	c.stirred = append(c.stirred, o)
+func (c *Census) index(o *Occupant) {
+	c.changed = append(c.changed, o)
 	for key, value := range o.Labels {
 		b := c.byLabel[label{key, value}]
 		if b == nil {
-			b = &bearers{}
+			b = &occupantList{}
 			c.byLabel[label{key, value}] = b
 		}
 		b.list = append(b.list, o)
@@ -106,29 +108,29 @@ func (c *Census) file(o *Occupant) {
 		c.byPort.Add(port.Port, o)
 	}
 	for _, given := range o.Needs.Peers.AntiAffinity {
-		w := c.wards[termID(given, o.Namespace)]
-		if w == nil {
-			w = c.addWard(c.parseTerm(given, o.Namespace))
+		e := c.existingTerms[termID(given, o.Namespace)]
+		if e == nil {
+			e = c.addExistingTerm(c.parseTerm(given, o.Namespace))
 		}
-		w.owners.Add(o)
+		e.owners.Add(o)
 	}
 }
 
-// addWard files it where the fewest others are, which is under the label that tells jobs apart.
-func (c *Census) addWard(t *term) *ward {
-	w := &ward{term: t, filed: []label{{}}}
+// addExistingTerm indexes a term by the requirement that the fewest other terms share, which is usually a label that names one job.
+func (c *Census) addExistingTerm(t *term) *existingTerm {
+	e := &existingTerm{term: t, indexedUnder: []label{{}}}
 	if lists := t.alternatives(); len(lists) > 0 {
-		w.filed = slices.MinFunc(lists, func(a, b []label) int { return len(c.wardsByLabel[a[0]]) - len(c.wardsByLabel[b[0]]) })
+		e.indexedUnder = slices.MinFunc(lists, func(a, b []label) int { return len(c.existingTermsByLabel[a[0]]) - len(c.existingTermsByLabel[b[0]]) })
 	}
-	for _, l := range w.filed {
-		c.wardsByLabel.Add(l, w)
+	for _, l := range e.indexedUnder {
+		c.existingTermsByLabel.Add(l, e)
 	}
-	c.wards[t.id] = w
-	return w
+	c.existingTerms[t.id] = e
+	return e
 }
 
-func (c *Census) unfile(o *Occupant) {
-	c.stirred = append(c.stirred, o)
+func (c *Census) unindex(o *Occupant) {
+	c.changed = append(c.changed, o)
 	o.gone = true
 	for key, value := range o.Labels {
 		b := c.byLabel[label{key, value}]
@@ -142,15 +144,15 @@ func (c *Census) unfile(o *Occupant) {
 		c.byPort.Remove(port.Port, o)
 	}
 	for _, given := range o.Needs.Peers.AntiAffinity {
-		w := c.wards[termID(given, o.Namespace)]
-		if w == nil {
+		e := c.existingTerms[termID(given, o.Namespace)]
+		if e == nil {
 			continue // the pod has the term twice
 		}
-		delete(w.owners, o)
-		if len(w.owners) == 0 {
-			delete(c.wards, w.id)
-			for _, l := range w.filed {
-				c.wardsByLabel.Remove(l, w)
+		delete(e.owners, o)
+		if len(e.owners) == 0 {
+			delete(c.existingTerms, e.id)
+			for _, l := range e.indexedUnder {
+				c.existingTermsByLabel.Remove(l, e)
 			}
 		}
 	}
@@ -193,15 +195,15 @@ func (c *Census) candidates(t *term) iter.Seq[*Occupant] {
 	return slices.Values(slices.Concat(rarest...))
 }
 
-// wardsAgainst returns, in a fixed order, the occupants' anti-affinity terms that match a pod.
-func (c *Census) wardsAgainst(namespace string, podLabels map[string]string) (against []*ward) {
-	if len(c.wards) == 0 {
+// existingTermsMatching returns, in a fixed order, the occupants' anti-affinity terms that match a pod.
+func (c *Census) existingTermsMatching(namespace string, podLabels map[string]string) (terms []*existingTerm) {
+	if len(c.existingTerms) == 0 {
 		return nil
 	}
 	consider := func(l label) {
-		for w := range c.wardsByLabel[l] {
-			if w.matches(namespace, podLabels) {
-				against = append(against, w)
+		for e := range c.existingTermsByLabel[l] {
+			if e.matches(namespace, podLabels) {
+				terms = append(terms, e)
 			}
 		}
 	}
@@ -209,6 +211,6 @@ func (c *Census) wardsAgainst(namespace string, podLabels map[string]string) (ag
 	for key, value := range podLabels {
 		consider(label{key, value})
 	}
-	slices.SortFunc(against, func(a, b *ward) int { return strings.Compare(a.id, b.id) })
-	return against
+	slices.SortFunc(terms, func(a, b *existingTerm) int { return strings.Compare(a.id, b.id) })
+	return terms
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// class is a set of nodes that this gang cannot tell apart, so that a search need only ever try the next unused one.
+// class is a set of nodes that are equivalent for this gang. The search needs to try only one unused node of each class.
 type class struct {
 	nodes []*node
 	used  int
-	// hopes are each batch's on an unused node.
-	hopes []int
+	// maxFits is maxFit on an unused node of the class, by batch index.
+	maxFits []int
 }
 
 // classify sorts nodes into classes, in packing order.
@@ -20,23 +20,23 @@ func (a *attempt) classify(nodes []*node, resources []resource) (classes []*clas
 	hasClaims := slices.ContainsFunc(a.batches, func(b *batch) bool { return b.Claims != nil })
 	known := map[string]*class{}
 	var traits []byte
-	hopes := make([]int, len(a.batches))
+	maxFits := make([]int, len(a.batches))
 	for _, n := range nodes {
 		traits = traits[:0]
 		for _, b := range a.batches {
-			hopes[b.index] = a.hope(b, n, len(b.members))
-			traits = binary.AppendVarint(traits, int64(hopes[b.index]))
+			maxFits[b.index] = a.maxFit(b, n, len(b.members))
+			traits = binary.AppendVarint(traits, int64(maxFits[b.index]))
 		}
 		for _, r := range resources {
-			traits = binary.AppendVarint(traits, usable(n, r, hopes))
+			traits = binary.AppendVarint(traits, usable(n, r, maxFits))
 		}
 		traits = a.appendDomains(traits, n)
 		if hasClaims {
-			traits = append(traits, n.fact.Name...) // what a node has for claims is not known here
+			traits = append(traits, n.fact.Name...) // nodes may differ in volumes or devices, so each is a class of its own
 		}
 		c := known[string(traits)]
 		if c == nil {
-			c = &class{hopes: slices.Clone(hopes)}
+			c = &class{maxFits: slices.Clone(maxFits)}
 			known[string(traits)], classes = c, append(classes, c)
 		}
 		c.nodes = append(c.nodes, n)
@@ -44,12 +44,13 @@ func (a *attempt) classify(nodes []*node, resources []resource) (classes []*clas
 	return classes
 }
 
-// usable leaves out what the gang could never use of a node's resource: an excess, and a remainder smaller than any request.
-func usable(n *node, r resource, hopes []int) int64 {
+// usable returns how much of a node's free resource the gang could use. It is capped at what the members
+// that fit would request, and rounded down to a multiple of the greatest common divisor of their requests.
+func usable(n *node, r resource, maxFits []int) int64 {
 	var most, unit int64
 	for i, each := range r.each {
-		if hopes[i] > 0 && each > 0 {
-			most, unit = most+int64(hopes[i])*each, gcd(unit, each)
+		if maxFits[i] > 0 && each > 0 {
+			most, unit = most+int64(maxFits[i])*each, gcd(unit, each)
 		}
 	}
 	if most == 0 {
@@ -65,7 +66,8 @@ func gcd(x, y int64) int64 {
 	return x
 }
 
-// appendDomains describes where a node lies. A domain of one node has no identity beyond its counts.
+// appendDomains adds a node's topology domains to its traits. A domain of a single node, such as a hostname,
+// is described by its pod count instead of its number, so that such nodes can still share a class.
 func (a *attempt) appendDomains(traits []byte, n *node) []byte {
 	for _, t := range a.tallies {
 		domain := int64(t.of[n.slot])

@@ -12,13 +12,13 @@ const maxObstacles = 12
 
 // stuck returns a batch that a failed pass could not place enough of.
 func (a *attempt) stuck() *batch {
-	if i := slices.IndexFunc(a.batches, func(b *batch) bool { return b.placed < b.wanted && a.wants(b) }); i >= 0 {
+	if i := slices.IndexFunc(a.batches, func(b *batch) bool { return b.placed < b.wanted && a.helpsMinimum(b) }); i >= 0 {
 		return a.batches[i]
 	}
-	return a.batches[max(0, slices.IndexFunc(a.batches, func(b *batch) bool { return b.left() > 0 && a.wants(b) }))]
+	return a.batches[max(0, slices.IndexFunc(a.batches, func(b *batch) bool { return b.left() > 0 && a.helpsMinimum(b) }))]
 }
 
-// diagnose says why one more member of a batch cannot be placed, with the attempt as it stands.
+// diagnose says why one more member of a batch cannot be placed, given the members placed so far.
 func (a *attempt) diagnose(b *batch) *Failure {
 	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), Least: b.Needs.Requests}
 	a.noteWhatMattered(failure)
@@ -36,9 +36,9 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	for _, n := range a.fleet.slots {
 		if obstacle := b.filter.verdicts[n.slot].obstacle; obstacle != nil {
 			counts[*obstacle]++
-		} else if i := b.lacks(n.size); i >= 0 {
+		} else if i := b.insufficient(n.size); i >= 0 {
 			tooSmall[i]++
-		} else if i := b.lacks(n.free); i >= 0 && n.keepsFrom(b.shape) {
+		} else if i := b.insufficient(n.free); i >= 0 && n.keepsFrom(b.shape) {
 			counts[events.Obstacle{Constraint: events.Reserved, Name: slices.Min(n.keepers)}]++
 		} else if i >= 0 {
 			occupied[i]++
@@ -54,7 +54,7 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	return failure
 }
 
-// noteWhatMattered tells the caller which changes, beside freed room, are worth another attempt.
+// noteWhatMattered records which changes, other than freed resources, should requeue the gang.
 func (a *attempt) noteWhatMattered(failure *Failure) {
 	failure.QuotaMattered = a.quotaMattered
 	if a.peersMattered {
@@ -64,25 +64,25 @@ func (a *attempt) noteWhatMattered(failure *Failure) {
 
 // obstacleOn names the rule that keeps a batch off a node that has the resources.
 func (a *attempt) obstacleOn(b *batch, n *node) events.Obstacle {
-	for _, checks := range [][]check{b.firm, b.loose} {
+	for _, checks := range [][]check{b.monotonic, b.orderDependent} {
 		for _, c := range checks {
-			if c.room(n, 1) <= 0 {
+			if c.allows(n, 1) <= 0 {
 				return c.obstacle
 			}
 		}
 	}
-	if _, obstacle := a.claimable(b, n, 1); obstacle != nil {
+	if _, obstacle := a.fitByClaims(b, n, 1); obstacle != nil {
 		return *obstacle
 	}
-	if b.part != nil {
+	if b.subgroup != nil {
 		return events.Obstacle{Constraint: events.PartOfSubgroup}
 	}
 	return events.Obstacle{Constraint: events.RestOfGang}
 }
 
-// lacks returns the index of a demand that the amounts do not meet, or -1.
-// It looks from the end, because extended resources sort there and say the most.
-func (s *shape) lacks(amounts vector) int {
+// insufficient returns the index of a request that exceeds the amounts, or -1.
+// It starts from the end, where extended resources such as GPUs sort, because those make the most useful message.
+func (s *shape) insufficient(amounts vector) int {
 	for i, d := range slices.Backward(s.demand) {
 		if amounts.at(d.column) < d.amount {
 			return i

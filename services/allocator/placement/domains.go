@@ -34,45 +34,47 @@ func (a *attempt) confine(batches []*batch, reach *Reach, residents []string) {
 			members.add(n, 1)
 		}
 	}
-	rule, outside := &attraction{tallies: []*tally{members}, followers: batches}, events.Obstacle{Constraint: events.OutsideDomain}
+	rule, outside := &affinityRule{tallies: []*tally{members}, batches: batches}, events.Obstacle{Constraint: events.OutsideDomain}
 	for _, b := range batches {
-		b.firm = append(b.firm, labelled(reach.within, outside), rule.check(true, outside))
+		b.monotonic = append(b.monotonic, domainCheck(reach.within, outside), rule.check(true, outside))
 		b.effects = append(b.effects, members.add)
 	}
-	a.gather(rule)
+	a.colocate(rule)
 }
 
-// offer is a domain, and how many members of each of some batches it has space for.
-type offer struct {
+// domainFit is a domain, and how many members of each batch fit in it.
+type domainFit struct {
 	scope
 	space []int
 	// total is the sum of space: the less, the tighter the fit.
 	total int
 }
 
-// offers returns the domains with any space for the batches, tightest first.
-func (a *attempt) offers(batches []*batch, p *partition) []offer {
-	offers, space := make([]offer, len(p.domains)), make([]int, len(p.domains)*len(batches))
-	for domain := range offers {
-		offers[domain] = offer{scope: scope{p, int32(domain)}, space: space[domain*len(batches):][:len(batches)]}
+// domainFits returns the domains in which any member of the batches fits, tightest first.
+func (a *attempt) domainFits(batches []*batch, p *partition) []domainFit {
+	fits, space := make([]domainFit, len(p.domains)), make([]int, len(p.domains)*len(batches))
+	for domain := range fits {
+		fits[domain] = domainFit{scope: scope{p, int32(domain)}, space: space[domain*len(batches):][:len(batches)]}
 	}
 	for i, b := range batches {
 		for _, n := range a.nodesFor(b) {
 			if domain := p.of[n.slot]; domain != none {
-				count := a.space(b, n, plenty)
-				offers[domain].space[i] += count
-				offers[domain].total += count
+				count := a.maxFitWithoutClaims(b, n, plenty)
+				fits[domain].space[i] += count
+				fits[domain].total += count
 			}
 		}
 	}
-	offers = slices.DeleteFunc(offers, func(o offer) bool { return o.total == 0 })
-	slices.SortFunc(offers, func(x, y offer) int { return cmp.Or(cmp.Compare(x.total, y.total), cmp.Compare(x.domain, y.domain)) })
-	return offers
+	fits = slices.DeleteFunc(fits, func(fit domainFit) bool { return fit.total == 0 })
+	slices.SortFunc(fits, func(x, y domainFit) int {
+		return cmp.Or(cmp.Compare(x.total, y.total), cmp.Compare(x.domain, y.domain))
+	})
+	return fits
 }
 
-// tightest confines the batches to one domain after another, narrowest tier and
-// tightest fit first, skipping those that lack a resident or are plainly too small.
-// It restores their scopes when it ends.
+// tightest restricts the batches to one network domain after another: the narrowest tier first, and the
+// tightest fit within a tier. It skips a domain that does not contain all the residents, or that enough
+// rejects. The batches' scopes are restored after each domain.
 func (a *attempt) tightest(batches []*batch, reach *Reach, residents []string, enough func(space []int) bool) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
 		if reach == nil {
@@ -80,13 +82,13 @@ func (a *attempt) tightest(batches []*batch, reach *Reach, residents []string, e
 		}
 		for _, tier := range reach.tiers {
 			p := tier.partition
-			for _, o := range a.offers(batches, p) {
-				away := func(name string) bool { n := a.fleet.nodes[name]; return n != nil && p.of[n.slot] != o.domain }
-				if !enough(o.space) || slices.ContainsFunc(residents, away) || !o.inside(batches[0].scope) {
+			for _, fit := range a.domainFits(batches, p) {
+				away := func(name string) bool { n := a.fleet.nodes[name]; return n != nil && p.of[n.slot] != fit.domain }
+				if !enough(fit.space) || slices.ContainsFunc(residents, away) || !fit.inside(batches[0].scope) {
 					continue
 				}
-				restore := setScope(batches, o.scope)
-				more := yield(o.scope)
+				restore := setScope(batches, fit.scope)
+				more := yield(fit.scope)
 				restore()
 				if !more {
 					return
@@ -102,7 +104,7 @@ func (s scope) inside(outer scope) bool {
 	})
 }
 
-// setScope confines batches that all have the same scope.
+// setScope changes the scope of batches, which must all have the same one.
 func setScope(batches []*batch, to scope) (restore func()) {
 	set := func(s scope) {
 		for _, b := range batches {
@@ -114,28 +116,29 @@ func setScope(batches []*batch, to scope) (restore func()) {
 	return func() { set(from) }
 }
 
-// anchor places the first member of a gathering in the tightest domain that has space for all, or else in the roomiest.
-func (a *attempt) anchor(b *batch) bool {
-	followers := b.gathering.followers
-	offers := a.offers(followers, b.gathering.tallies[0].partition)
-	var fitting, rest []offer
-	for _, o := range offers {
+// placeFirst places the first member of batches that must share a domain, and so chooses that domain.
+// It takes the tightest one that fits them all, or else the one with the most room.
+func (a *attempt) placeFirst(b *batch) bool {
+	batches := b.colocation.batches
+	fits := a.domainFits(batches, b.colocation.tallies[0].partition)
+	var fitting, rest []domainFit
+	for _, fit := range fits {
 		holdsAll := true
-		for i, follower := range followers {
-			holdsAll = holdsAll && o.space[i] >= follower.wanted-follower.placed
+		for i, other := range batches {
+			holdsAll = holdsAll && fit.space[i] >= other.wanted-other.placed
 		}
 		if holdsAll {
-			fitting = append(fitting, o)
+			fitting = append(fitting, fit)
 		} else {
-			rest = append(rest, o)
+			rest = append(rest, fit)
 		}
 	}
 	slices.Reverse(rest)
-	for _, o := range append(fitting, rest...) {
-		nodes := slices.Clone(o.partition.domains[o.domain])
+	for _, fit := range append(fitting, rest...) {
+		nodes := slices.Clone(fit.partition.domains[fit.domain])
 		a.fleet.Settle()
 		slices.SortFunc(nodes, func(x, y *node) int { return x.rank.compare(y.rank) })
-		if i := slices.IndexFunc(nodes, func(n *node) bool { return a.room(b, n, 1) > 0 }); i >= 0 {
+		if i := slices.IndexFunc(nodes, func(n *node) bool { return a.fitNow(b, n, 1) > 0 }); i >= 0 {
 			a.put(b, nodes[i], 1)
 			return true
 		}

@@ -25,13 +25,14 @@ type rules struct {
 	groups      events.NodeGroups
 }
 
-// verdict is what rules say of one node.
+// verdict is the result of filtering and scoring one node.
 type verdict struct {
 	// obstacle is nil if the node is allowed.
 	obstacle *events.Obstacle
 	// score is higher for a node that the pod prefers.
 	score int64
-	// selected and tolerated say which rules the node passes; topology spread counts nodes by them.
+	// selected and tolerated say whether the node passes the node affinity and the taints. Topology
+	// spread needs them apart, for nodeAffinityPolicy and nodeTaintsPolicy.
 	selected, tolerated bool
 }
 
@@ -45,7 +46,7 @@ var (
 // untoleratedWeight makes one PreferNoSchedule taint outweigh any preferred affinity.
 const untoleratedWeight = 1 << 32
 
-// groupWeight puts a queue's preference between a taint and the pod's own.
+// groupWeight makes a queue's node group preference outweigh the pod's preferred affinity, but not a PreferNoSchedule taint.
 const groupWeight = 1 << 24
 
 func parseRules(given events.NodeRules, groups events.NodeGroups) rules {
@@ -62,10 +63,10 @@ func parseRules(given events.NodeRules, groups events.NodeGroups) rules {
 	return parsed
 }
 
-func (r rules) judge(fact *events.Node) verdict {
+func (r rules) evaluate(fact *events.Node) verdict {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fact.Name, Labels: fact.Labels}}
 	v := verdict{tolerated: true}
-	v.selected, _ = r.required.Match(node) // nor does a term that does not parse match any
+	v.selected, _ = r.required.Match(node) // a term that does not parse matches no node
 	if r.preferred != nil {
 		v.score = r.preferred.Score(node)
 	}
@@ -74,7 +75,7 @@ func (r rules) judge(fact *events.Node) verdict {
 			v.obstacle = &events.Obstacle{Constraint: events.Featureless, Name: feature}
 		}
 	}
-	r.judgeGroup(fact.Labels[events.NodeGroupLabel], &v)
+	r.evaluateGroup(fact.Labels[events.NodeGroupLabel], &v)
 	for i := range fact.Taints {
 		switch taint := &fact.Taints[i]; {
 		case r.tolerates(taint):
@@ -92,8 +93,8 @@ func (r rules) judge(fact *events.Node) verdict {
 	return v
 }
 
-// judgeGroup follows Volcano, where a queue may also use the groups that it only prefers or avoids.
-func (r rules) judgeGroup(group string, v *verdict) {
+// evaluateGroup follows Volcano, where a queue may also use the groups that it only prefers or avoids.
+func (r rules) evaluateGroup(group string, v *verdict) {
 	switch groups := r.groups; {
 	case slices.Contains(groups.Forbidden, group):
 		v.obstacle = ungrouped
@@ -111,11 +112,11 @@ func (r rules) tolerates(taint *corev1.Taint) bool {
 	return corehelpers.TolerationsTolerateTaint(logr.Discard(), r.tolerations, taint, true)
 }
 
-// filter holds the verdict of one set of rules on every node.
+// filter caches the verdict of one set of rules on every node.
 type filter struct {
 	rules
 	verdicts []verdict     // by slot
-	scores   map[int64]int // how many allowed nodes have each
+	scores   map[int64]int // how many allowed nodes have each score
 	allowed  int
 }
 
@@ -147,7 +148,7 @@ func (f *Fleet) filterFor(key string, given events.NodeRules, groups events.Node
 }
 
 func (f *filter) add(n *node) {
-	v := f.judge(n.fact)
+	v := f.evaluate(n.fact)
 	f.verdicts = append(f.verdicts, v)
 	f.count(v, +1)
 }

@@ -10,16 +10,16 @@ func (a *attempt) greedy(order func(x, y *batch) int) bool {
 	for _, b := range a.batches {
 		b.wanted = b.placed
 	}
-	// 1. Subgroups come whole, so they go first: those that their policies need.
+	// 1. Subgroups are placed whole, so start with those that have members placed or that their policy needs.
 	var untried []*subgroup
 	for _, part := range a.subgroups {
-		if part.whole() || len(part.Nodes) > 0 || a.lacks(part.Policy) {
+		if part.whole() || len(part.Nodes) > 0 || a.needsMore(part.Policy) {
 			a.placeSubgroup(part)
 		} else {
 			untried = append(untried, part)
 		}
 	}
-	free := func(b *batch) bool { return b.part == nil || b.part.whole() }
+	free := func(b *batch) bool { return b.subgroup == nil || b.subgroup.whole() }
 
 	// 2. Choose the other members, and place the hardest first, so that easy ones do not take their room.
 	a.fill(order, func(b *batch) int { return b.wanted }, func(b *batch, count int) int {
@@ -31,7 +31,7 @@ func (a *attempt) greedy(order func(x, y *batch) int) bool {
 	})
 	a.placeWanted(a.batches)
 
-	// 3. Let others stand in for those that did not fit.
+	// 3. Make up for the members that did not fit with members of other batches.
 	standIn := func(b *batch, count int) int {
 		if !free(b) || b.placed < b.wanted {
 			return 0
@@ -43,21 +43,22 @@ func (a *attempt) greedy(order func(x, y *batch) int) bool {
 		if a.met() {
 			break
 		}
-		if slices.ContainsFunc(part.batches, a.wants) && a.placeSubgroup(part) {
+		if slices.ContainsFunc(part.batches, a.helpsMinimum) && a.placeSubgroup(part) {
 			a.fill(order, placed, standIn)
 		}
 	}
 	return a.met()
 }
 
-// placeWanted goes round again while that helps, since one batch can satisfy another's affinity or even out its spread.
+// placeWanted places the wanted number of each batch. It repeats while it makes progress, because placing
+// one batch can satisfy another's affinity or even out its spread.
 func (a *attempt) placeWanted(batches []*batch) {
 	batches = a.hardestFirst(batches)
 	for again := true; again; {
 		again = false
 		for _, b := range batches {
 			if b.placed < b.wanted && a.place(b, b.wanted-b.placed) > 0 && len(batches) > 1 {
-				again = again || slices.ContainsFunc(batches, func(other *batch) bool { return len(other.loose) > 0 })
+				again = again || slices.ContainsFunc(batches, func(other *batch) bool { return len(other.orderDependent) > 0 })
 			}
 		}
 	}
@@ -66,7 +67,7 @@ func (a *attempt) placeWanted(batches []*batch) {
 func (a *attempt) hardestFirst(batches []*batch) []*batch {
 	choices := func(b *batch) int { return min(b.filter.allowed, len(a.nodesFor(b))) }
 	return slices.SortedStableFunc(slices.Values(batches), func(x, y *batch) int {
-		if order := a.Topology.compare(x.Role, y.Role); order != 0 && a.steering {
+		if order := a.Topology.compare(x.Role, y.Role); order != 0 && a.usePreferences {
 			return order
 		}
 		return cmp.Or(cmp.Compare(choices(x), choices(y)), cmp.Compare(y.size, x.size))
@@ -118,19 +119,19 @@ func (a *attempt) place(b *batch, count int) int {
 	if count <= 0 {
 		return 0
 	}
-	count, before := a.affordable(b, count), b.placed
-	if count > 0 && b.gathering != nil && b.gathering.unanchored() {
-		if !a.anchor(b) {
+	count, before := a.fitByQuota(b, count), b.placed
+	if count > 0 && b.colocation != nil && b.colocation.isEmpty() {
+		if !a.placeFirst(b) {
 			return 0
 		}
 		count--
 	}
-	switch likes := a.Topology.tasteOf(b.Role); {
+	switch pref := a.Topology.preferenceOf(b.Role); {
 	case count == 0:
-	case a.steering && !likes.indifferent():
-		a.mingle(b, count, likes)
-	case a.steering && len(b.preferences) > 0:
-		a.steer(b, count)
+	case a.usePreferences && !pref.indifferent():
+		a.placeByTopology(b, count, pref)
+	case a.usePreferences && len(b.preferences) > 0:
+		a.placeByScore(b, count)
 	default:
 		a.pack(b, count)
 	}
@@ -139,9 +140,9 @@ func (a *attempt) place(b *batch, count int) int {
 
 // pack fills the fullest nodes first.
 func (a *attempt) pack(b *batch, left int) {
-	var again []*node // the nodes that only a loose rule stopped
+	var again []*node // the nodes that only an order-dependent check rejected
 	visit := func(n *node) bool {
-		fits := a.room(b, n, left)
+		fits := a.fitNow(b, n, left)
 		a.put(b, n, fits)
 		left -= fits
 		return fits > 0
@@ -152,14 +153,14 @@ func (a *attempt) pack(b *batch, left int) {
 		if left == 0 {
 			return
 		}
-		if len(b.loose) > 0 && a.space(b, n, 1) > 0 {
+		if len(b.orderDependent) > 0 && a.maxFitWithoutClaims(b, n, 1) > 0 {
 			again = append(again, n)
 		}
 	}
 	for progress {
 		progress = false
 		for _, n := range again {
-			if a.pass(b.loose, n, 1) == 0 {
+			if a.fitByChecks(b.orderDependent, n, 1) == 0 {
 				continue
 			}
 			progress = visit(n) || progress
@@ -170,14 +171,14 @@ func (a *attempt) pack(b *batch, left int) {
 	}
 }
 
-// keepPlaces puts members back on the nodes that they had, as far as those still have room.
+// keepPlaces puts members on the nodes that they Prefer, as long as they still fit there.
 func (a *attempt) keepPlaces() {
 	for again := true; again; {
 		again = false
 		for _, b := range a.batches {
 			for b.left() > 0 {
 				n := a.fleet.nodes[a.Members[b.members[b.placed]].Prefer]
-				if n == nil || a.affordable(b, 1) == 0 || a.room(b, n, 1) == 0 {
+				if n == nil || a.fitByQuota(b, 1) == 0 || a.fitNow(b, n, 1) == 0 {
 					break
 				}
 				a.put(b, n, 1)

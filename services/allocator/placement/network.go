@@ -34,18 +34,18 @@ type networkTier struct {
 	upTo *partition
 }
 
-// Reach is how far apart a group's members may be.
+// Reach is a resolved networkTopology: how far apart in the network the members of a gang or subgroup may be.
 type Reach struct {
 	// tiers are those to look for a domain in, narrowest first.
 	tiers []networkTier
-	// within is nil if the members may be anywhere when no domain holds them.
+	// within has the domains of a hard limit: all members must be in one of them. It is nil if there is no such limit.
 	within *partition
 }
 
 // ForgetNetwork must be called when a HyperNode changes.
 func (f *Fleet) ForgetNetwork() { f.network.known = false }
 
-// ReachOf resolves a networkTopology, which may be nil, for as long as no node changes. An error says why it cannot be met.
+// ReachOf resolves a networkTopology, which may be nil. The result is valid until a node changes. An error says why it cannot be met.
 func (f *Fleet) ReachOf(spec *scheduling.NetworkTopologySpec) (*Reach, error) {
 	if spec == nil {
 		return nil, nil
@@ -117,8 +117,8 @@ func (f *Fleet) labelTiers() (tiers []networkTier) {
 	return tiers
 }
 
-// hyperNodeTiers goes up from the narrowest, so a HyperNode can only contain those of lower
-// tiers, and no cycle can form. A node that two of one tier claim goes to the first by name.
+// hyperNodeTiers builds the tiers from the narrowest up, so a HyperNode can only contain those of lower tiers,
+// and no loop can form. A node that is in two HyperNodes of one tier goes to the first by name.
 func (f *Fleet) hyperNodeTiers() (tiers []networkTier) {
 	byTier := map[int][]*events.HyperNode{}
 	for h := range cluster.All[*events.HyperNode](f.network.state) {

@@ -7,7 +7,7 @@ import (
 
 // partition divides nodes into domains, such as zones or racks. Domains are numbered in order of name.
 type partition struct {
-	// of gives each slot's domain, or none.
+	// of maps a node's slot to its domain, or to none.
 	of      []int32
 	domains [][]*node
 	byName  map[string]int32
@@ -15,7 +15,7 @@ type partition struct {
 
 const none = -1
 
-// newPartition puts each node into the domain that it names, if it names one.
+// newPartition groups nodes by the domain name that nameOf returns. A node for which it returns false is in no domain.
 func (f *Fleet) newPartition(nameOf func(*node) (string, bool)) *partition {
 	members := map[string][]*node{}
 	p := &partition{of: make([]int32, len(f.slots)), byName: map[string]int32{}}
@@ -35,7 +35,7 @@ func (f *Fleet) newPartition(nameOf func(*node) (string, bool)) *partition {
 	return p
 }
 
-// eachNode is a key that no label can be: it makes every node a domain.
+// eachNode is a topology key that makes every node a domain of its own. No real label has an empty key.
 const eachNode = ""
 
 // partitionBy returns the partition by a label's value. It is kept until a node changes.
@@ -75,7 +75,7 @@ func (t *tally) add(n *node, count int) {
 	}
 }
 
-// at is the count of a node's domain; a node that is in none has no such neighbours.
+// at returns the count in a node's domain, or 0 for a node that is in no domain.
 func (t *tally) at(n *node) int {
 	if domain := t.of[n.slot]; domain != none {
 		return int(t.pods[domain])

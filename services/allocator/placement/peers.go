@@ -44,10 +44,10 @@ func (a *attempt) term(given corev1.PodAffinityTerm) *term {
 
 func (a *attempt) addPeerRules() {
 	a.addPorts()
-	for _, e := range a.enmities() {
+	for _, e := range a.antiAffinityGroups() {
 		a.addAntiAffinity(e)
 	}
-	a.addWards()
+	a.addExistingAntiAffinity()
 	if len(a.terms) > 0 {
 		a.forEachGroup(func(x, y *batch) bool { return slices.Equal(x.peers.affinity, y.peers.affinity) }, a.addAffinity)
 		a.forEachGroup(func(x, y *batch) bool { return x.filter == y.filter && sameSpread(x, y) }, a.addSpread)
@@ -72,7 +72,7 @@ func where(batches []*batch, keep func(*batch) bool) []*batch {
 	return slices.DeleteFunc(slices.Clone(batches), func(b *batch) bool { return !keep(b) })
 }
 
-// among returns the test for some batches.
+// among returns a function that reports whether a batch is one of these.
 func among(batches []*batch) func(*batch) bool {
 	var set cluster.Set[*batch]
 	for _, b := range batches {
@@ -83,14 +83,14 @@ func among(batches []*batch) func(*batch) bool {
 
 func subset(some, all []*batch) bool { return len(where(some, among(all))) == len(some) }
 
-// leavers says whether a rule counts the pods that are being deleted.
-type leavers bool
+// terminatingPods says whether a rule counts the pods that are being deleted.
+type terminatingPods bool
 
-const withLeavers, withoutLeavers leavers = true, false
+const countTerminating, skipTerminating terminatingPods = true, false
 
-// count feeds add with the pods that match all the terms: the occupants now, and
-// the gang's members as they are placed. It returns the batches of those members.
-func (a *attempt) count(add func(*node, int), counted leavers, terms ...*term) []*batch {
+// count calls add for each pod that matches all the terms: now for occupants, and later for the gang's
+// members as they are placed or removed. It returns the batches that match.
+func (a *attempt) count(add func(*node, int), counted terminatingPods, terms ...*term) []*batch {
 	a.countOccupants(add, counted, terms...)
 	matching := where(a.batches, func(b *batch) bool { return matchesAll(terms, a.Namespace, b.Labels) })
 	for _, b := range matching {
@@ -99,9 +99,9 @@ func (a *attempt) count(add func(*node, int), counted leavers, terms ...*term) [
 	return matching
 }
 
-func (a *attempt) countOccupants(add func(*node, int), counted leavers, terms ...*term) {
+func (a *attempt) countOccupants(add func(*node, int), counted terminatingPods, terms ...*term) {
 	for o := range a.fleet.Census.matching(terms[0]) {
-		if n := a.fleet.nodes[o.Node]; n != nil && (counted == withLeavers || !o.Leaving) && matchesAll(terms[1:], o.Namespace, o.Labels) {
+		if n := a.fleet.nodes[o.Node]; n != nil && (counted == countTerminating || !o.Leaving) && matchesAll(terms[1:], o.Namespace, o.Labels) {
 			add(n, 1)
 		}
 	}
@@ -129,7 +129,7 @@ func (a *attempt) addPorts() {
 		}
 		users := where(a.batches, func(b *batch) bool { return slices.Contains(b.Needs.Peers.Ports, port) })
 		for _, b := range users {
-			b.firm = append(b.firm, repulsion(taken, true, events.Obstacle{Constraint: events.PortTaken}))
+			b.monotonic = append(b.monotonic, conflictCheck(taken, true, events.Obstacle{Constraint: events.PortTaken}))
 		}
 		for _, b := range where(a.batches, func(b *batch) bool { return slices.ContainsFunc(b.Needs.Peers.Ports, port.Clashes) }) {
 			b.effects = append(b.effects, taken.add)
@@ -144,28 +144,28 @@ func (a *attempt) addAffinity(owners []*batch) {
 	if len(terms) == 0 {
 		return
 	}
-	rule := &attraction{followers: owners}
+	rule := &affinityRule{batches: owners}
 	var matching []*batch
 	for _, t := range terms {
 		matched := a.newTally(a.fleet.partitionBy(t.key))
 		rule.tallies = append(rule.tallies, matched)
-		matching = a.count(matched.add, withLeavers, terms...)
+		matching = a.count(matched.add, countTerminating, terms...)
 		for _, b := range owners {
-			b.firm = append(b.firm, labelled(matched.partition, events.Obstacle{Constraint: events.Unlabelled, Name: t.key}))
+			b.monotonic = append(b.monotonic, domainCheck(matched.partition, events.Obstacle{Constraint: events.Unlabelled, Name: t.key}))
 		}
 	}
-	closed := subset(matching, owners) // no member can open a new domain to the owners
+	selfContained := subset(matching, owners) // no other batch can make a further domain feasible for the owners
 	for _, b := range owners {
 		counts := slices.Contains(matching, b)
 		c := rule.check(counts, events.Obstacle{Constraint: events.Affinity, Name: terms[0].key})
-		if len(matching) == 0 || (closed && counts) {
-			b.firm = append(b.firm, c)
+		if len(matching) == 0 || (selfContained && counts) {
+			b.monotonic = append(b.monotonic, c)
 		} else {
-			b.loose = append(b.loose, c)
+			b.orderDependent = append(b.orderDependent, c)
 		}
 	}
-	if closed && len(matching) > 0 {
-		a.gather(rule)
+	if selfContained && len(matching) > 0 {
+		a.colocate(rule)
 	}
 }
 
@@ -182,14 +182,14 @@ func (a *attempt) addSpread(owners []*batch) {
 			continue
 		}
 		rule := a.newSkew(given, first.filter, required)
-		matching := a.count(rule.add, withoutLeavers, first.peers.spread[i])
+		matching := a.count(rule.add, skipTerminating, first.peers.spread[i])
 		for _, b := range owners {
-			b.firm = append(b.firm, labelled(rule.partition, events.Obstacle{Constraint: events.Unlabelled, Name: given.TopologyKey}))
+			b.monotonic = append(b.monotonic, domainCheck(rule.partition, events.Obstacle{Constraint: events.Unlabelled, Name: given.TopologyKey}))
 			c := rule.check(slices.Contains(matching, b), events.Obstacle{Constraint: events.Skew, Name: given.TopologyKey})
 			if len(matching) == 0 {
-				b.firm = append(b.firm, c)
+				b.monotonic = append(b.monotonic, c)
 			} else {
-				b.loose = append(b.loose, c)
+				b.orderDependent = append(b.orderDependent, c)
 			}
 		}
 		if subset(matching, owners) {
@@ -198,10 +198,11 @@ func (a *attempt) addSpread(owners []*batch) {
 	}
 }
 
-// newSkew counts the nodes that have the keys of all the pod's constraints, and that the inclusion policies let in.
+// newSkew prepares a spread constraint. As in kube-scheduler, a node counts only if it has the topology keys
+// of all the pod's required constraints, and passes nodeAffinityPolicy and nodeTaintsPolicy.
 func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, required []*partition) *skew {
 	s := &skew{tally: a.newTally(a.fleet.partitionBy(given.TopologyKey)), maxSkew: int(given.MaxSkew), domainsWith: []int{0}}
-	s.counted, s.open = make([]bool, len(a.fleet.slots)), make([]bool, len(s.domains))
+	s.counted, s.eligible = make([]bool, len(a.fleet.slots)), make([]bool, len(s.domains))
 	anySelector := given.NodeAffinityPolicy != nil && *given.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore
 	anyTaints := given.NodeTaintsPolicy == nil || *given.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore
 	for slot, v := range f.verdicts {
@@ -210,8 +211,8 @@ func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, requ
 			counted = counted && p.of[slot] != none
 		}
 		s.counted[slot] = counted
-		if counted && !s.open[s.of[slot]] {
-			s.open[s.of[slot]] = true
+		if counted && !s.eligible[s.of[slot]] {
+			s.eligible[s.of[slot]] = true
 			s.domainsWith[0]++
 		}
 	}
@@ -220,10 +221,10 @@ func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, requ
 	return s
 }
 
-// concerns returns the test for the occupants that the gang's rules depend on.
+// concerns returns a function that reports whether an occupant can affect the gang's checks or claims.
 func (a *attempt) concerns() func(*Occupant) bool {
 	terms := a.terms
 	return func(o *Occupant) bool {
-		return hasFootprint(o) || slices.ContainsFunc(terms, func(t *term) bool { return t.matches(o.Namespace, o.Labels) })
+		return restrictsOthers(o) || slices.ContainsFunc(terms, func(t *term) bool { return t.matches(o.Namespace, o.Labels) })
 	}
 }

@@ -10,11 +10,12 @@ import (
 // spreadWeight is what one more pod in a domain costs under ScheduleAnyway. Preferred terms weigh from 1 to 100.
 const spreadWeight = 50
 
-// preference is a soft rule. A positive weight is earned in a domain that has any of the tally's pods, and a negative one for each.
+// preference is a preferred pod affinity or anti-affinity term, or a ScheduleAnyway spread constraint. A positive
+// weight is added once if the node's domain has any matching pod. A negative weight is added for each such pod.
 type preference struct {
 	*tally
 	weight int64
-	// needsDomain makes a node that is in none the last choice.
+	// needsDomain makes a node without the topology key the last choice.
 	needsDomain bool
 }
 
@@ -24,7 +25,7 @@ func (a *attempt) addPreferences() {
 		if tallies[t] == nil {
 			domains := a.fleet.partitionBy(t.key)
 			tallies[t] = &tally{partition: domains, pods: make([]int32, len(domains.domains))}
-			a.count(tallies[t].add, withoutLeavers, t)
+			a.count(tallies[t].add, skipTerminating, t)
 		}
 		return tallies[t]
 	}
@@ -55,16 +56,16 @@ func (b *batch) score(n *node) int64 {
 	return score
 }
 
-// steer places members one at a time, each on the first node in packing order that its preferences score best.
-func (a *attempt) steer(b *batch, count int) {
-	nodes := slices.DeleteFunc(slices.Collect(a.candidates(b)), func(n *node) bool { return a.space(b, n, 1) == 0 })
-	// Scores mostly fall as members are placed, so a node as good as the last best one ends the look.
+// placeByScore places members one at a time, each on the node with the best score. Packing order breaks ties.
+func (a *attempt) placeByScore(b *batch, count int) {
+	nodes := slices.DeleteFunc(slices.Collect(a.candidates(b)), func(n *node) bool { return a.maxFitWithoutClaims(b, n, 1) == 0 })
+	// Scores mostly fall as members are placed, so the scan stops at a node that scores as well as the previous choice.
 	enough := int64(math.MaxInt64)
 	for range count {
 		var best *node
 		bestScore := int64(math.MinInt64)
 		for _, n := range nodes {
-			if score := b.score(n); score > bestScore && a.room(b, n, 1) > 0 {
+			if score := b.score(n); score > bestScore && a.fitNow(b, n, 1) > 0 {
 				best, bestScore = n, score
 				if score >= enough {
 					break

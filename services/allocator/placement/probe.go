@@ -101,7 +101,7 @@ func (f *Fleet) Repeller(namespace string, member *events.Template) func(namespa
 	for _, given := range member.Needs.Peers.AntiAffinity {
 		own = append(own, f.Census.parseTerm(given, namespace))
 	}
-	wards := f.Census.wardsAgainst(namespace, member.Labels)
+	existingTerms := f.Census.existingTermsMatching(namespace, member.Labels)
 	return func(theirs string, pod *events.Template) bool {
 		for _, port := range pod.Needs.Peers.Ports {
 			if slices.ContainsFunc(member.Needs.Peers.Ports, port.Clashes) {
@@ -110,9 +110,9 @@ func (f *Fleet) Repeller(namespace string, member *events.Template) func(namespa
 		}
 		repelsMember := func(given corev1.PodAffinityTerm) bool {
 			id := termID(given, theirs)
-			return slices.ContainsFunc(wards, func(w *ward) bool { return w.id == id })
+			return slices.ContainsFunc(existingTerms, func(w *existingTerm) bool { return w.id == id })
 		}
-		if len(wards) > 0 && slices.ContainsFunc(pod.Needs.Peers.AntiAffinity, repelsMember) {
+		if len(existingTerms) > 0 && slices.ContainsFunc(pod.Needs.Peers.AntiAffinity, repelsMember) {
 			return true
 		}
 		return slices.ContainsFunc(own, func(t *term) bool { return t.matches(theirs, pod.Labels) })

@@ -5,19 +5,20 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Problem is a gang's unplaced members, and what bounds their placement.
+// Problem describes the members of a gang that need a node, and the constraints on the gang as a whole.
 type Problem struct {
 	Namespace string
 	// Members come in order of priority, highest first; that order also breaks ties.
 	Members []Member
 	Minimum cluster.Minimum
-	// Quota limits the sum of each resource that it lists.
+	// Quota limits the total requests of the placed members, for each resource that it lists.
 	Quota events.Resources
-	// Groups are those of the gang's queue.
+	// Groups are the node groups that the gang's queue may use.
 	Groups events.NodeGroups
 	// Avoid lists nodes that must not be used.
 	Avoid []string
 
+	// Topology is the gang's task topology, and Reach its network topology. Either may be nil.
 	Topology *Topology
 	Reach    *Reach
 	// Residents are the members that have a node already. They matter only to Topology and Reach.
@@ -27,84 +28,85 @@ type Problem struct {
 	Budget int
 }
 
-// Member is a pod to be placed, or one that is promised.
+// Member is a pod to be placed. It may not exist yet, like a gated launcher.
 type Member struct {
 	*events.Template
 	Shape    cluster.Shape
 	Priority int32
 	// Required members must all be placed, on top of the minimum.
 	Required bool
-	// Prefer names the node where the member had room before.
+	// Prefer names the node that an earlier plan gave the member. It is tried first.
 	Prefer   string
 	Subgroup *Subgroup
 	Claims   []Claims
 }
 
-// Claims are what one member needs beside a node's own room, such as volumes or devices.
+// Claims are one member's PersistentVolumeClaims or ResourceClaims.
 type Claims interface {
-	// Kind is equal for claims that the same nodes can serve.
+	// Kind is a key for batching: claims with the same kind can be satisfied on the same nodes.
 	Kind() string
-	// Pin returns a node label of which the member's node must have one of the values, if there is one.
+	// Pin narrows the search: the member's node must have this label, with one of these values. It may return none.
 	Pin() (key string, values []string)
-	// Take sets aside what the member needs on a node, or says why it cannot.
+	// Take assumes the volumes or devices that the member needs on a node. If it cannot, it assumes nothing and says why.
 	Take(*events.Node) *events.Obstacle
-	// Return undoes Take. Claims are returned in the opposite order of their taking.
+	// Return undoes a successful Take. The claims that were taken last are returned first.
 	Return()
 }
 
 // Subgroup is a part of the gang that is placed whole, or not at all.
 type Subgroup struct {
 	Policy *SubgroupPolicy
-	// Need is how many more members make it whole.
+	// Need is how many more members the subgroup needs to be whole.
 	Need int
-	// Nodes are those of the members that it has already.
+	// Nodes are where its already placed members are.
 	Nodes []string
 }
 
-// SubgroupPolicy is what like subgroups share.
+// SubgroupPolicy is one entry of a PodGroup's subGroupPolicy. All the subgroups made from that entry point to it.
 type SubgroupPolicy struct {
 	// Need is how many more subgroups must become whole.
 	Need  int
 	Reach *Reach
 }
 
-// Resident is a placed member.
+// Resident is a member that has a node already.
 type Resident struct{ Role, Node string }
 
-// Result says what an attempt came to.
+// Result is the outcome of an attempt.
 type Result struct {
 	// Nodes has each member's node, or "" if it was not placed. It is nil if none was.
 	Nodes []string
-	// Failure concerns the minimum, or the first spare member that was left out.
+	// Failure says why the minimum did not fit, or else why the first spare member that was left out did not.
 	Failure *Failure
-	// Wants are what the minimum needs of each shape, or the spare members that were left out. They come with a Failure.
+	// Wants is set along with Failure. It has an entry for each shape that has unplaced members.
 	Wants []Want
 	// Steps is how much of the budget was used.
 	Steps int
 }
 
-// Want is a necessary condition: the nodes must have room for Count pods of a shape.
+// Want is a necessary condition for another attempt to succeed: the nodes must have room for Count pods of the member's shape.
 type Want struct {
 	Member
 	Count int
 }
 
-// Failure says where an attempt stopped, and what could help.
+// Failure says why members are unschedulable, and which changes could help.
 type Failure struct {
-	// Placed of Need members had room. Stuck is one that had none.
+	// Placed members fitted, of the Need that the minimum takes. Stuck is a member that did not fit.
 	Placed, Need int
 	Stuck        *events.Template
 	// Obstacles say what kept that member off each node.
 	Obstacles []events.Obstacle
-	// OverQuota is set instead if the quota stopped it, to how much of the resource was needed.
+	// OverQuota is set in place of Obstacles if the quota was the cause. It is the amount that was needed.
 	OverQuota *events.Amount
-	// RanOut is set if the budget ended the search. Otherwise no placement exists.
+	// RanOut is set if the search ran out of budget, so a placement may exist. Otherwise none does.
 	RanOut bool
 
-	// Least is what the cheapest minimum takes of each resource, or else what one stuck member does.
+	// Least is the least of each resource that the minimum can request. For spare members, it is what Stuck requests.
 	Least events.Resources
-	// QuotaMattered is set if the quota turned any member away.
+	// QuotaMattered is set if the quota rejected any member.
 	QuotaMattered bool
-	// Concerns is set if other pods did. It tells the occupants whose coming or going could matter.
+	// Concerns is set if a claim or a rule about other pods rejected any member. It reports whether
+	// the arrival or departure of an occupant could change the result.
 	Concerns func(*Occupant) bool
 }

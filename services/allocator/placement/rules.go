@@ -6,24 +6,24 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-// check is a rule as it applies to one batch.
+// check is a constraint that depends on other pods, as it applies to one batch.
 type check struct {
-	// room is how many members, up to a limit, the rule lets onto a node.
-	room     func(n *node, limit int) int
+	// allows returns how many members, up to limit, the constraint lets onto a node.
+	allows   func(n *node, limit int) int
 	obstacle events.Obstacle
 }
 
-// groupLimit is a counting bound that a rule puts on several batches together.
+// groupLimit is an upper bound that a constraint puts on several batches together, such as one pod to a zone.
 type groupLimit struct {
 	batches   []*batch
 	partition *partition
-	// most is how many of their members can be placed if each domain has so much space.
+	// most returns how many of their members the constraint allows, given how many would otherwise fit in each domain.
 	most func(space []int) int
 }
 
-// labelled keeps a batch to the nodes that are in some domain.
-func labelled(p *partition, obstacle events.Obstacle) check {
-	return check{obstacle: obstacle, room: func(n *node, limit int) int {
+// domainCheck rejects the nodes that are in no domain of the partition, such as those without the topology key.
+func domainCheck(p *partition, obstacle events.Obstacle) check {
+	return check{obstacle: obstacle, allows: func(n *node, limit int) int {
 		if p.of[n.slot] == none {
 			return 0
 		}
@@ -31,9 +31,10 @@ func labelled(p *partition, obstacle events.Obstacle) check {
 	}}
 }
 
-// repulsion keeps a batch out of the domains where a tally has pods. If the batch counts in it, a domain takes one member.
-func repulsion(t *tally, counts bool, obstacle events.Obstacle) check {
-	return check{obstacle: obstacle, room: func(n *node, limit int) int {
+// conflictCheck rejects the domains in which the tally has any pod. counts says that the batch's own members
+// add to the tally, in which case a domain takes only one of them.
+func conflictCheck(t *tally, counts bool, obstacle events.Obstacle) check {
+	return check{obstacle: obstacle, allows: func(n *node, limit int) int {
 		switch domain := t.of[n.slot]; {
 		case domain == none:
 			return limit
@@ -53,22 +54,24 @@ func onePerDomain(space []int) (most int) {
 	return most
 }
 
-// attraction keeps batches in the domains where each of its tallies has pods.
-type attraction struct {
+// affinityRule allows only the nodes whose domain has a pod in every one of the tallies.
+// It serves required pod affinity and hard network topology.
+type affinityRule struct {
 	tallies []*tally
-	// followers are the batches that it binds.
-	followers []*batch
+	// batches are those that must obey it.
+	batches []*batch
 }
 
-// unanchored holds while there are no such pods anywhere. A pod that would itself count may then go to any domain.
-func (r *attraction) unanchored() bool {
+// isEmpty reports whether no pod matches anywhere yet. As in kube-scheduler, a pod that matches its own
+// affinity may then go to any domain.
+func (r *affinityRule) isEmpty() bool {
 	return !slices.ContainsFunc(r.tallies, func(t *tally) bool { return t.total > 0 })
 }
 
-func (r *attraction) check(counts bool, obstacle events.Obstacle) check {
-	return check{obstacle: obstacle, room: func(n *node, limit int) int {
+func (r *affinityRule) check(counts bool, obstacle events.Obstacle) check {
+	return check{obstacle: obstacle, allows: func(n *node, limit int) int {
 		for _, t := range r.tallies {
-			if t.at(n) == 0 && (!counts || !r.unanchored()) {
+			if t.at(n) == 0 && (!counts || !r.isEmpty()) {
 				return 0
 			}
 		}
@@ -76,16 +79,16 @@ func (r *attraction) check(counts bool, obstacle events.Obstacle) check {
 	}}
 }
 
-// gather makes the first of the followers to be placed choose the domain for all. They must be the only batches that count.
-func (a *attempt) gather(r *attraction) {
-	for _, b := range r.followers {
-		b.gathering = r
+// colocate makes the first member to be placed choose the domain for all the rule's batches. No other batch may add to its tallies.
+func (a *attempt) colocate(r *affinityRule) {
+	for _, b := range r.batches {
+		b.colocation = r
 	}
-	if !r.unanchored() {
+	if !r.isEmpty() {
 		return
 	}
 	for _, t := range r.tallies {
-		a.limits = append(a.limits, groupLimit{r.followers, t.partition, func(space []int) int { return slices.Max(append(space, 0)) }})
+		a.limits = append(a.limits, groupLimit{r.batches, t.partition, func(space []int) int { return slices.Max(append(space, 0)) }})
 	}
 }
 
@@ -93,12 +96,12 @@ func (a *attempt) gather(r *attraction) {
 type skew struct {
 	*tally
 	maxSkew int
-	// counted says, by slot, which nodes take part, and open says which domains have such a node.
-	counted, open []bool
-	// domainsWith counts the open domains by how many pods they have, so that the least is always known.
+	// counted says, by slot, which nodes the constraint counts. eligible says which domains have such a node.
+	counted, eligible []bool
+	// domainsWith[n] is the number of eligible domains that have n pods. It keeps least, the global minimum, cheap to update.
 	domainsWith []int
 	least       int
-	// tooFewDomains makes the least count as zero.
+	// tooFewDomains is set if there are fewer eligible domains than minDomains. The global minimum then counts as zero.
 	tooFewDomains bool
 }
 
@@ -127,20 +130,20 @@ func (s *skew) ceiling(least int) int {
 }
 
 func (s *skew) check(counts bool, obstacle events.Obstacle) check {
-	return check{obstacle: obstacle, room: func(n *node, limit int) int {
-		spare := s.ceiling(s.least) - s.at(n)
-		if counts || spare < 0 {
-			return min(limit, spare)
+	return check{obstacle: obstacle, allows: func(n *node, limit int) int {
+		headroom := s.ceiling(s.least) - s.at(n)
+		if counts || headroom < 0 {
+			return min(limit, headroom)
 		}
 		return limit
 	}}
 }
 
-// most follows from the domain that runs out of space first: no other can get far ahead of it.
+// most returns how many members the constraint allows. No domain can get more than maxSkew ahead of the one that fills up first.
 func (s *skew) most(space []int) (most int) {
 	least := 1 << 30
 	for domain, members := range space {
-		if s.open[domain] {
+		if s.eligible[domain] {
 			least = min(least, int(s.pods[domain])+members)
 		}
 	}

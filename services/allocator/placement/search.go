@@ -7,7 +7,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// What a search is charged, so that a step takes about the same time whatever the gang.
+// The cost of each operation in steps, chosen so that a step takes about the same time for any gang.
 const (
 	lookSteps  = 1    // passing over a node
 	trySteps   = 8    // checking whether a state is new
@@ -15,32 +15,33 @@ const (
 	claimSteps = 2000 // trying out one member's claims
 )
 
-// search places one member at a time, and backtracks. Three things keep it small:
-// it tries one node of each class, it knows a state that it has seen before in
-// any order or on like nodes, and it counts whether the rest can still fit.
+// search places one member at a time, and backtracks. It prunes in three ways: it tries only one unused
+// node of each class; it skips a state that it has reached before, in another order or on equivalent
+// nodes; and it gives up a branch when counting shows that the rest of the minimum cannot fit.
 type search struct {
 	*attempt
-	// order is that in which batches are placed. With interleave, any may come next.
+	// order is the order in which batches are placed. With interleave, any batch may come next.
 	order      []*batch
 	interleave bool
 	resources  []resource
 
 	classes []*class
-	seats   []*seat // the nodes in use, in order of first use
-	// state is the sum of the seats' hashes, which no order changes.
+	used    []*usedNode // the nodes in use, in order of first use
+	// state hashes the partial placement. It is a sum over the used nodes, so it does not depend on the order of the moves.
 	state uint64
 	seen  cluster.Set[uint64]
 
-	// capacity sums each batch's hopes. supply sums each resource over the nodes whose last hopeful batch is at a given place in order.
+	// capacity is the sum of maxFit over all nodes, by batch index. supply[i][r] is the usable amount of
+	// resource r on the nodes for which order[i] is the last batch that fits, so supply[i:] is what order[i:] can use.
 	capacity []int
 	supply   [][]int64
 }
 
-// seat is a node that the search has put members on.
-type seat struct {
-	node  *node
-	hopes []int
-	// content is a sum over its class and members.
+// usedNode is a node that the search has put members on.
+type usedNode struct {
+	node    *node
+	maxFits []int
+	// content hashes the node's class and the members on it, in any order.
 	content uint64
 }
 
@@ -57,25 +58,25 @@ func (a *attempt) search() bool {
 		return false
 	}
 	s := &search{attempt: a, order: a.hardestFirst(a.batches), resources: a.resources(), capacity: make([]int, len(a.batches))}
-	// Where one member's place can open or close the way for another, the order of placing matters.
-	s.interleave = slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.loose) > 0 }) ||
+	// The order of placing matters if one member can make a node feasible for another, or if batches compete for volumes or devices.
+	s.interleave = slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.orderDependent) > 0 }) ||
 		len(where(a.batches, func(b *batch) bool { return b.Claims != nil })) > 1
 	for range s.order {
 		s.supply = append(s.supply, make([]int64, len(s.resources)))
 	}
 	s.classes = a.classify(survey.nodes, s.resources)
 	for _, c := range s.classes {
-		s.count(c.nodes[0], c.hopes, len(c.nodes))
+		s.count(c.nodes[0], c.maxFits, len(c.nodes))
 	}
 	return s.extend(0)
 }
 
-// count adds what so many like nodes can take to the totals.
-func (s *search) count(n *node, hopes []int, times int) {
+// count adds a node to capacity and supply, the given number of times. A negative number removes it.
+func (s *search) count(n *node, maxFits []int, times int) {
 	last := -1
 	for i, b := range s.order {
-		s.capacity[b.index] += times * hopes[b.index]
-		if hopes[b.index] > 0 {
+		s.capacity[b.index] += times * maxFits[b.index]
+		if maxFits[b.index] > 0 {
 			last = i
 		}
 	}
@@ -83,11 +84,11 @@ func (s *search) count(n *node, hopes []int, times int) {
 		return
 	}
 	for i, r := range s.resources {
-		s.supply[last][i] += int64(times) * usable(n, r, hopes)
+		s.supply[last][i] += int64(times) * usable(n, r, maxFits)
 	}
 }
 
-// extend tries to complete the minimum with the batches from the given place in order on.
+// extend tries to complete the minimum with the batches in order[from:].
 func (s *search) extend(from int) bool {
 	if s.met() {
 		return true
@@ -101,7 +102,7 @@ func (s *search) extend(from int) bool {
 			return false
 		}
 		b := s.order[at]
-		if b.left() > 0 && (s.interleave || s.wants(b)) && s.affordable(b, 1) > 0 && s.placeOne(b, next) {
+		if b.left() > 0 && (s.interleave || s.helpsMinimum(b)) && s.fitByQuota(b, 1) > 0 && s.placeOne(b, next) {
 			return true
 		}
 	}
@@ -110,56 +111,56 @@ func (s *search) extend(from int) bool {
 
 // placeOne tries the batch's next member on the nodes in use, newest first, and then on a fresh one of each class.
 func (s *search) placeOne(b *batch, next int) bool {
-	for i := len(s.seats) - 1; i >= 0 && s.spend(lookSteps); i-- {
-		if seat := s.seats[i]; seat.hopes[b.index] > 0 && s.try(b, seat, next) {
+	for i := len(s.used) - 1; i >= 0 && s.spend(lookSteps); i-- {
+		if at := s.used[i]; at.maxFits[b.index] > 0 && s.try(b, at, next) {
 			return true
 		}
 	}
 	for i := 0; i < len(s.classes) && s.spend(lookSteps); i++ {
 		c := s.classes[i]
-		if c.used == len(c.nodes) || c.hopes[b.index] == 0 {
+		if c.used == len(c.nodes) || c.maxFits[b.index] == 0 {
 			continue
 		}
-		fresh := &seat{node: c.nodes[c.used], hopes: c.hopes, content: scramble(^uint64(i))}
+		fresh := &usedNode{node: c.nodes[c.used], maxFits: c.maxFits, content: scramble(^uint64(i))}
 		c.used++
-		s.seats = append(s.seats, fresh)
+		s.used = append(s.used, fresh)
 		s.state += scramble(fresh.content)
 		if s.try(b, fresh, next) {
 			return true
 		}
-		s.seats = s.seats[:len(s.seats)-1]
+		s.used = s.used[:len(s.used)-1]
 		s.state -= scramble(fresh.content)
 		c.used--
 	}
 	return false
 }
 
-func (s *search) try(b *batch, at *seat, next int) bool {
+func (s *search) try(b *batch, at *usedNode, next int) bool {
 	before, stateBefore, moves := *at, s.state, len(s.moves)
 	content := at.content + scramble(uint64(b.index))
 	state := s.state - scramble(at.content) + scramble(content)
-	if !s.spend(trySteps) || s.seen.Has(state) || s.room(b, at.node, 1) == 0 {
+	if !s.spend(trySteps) || s.seen.Has(state) || s.fitNow(b, at.node, 1) == 0 {
 		return false
 	}
 	s.seen.Add(state)
 	s.spend(moveSteps * (len(s.batches) + len(b.effects)))
-	s.count(at.node, at.hopes, -1)
+	s.count(at.node, at.maxFits, -1)
 	s.put(b, at.node, 1)
-	// Only this node's hopes are renewed. The others can only have fallen, so they remain bounds.
-	at.hopes, at.content, s.state = make([]int, len(s.batches)), content, state
+	// Only this node's maxFits are recomputed. Those of other nodes can only have fallen, so they remain upper bounds.
+	at.maxFits, at.content, s.state = make([]int, len(s.batches)), content, state
 	for _, other := range s.batches {
-		if before.hopes[other.index] > 0 {
-			at.hopes[other.index] = s.hope(other, at.node, before.hopes[other.index])
+		if before.maxFits[other.index] > 0 {
+			at.maxFits[other.index] = s.maxFit(other, at.node, before.maxFits[other.index])
 		}
 	}
-	s.count(at.node, at.hopes, +1)
+	s.count(at.node, at.maxFits, +1)
 	if s.extend(next) {
 		return true
 	}
-	s.count(at.node, at.hopes, -1)
+	s.count(at.node, at.maxFits, -1)
 	s.undo(moves)
 	*at, s.state = before, stateBefore
-	s.count(at.node, at.hopes, +1)
+	s.count(at.node, at.maxFits, +1)
 	return false
 }
 
@@ -169,11 +170,11 @@ func (s *search) spend(steps int) bool {
 	return s.steps <= s.Budget
 }
 
-// promising reports whether counting allows the batches from a place in order on to complete the minimum.
+// promising reports whether the batches in order[from:] could still complete the minimum, by counting alone.
 func (s *search) promising(from int) bool {
 	more := make([]int, len(s.batches))
 	for _, b := range s.order[from:] {
-		more[b.index] = s.affordable(b, min(b.left(), s.capacity[b.index]))
+		more[b.index] = s.fitByQuota(b, min(b.left(), s.capacity[b.index]))
 	}
 	if !s.enough(func(b *batch) int { return b.placed + more[b.index] }) {
 		return false
@@ -190,13 +191,13 @@ func (s *search) promising(from int) bool {
 	return true
 }
 
-// leastMore is a lower bound on how much more of a resource the minimum needs, if each batch can add at most so many members.
+// leastMore returns a lower bound on how much more of a resource the minimum needs. more is the most members that each batch can add.
 func (s *search) leastMore(r resource, more []int) (least int64) {
 	var parts int64
 	for i, required := range s.requirements {
-		need, spare, cheapest := required.count, 0, int64(math.MaxInt64)
+		need, available, cheapest := required.count, 0, int64(math.MaxInt64)
 		for _, b := range required.batches {
-			need, spare = need-b.placed, spare+more[b.index]
+			need, available = need-b.placed, available+more[b.index]
 			if more[b.index] > 0 {
 				cheapest = min(cheapest, r.each[b.index])
 			}
@@ -204,10 +205,10 @@ func (s *search) leastMore(r resource, more []int) (least int64) {
 		if need <= 0 {
 			continue
 		}
-		// Every member costs the cheapest price, and those that the other batches cannot replace cost their own.
+		// Charge every member the smallest request. Then add the difference for those that must come from a batch with a larger one.
 		cost := int64(need) * cheapest
 		for _, b := range required.batches {
-			if forced := more[b.index] - (spare - need); forced > 0 {
+			if forced := more[b.index] - (available - need); forced > 0 {
 				cost += int64(forced) * (r.each[b.index] - cheapest)
 			}
 		}
@@ -219,7 +220,7 @@ func (s *search) leastMore(r resource, more []int) (least int64) {
 	return least
 }
 
-// scramble is the finaliser of SplitMix64: sums of its results collide by chance alone.
+// scramble is the finaliser of SplitMix64. It mixes well enough that a sum of its results can serve as the hash of a multiset.
 func scramble(x uint64) uint64 {
 	x += 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9

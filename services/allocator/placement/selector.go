@@ -12,7 +12,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// term picks pods by their labels and namespace, for a rule about one topology key.
+// term is a parsed PodAffinityTerm: it selects pods by label and namespace, and has a topology key.
 type term struct {
 	// id is equal for terms that mean the same.
 	id, key    string
@@ -38,7 +38,7 @@ func (c *Census) parseTerm(given corev1.PodAffinityTerm, namespace string) *term
 	return t
 }
 
-// parseSelector makes one that is not valid, which the API server lets into no pod, match nothing.
+// parseSelector returns a selector that matches nothing if the given one is invalid. The API server admits no pod with such a selector.
 func parseSelector(given *metav1.LabelSelector) labels.Selector {
 	selector, err := metav1.LabelSelectorAsSelector(given)
 	if err != nil {
@@ -65,7 +65,8 @@ func (t *term) covers(namespace string) bool {
 // label is one key and value.
 type label struct{ key, value string }
 
-// alternatives returns lists of labels. A pod that the term matches has one label of each list.
+// alternatives returns a list of labels for each In or Equals requirement, for use with an index.
+// A pod that the term matches has one label from every list.
 func (t *term) alternatives() (lists [][]label) {
 	requirements, _ := t.selector.Requirements()
 	for _, r := range requirements {

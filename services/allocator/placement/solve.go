@@ -68,9 +68,9 @@ func (a *attempt) resume() bool {
 // If the plain pass fails, stuck is called with its members still in place.
 func (a *attempt) tryGreedy(stuck func()) bool {
 	if a.Topology != nil || slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.preferences) > 0 }) {
-		a.steering = true
+		a.usePreferences = true
 		met := a.greedy(byPriority)
-		a.steering = false
+		a.usePreferences = false
 		if met {
 			return true
 		}
@@ -135,7 +135,7 @@ func (f *Fleet) PlaceSpares(problem *Problem) Result {
 	if len(a.subgroups) == 0 {
 		a.keepPlaces()
 	}
-	a.steering = true
+	a.usePreferences = true
 	for range a.tightest(a.batches, a.Reach, a.residentNodes(), func([]int) bool { return true }) {
 		a.placeAll()
 		if sum(a.batches, placed) == len(a.Members) || len(a.Residents) == 0 {
@@ -156,11 +156,11 @@ func (a *attempt) placeAll() {
 			b.wanted = len(b.members)
 		}
 		for _, b := range a.batches {
-			if b.part == nil || a.placeSubgroup(b.part) {
+			if b.subgroup == nil || a.placeSubgroup(b.subgroup) {
 				a.place(b, b.left())
 			}
 		}
-		if !slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.loose) > 0 }) {
+		if !slices.ContainsFunc(a.batches, func(b *batch) bool { return len(b.orderDependent) > 0 }) {
 			return
 		}
 	}

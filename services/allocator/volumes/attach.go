@@ -8,7 +8,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// disk is what counts against a node's attach limit: once, however many pods use it.
+// disk identifies a volume for a node's attach limit. It counts once, however many pods use it.
 type disk struct{ driver, handle string }
 
 func (s *Store) diskOfVolume(name string) (disk, bool) {
@@ -18,7 +18,7 @@ func (s *Store) diskOfVolume(name string) (disk, bool) {
 	return disk{}, false
 }
 
-// diskOf counts a claim that has no volume yet against its class's driver.
+// diskOf returns the disk of a claim. A claim that has no volume yet counts as one disk of its StorageClass's driver.
 func (s *Store) diskOf(key types.NamespacedName) disk {
 	claim := cluster.Get[*events.VolumeClaim](s.state, key.Namespace, key.Name)
 	if claim == nil {
@@ -27,8 +27,8 @@ func (s *Store) diskOf(key types.NamespacedName) disk {
 	if d, exists := s.diskOfVolume(claim.Spec.VolumeName); exists {
 		return d
 	}
-	if how := s.choices[claim.UID]; how != nil && how.volume != "" {
-		d, _ := s.diskOfVolume(how.volume)
+	if chosen := s.assumed[claim.UID]; chosen != nil && chosen.volume != "" {
+		d, _ := s.diskOfVolume(chosen.volume)
 		return d
 	}
 	if class := cluster.Get[*events.StorageClass](s.state, "", ptr.Deref(claim.Spec.StorageClassName, "")); class != nil {
@@ -39,7 +39,7 @@ func (s *Store) diskOf(key types.NamespacedName) disk {
 
 func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 	csi := ptr.Deref(cluster.Get[*events.CSINode](s.state, "", node), events.CSINode{})
-	var attached, lingering cluster.Index[string, string]
+	var attached, unused cluster.Index[string, string]
 	for _, ref := range c.refs {
 		d := s.diskOf(types.NamespacedName{Namespace: c.namespace, Name: ref.Name})
 		if csi.Full && d.driver != "" {
@@ -53,9 +53,9 @@ func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 			continue
 		}
 		if attached == nil {
-			attached, lingering = s.attachedTo(node)
+			attached, unused = s.attachedTo(node)
 		}
-		if !attached[d.driver].Has(d.handle) && len(attached[d.driver])+len(lingering[d.driver]) >= int(*limit) {
+		if !attached[d.driver].Has(d.handle) && len(attached[d.driver])+len(unused[d.driver]) >= int(*limit) {
 			return &events.Obstacle{Constraint: events.AttachLimit, Name: d.driver}
 		}
 		attached.Add(d.driver, d.handle)
@@ -63,10 +63,10 @@ func (s *Store) overAttachLimit(c *Claims, node string) *events.Obstacle {
 	return nil
 }
 
-// attachedTo returns, by driver, the handles of the volumes that a node's pods use, and of those that are
-// attached for no pod. As in Kubernetes, one of the latter counts again for a pod that comes to use it.
-func (s *Store) attachedTo(node string) (attached, lingering cluster.Index[string, string]) {
-	attached, lingering = cluster.Index[string, string]{}, cluster.Index[string, string]{}
+// attachedTo returns volume handles by driver: those that the node's pods use, and those that are still attached
+// though no pod uses them. As in kube-scheduler, an unused one counts a second time for a new pod that wants it.
+func (s *Store) attachedTo(node string) (attached, unused cluster.Index[string, string]) {
+	attached, unused = cluster.Index[string, string]{}, cluster.Index[string, string]{}
 	for pod := range s.byNode[node] {
 		for _, claim := range s.uses[pod].claims {
 			d := s.diskOf(claim)
@@ -75,8 +75,8 @@ func (s *Store) attachedTo(node string) (attached, lingering cluster.Index[strin
 	}
 	for attachment := range s.attachments[node] {
 		if d, _ := s.diskOfVolume(attachment.Volume); !attached[d.driver].Has(d.handle) {
-			lingering.Add(d.driver, d.handle)
+			unused.Add(d.driver, d.handle)
 		}
 	}
-	return attached, lingering
+	return attached, unused
 }

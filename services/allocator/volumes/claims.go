@@ -13,7 +13,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Claims are the volume claims of one member.
+// Claims are the PersistentVolumeClaims of one member.
 type Claims struct {
 	store     *Store
 	pod       types.UID
@@ -30,10 +30,10 @@ type boundClaim struct {
 
 type unboundClaim struct {
 	*events.VolumeClaim
-	offer *offer
+	options *options
 }
 
-// Resolve looks up a member's claims. It returns a reason instead if one of them can be used on no node yet.
+// Resolve looks up a member's claims. If one of them makes the member unschedulable on every node, it returns the reason instead.
 func (s *Store) Resolve(pod types.UID, namespace string, refs []events.ClaimRef) (*Claims, *events.Reason) {
 	c := &Claims{store: s, pod: pod, namespace: namespace}
 	for _, ref := range refs {
@@ -72,7 +72,7 @@ func (c *Claims) add(ref events.ClaimRef) (fault string) {
 		if volume.Unusable != "" {
 			return fmt.Sprintf("is bound to PersistentVolume %q, which %s", volume.Name, volume.Unusable)
 		}
-		c.bound = append(c.bound, boundClaim{claim, candidate{volume, reachOf(volume)}})
+		c.bound = append(c.bound, boundClaim{claim, candidate{volume, topologyOf(volume)}})
 		return ""
 	}
 	class := cluster.Get[*events.StorageClass](state, "", ptr.Deref(claim.Spec.StorageClassName, ""))
@@ -82,7 +82,7 @@ func (c *Claims) add(ref events.ClaimRef) (fault string) {
 	if class.Unusable != "" {
 		return fmt.Sprintf("asks for StorageClass %q, which %s", class.Name, class.Unusable)
 	}
-	c.unbound = append(c.unbound, unboundClaim{claim, c.store.offerFor(claim, class)})
+	c.unbound = append(c.unbound, unboundClaim{claim, c.store.optionsFor(claim, class)})
 	return ""
 }
 
@@ -90,22 +90,23 @@ func exclusive(claim *events.VolumeClaim) bool {
 	return slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)
 }
 
-// Kind implements placement.Claims. A claim that others use too is a kind of its own, since it ties their places together.
+// Kind implements placement.Claims. It includes the name of a claim that is shared, exclusive, or already tied to
+// a volume or a node, because such a claim is not interchangeable with others of the same spec.
 func (c *Claims) Kind() string {
 	var kind strings.Builder
-	special := func(claim *events.VolumeClaim, is bool) {
-		if is || exclusive(claim) || len(c.store.wantedBy[claim.UID]) > 1 || len(c.store.byClaim[claim.Key()]) > 0 {
+	addNameIfDistinct := func(claim *events.VolumeClaim, distinct bool) {
+		if distinct || exclusive(claim) || len(c.store.wantedBy[claim.UID]) > 1 || len(c.store.byClaim[claim.Key()]) > 0 {
 			kind.WriteString(claim.Name)
 		}
 	}
 	for _, claim := range c.bound {
-		kind.WriteString(claim.candidate.Driver + claim.candidate.reach.kind())
-		special(claim.VolumeClaim, false)
+		kind.WriteString(claim.candidate.Driver + claim.candidate.topology.kind())
+		addNameIfDistinct(claim.VolumeClaim, false)
 	}
 	for _, claim := range c.unbound {
 		kind.Write(events.JSON(claim.Spec))
-		_, reserved := claim.offer.reservedFor(claim.Object)
-		special(claim.VolumeClaim, reserved || claim.SelectedNode != "" || c.store.choices[claim.UID] != nil)
+		_, preBound := claim.options.preBoundTo(claim.Object)
+		addNameIfDistinct(claim.VolumeClaim, preBound || claim.SelectedNode != "" || c.store.assumed[claim.UID] != nil)
 	}
 	return kind.String()
 }
@@ -113,7 +114,7 @@ func (c *Claims) Kind() string {
 // Pin implements placement.Claims.
 func (c *Claims) Pin() (string, []string) {
 	for _, claim := range c.bound {
-		if key, values := claim.candidate.reach.pin(); key != "" {
+		if key, values := claim.candidate.topology.pin(); key != "" {
 			return key, values
 		}
 	}
@@ -128,7 +129,7 @@ var (
 // Take implements placement.Claims.
 func (c *Claims) Take(node *events.Node) *events.Obstacle {
 	s := c.store
-	if slices.ContainsFunc(c.bound, func(claim boundClaim) bool { return !claim.candidate.reach.includes(node) }) {
+	if slices.ContainsFunc(c.bound, func(claim boundClaim) bool { return !claim.candidate.topology.includes(node) }) {
 		return elsewhere
 	}
 	for _, ref := range c.refs {
@@ -137,75 +138,75 @@ func (c *Claims) Take(node *events.Node) *events.Obstacle {
 		}
 	}
 	for i, claim := range c.unbound {
-		how, obstacle := s.serve(claim, node)
+		chosen, obstacle := s.findBinding(claim, node)
 		if obstacle != nil {
-			c.unchoose(i)
+			c.forget(i)
 			return obstacle
 		}
-		s.choose(claim.UID, how)
+		s.assume(claim.UID, chosen)
 	}
 	if obstacle := s.overAttachLimit(c, node.Name); obstacle != nil {
-		c.unchoose(len(c.unbound))
+		c.forget(len(c.unbound))
 		return obstacle
 	}
 	s.Use(c.pod, c.namespace, node.Name, c.refs)
 	return nil
 }
 
-// serve finds how an unbound claim can be served on a node, keeping to what has been chosen for it already.
-func (s *Store) serve(claim unboundClaim, node *events.Node) (choice, *events.Obstacle) {
-	if claim.SelectedNode != "" && s.choices[claim.UID] == nil { // it is being provisioned, for that node alone
+// findBinding chooses a volume for an unbound claim on a node, or else provisioning. An earlier choice for the claim stands.
+func (s *Store) findBinding(claim unboundClaim, node *events.Node) (binding, *events.Obstacle) {
+	if claim.SelectedNode != "" && s.assumed[claim.UID] == nil { // it is being provisioned, for that node alone
 		if claim.SelectedNode != node.Name {
-			return choice{}, elsewhere
-		} else if !claim.offer.provisionsOn(node) {
-			return choice{}, noVolume
+			return binding{}, elsewhere
+		} else if !claim.options.provisionsOn(node) {
+			return binding{}, noVolume
 		}
-		return choice{node: node.Name}, nil
+		return binding{node: node.Name}, nil
 	}
-	how := ptr.Deref(s.choices[claim.UID], choice{})
-	if reserved, is := claim.offer.reservedFor(claim.Object); is {
-		how = choice{volume: reserved.Name}
+	chosen := ptr.Deref(s.assumed[claim.UID], binding{})
+	if preBound, is := claim.options.preBoundTo(claim.Object); is {
+		chosen = binding{volume: preBound.Name}
 	}
 	shared := slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany)
 	switch {
-	case how.volume != "":
-		if volume := cluster.Get[*events.Volume](s.state, "", how.volume); volume == nil || !reachOf(volume).includes(node) {
-			return how, elsewhere
+	case chosen.volume != "":
+		if volume := cluster.Get[*events.Volume](s.state, "", chosen.volume); volume == nil || !topologyOf(volume).includes(node) {
+			return chosen, elsewhere
 		}
-	case how.node != "":
+	case chosen.node != "":
 		// Whether a shared volume reaches the other members' nodes is checked again once it exists.
-		if how.node != node.Name && (!shared || !inTopology(claim.offer.class.Topologies, node.Labels)) {
-			return how, elsewhere
+		if chosen.node != node.Name && (!shared || !inTopology(claim.options.class.Topologies, node.Labels)) {
+			return chosen, elsewhere
 		}
 	default:
-		if volume := claim.offer.smallestOn(node, s.taken); volume != nil {
-			return choice{volume: volume.Name}, nil
+		if volume := claim.options.smallestOn(node, s.taken); volume != nil {
+			return binding{volume: volume.Name}, nil
 		}
-		how.node = node.Name
-		if !claim.offer.provisionsOn(node) {
-			return how, noVolume
+		chosen.node = node.Name
+		if !claim.options.provisionsOn(node) {
+			return chosen, noVolume
 		}
 	}
-	return how, nil
+	return chosen, nil
 }
 
 // Return implements placement.Claims.
 func (c *Claims) Return() {
-	c.unchoose(len(c.unbound))
+	c.forget(len(c.unbound))
 	c.store.Use(c.pod, "", "", nil)
 }
 
-func (c *Claims) unchoose(count int) {
+func (c *Claims) forget(count int) {
 	for _, claim := range c.unbound[:count] {
-		c.store.unchoose(claim.UID)
+		c.store.forget(claim.UID)
 	}
 }
 
-// Preparations lists what must be done before the member can be bound where its claims were taken.
+// Preparations returns the pre-bind writes that the member needs on the node of the last Take.
 func (c *Claims) Preparations() (all []events.Preparation) {
 	for _, claim := range c.unbound {
-		how := c.store.choices[claim.UID]
-		all = append(all, events.Preparation{Pod: c.pod, Claim: claim.Object, Volume: how.volume, Node: how.node})
+		chosen := c.store.assumed[claim.UID]
+		all = append(all, events.Preparation{Pod: c.pod, Claim: claim.Object, Volume: chosen.volume, Node: chosen.node})
 	}
 	return all
 }

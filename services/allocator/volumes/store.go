@@ -9,7 +9,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Store knows who uses which claims, and which volumes are spoken for.
+// Store tracks which pods use which claims, and which bindings of unbound claims are assumed.
 type Store struct {
 	state *cluster.State
 
@@ -18,12 +18,12 @@ type Store struct {
 	byClaim     cluster.Index[types.NamespacedName, types.UID]
 	attachments cluster.Index[string, *events.Attachment] // by node
 
-	// offers caches, for each kind of unbound claim, what could serve it.
-	offers map[string]*offer
-	// choices are those of this round and of the placements under way, by claim; taken holds their volumes.
-	choices map[types.UID]*choice
+	// optionsBySpec caches the options of unbound claims, by their spec as JSON.
+	optionsBySpec map[string]*options
+	// assumed has the bindings of this cycle and of the placements in flight, by claim UID. taken has the names of their volumes.
+	assumed map[types.UID]*binding
 	taken   cluster.Set[string]
-	// wantedBy lists the members of this round that use each claim.
+	// wantedBy lists, by claim UID, the members resolved in this cycle that use the claim.
 	wantedBy cluster.Index[types.UID, types.UID]
 }
 
@@ -32,26 +32,26 @@ type use struct {
 	claims []types.NamespacedName
 }
 
-// choice is how an unbound claim will be served: by a volume, or else by provisioning for a node.
-type choice struct {
+// binding says how an unbound claim will be satisfied: by an existing volume, or else by provisioning one for a node.
+type binding struct {
 	volume, node string
 	users        int
 }
 
-// NewStore returns a store that must be told of every edit and every pod.
+// NewStore returns an empty store. The caller must pass it every edit through Observe, and every placed pod through Use.
 func NewStore(state *cluster.State) *Store {
 	return &Store{
-		state: state, uses: map[types.UID]use{}, offers: map[string]*offer{},
+		state: state, uses: map[types.UID]use{}, optionsBySpec: map[string]*options{},
 		byNode: cluster.Index[string, types.UID]{}, byClaim: cluster.Index[types.NamespacedName, types.UID]{},
 		attachments: cluster.Index[string, *events.Attachment]{},
 	}
 }
 
-// Observe notes an edit to the catalogue.
+// Observe updates the store for an object that was added, changed or deleted.
 func (s *Store) Observe(edit cluster.Edit) {
 	switch edit.Either().(type) {
 	case *events.Volume, *events.StorageClass, *events.CSIDriver, *events.StorageCapacity:
-		clear(s.offers)
+		clear(s.optionsBySpec)
 	case *events.Attachment:
 		if old, was := edit.Old.(*events.Attachment); was {
 			s.attachments.Remove(old.Node, old)
@@ -62,7 +62,7 @@ func (s *Store) Observe(edit cluster.Edit) {
 	}
 }
 
-// Use records that a pod uses claims on a node. With no node, it uses none.
+// Use records that a pod uses claims on a node. An empty node removes the pod.
 func (s *Store) Use(pod types.UID, namespace, node string, claims []events.ClaimRef) {
 	if old, known := s.uses[pod]; known {
 		s.byNode.Remove(old.node, pod)
@@ -84,33 +84,33 @@ func (s *Store) Use(pod types.UID, namespace, node string, claims []events.Claim
 	s.byNode.Add(node, pod)
 }
 
-// Begin starts a round from what recorded placements have set aside.
-func (s *Store) Begin(underWay []events.Preparation) {
-	s.choices, s.taken, s.wantedBy = map[types.UID]*choice{}, nil, cluster.Index[types.UID, types.UID]{}
-	for _, p := range underWay {
+// Begin starts a cycle. It forgets all assumed bindings, and then assumes those of the recorded placements.
+func (s *Store) Begin(inFlight []events.Preparation) {
+	s.assumed, s.taken, s.wantedBy = map[types.UID]*binding{}, nil, cluster.Index[types.UID, types.UID]{}
+	for _, p := range inFlight {
 		if !p.Device {
-			s.choose(p.Claim.UID, choice{volume: p.Volume, node: p.Node})
+			s.assume(p.Claim.UID, binding{volume: p.Volume, node: p.Node})
 		}
 	}
 }
 
-func (s *Store) choose(claim types.UID, how choice) {
-	if s.choices[claim] == nil {
-		s.choices[claim] = &how
-		s.taken.Add(how.volume)
+func (s *Store) assume(claim types.UID, chosen binding) {
+	if s.assumed[claim] == nil {
+		s.assumed[claim] = &chosen
+		s.taken.Add(chosen.volume)
 	}
-	s.choices[claim].users++
+	s.assumed[claim].users++
 }
 
-func (s *Store) unchoose(claim types.UID) {
-	how := s.choices[claim]
-	if how.users--; how.users == 0 {
-		delete(s.choices, claim)
-		delete(s.taken, how.volume)
+func (s *Store) forget(claim types.UID) {
+	chosen := s.assumed[claim]
+	if chosen.users--; chosen.users == 0 {
+		delete(s.assumed, claim)
+		delete(s.taken, chosen.volume)
 	}
 }
 
-// Progress says whether a preparation is done, or else why it never will be, if it never will.
+// Progress reports whether a pre-bind write has taken effect. If it never will, fault says why.
 func Progress(state *cluster.State, plan *events.Placement, p events.Preparation) (ready bool, fault string) {
 	claim := cluster.Get[*events.VolumeClaim](state, p.Claim.Namespace, p.Claim.Name)
 	switch {

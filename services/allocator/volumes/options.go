@@ -13,17 +13,18 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// maxOffers bounds the cache of offers.
-const maxOffers = 256
+// maxCachedOptions bounds Store.optionsBySpec.
+const maxCachedOptions = 256
 
-// offer is what could serve unbound claims of one spec: existing volumes, and the class's provisioner.
-type offer struct {
+// options are the ways to satisfy an unbound claim with a given spec: existing volumes, and the class's provisioner.
+type options struct {
 	class *events.StorageClass
-	// volumes are filed under the node label that they are pinned to, or else under none; each list is smallest first.
+	// volumes indexes the available volumes by a node label that their affinity requires, or else by the
+	// empty label. Each list is sorted smallest first. keys has the label keys of that index.
 	volumes map[nodeLabel][]candidate
 	keys    cluster.Set[string]
-	// reserved are the volumes that name a claim already. Such a claim can have no other.
-	reserved map[events.Object]candidate
+	// preBound has the volumes whose claimRef names a claim, by that claim. The claim can use no other volume.
+	preBound map[events.Object]candidate
 
 	tracksCapacity bool
 	capacities     []labels.Selector // of the nodes where a volume of this size can be made
@@ -33,22 +34,22 @@ type nodeLabel struct{ key, value string }
 
 type candidate struct {
 	*events.Volume
-	reach reach
+	topology topology
 }
 
 func smallestFirst(a, b candidate) int {
 	return cmp.Or(a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()), cmp.Compare(a.Name, b.Name))
 }
 
-func (s *Store) offerFor(claim *events.VolumeClaim, class *events.StorageClass) *offer {
+func (s *Store) optionsFor(claim *events.VolumeClaim, class *events.StorageClass) *options {
 	key := string(events.JSON(claim.Spec))
-	if s.offers[key] != nil {
-		return s.offers[key]
+	if s.optionsBySpec[key] != nil {
+		return s.optionsBySpec[key]
 	}
-	if len(s.offers) >= maxOffers {
-		clear(s.offers)
+	if len(s.optionsBySpec) >= maxCachedOptions {
+		clear(s.optionsBySpec)
 	}
-	o := &offer{class: class, volumes: map[nodeLabel][]candidate{}, reserved: map[events.Object]candidate{}}
+	o := &options{class: class, volumes: map[nodeLabel][]candidate{}, preBound: map[events.Object]candidate{}}
 	for fact := range cluster.All[*events.Volume](s.state) {
 		if fact.Spec.StorageClassName == class.Name {
 			o.consider(claim, fact)
@@ -66,34 +67,35 @@ func (s *Store) offerFor(claim *events.VolumeClaim, class *events.StorageClass) 
 			}
 		}
 	}
-	s.offers[key] = o
+	s.optionsBySpec[key] = o
 	return o
 }
 
-// consider lets Kubernetes' own matching judge a volume in all but its place and its owner.
-func (o *offer) consider(claim *events.VolumeClaim, fact *events.Volume) {
+// consider adds a volume if it matches the claim. Kubernetes' own matching decides that, except for
+// the node affinity and the claimRef, which are checked later for each node and claim.
+func (o *options) consider(claim *events.VolumeClaim, fact *events.Volume) {
 	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Labels: fact.Labels}, Spec: fact.Spec}
 	pv.Spec.NodeAffinity, pv.Status.Phase = nil, corev1.VolumeAvailable
-	asker := &corev1.PersistentVolumeClaim{Spec: claim.Spec}
+	pvc := &corev1.PersistentVolumeClaim{Spec: claim.Spec}
 	if owner := fact.Spec.ClaimRef; owner != nil { // a claim's selector and access modes do not apply to a volume that names it
-		asker.Namespace, asker.Name, asker.UID = owner.Namespace, owner.Name, owner.UID
+		pvc.Namespace, pvc.Name, pvc.UID = owner.Namespace, owner.Name, owner.UID
 	}
-	match, _ := volume.FindMatchingVolume(asker, []*corev1.PersistentVolume{pv}, &corev1.Node{}, nil, true, true)
+	match, _ := volume.FindMatchingVolume(pvc, []*corev1.PersistentVolume{pv}, &corev1.Node{}, nil, true, true)
 	if match == nil {
 		return
 	}
-	c := candidate{fact, reachOf(fact)}
+	c := candidate{fact, topologyOf(fact)}
 	if owner := fact.Spec.ClaimRef; owner != nil {
 		key := events.Object{UID: owner.UID, Namespace: owner.Namespace, Name: owner.Name}
-		if other, contested := o.reserved[key]; !contested || smallestFirst(c, other) < 0 {
-			o.reserved[key] = c
+		if other, contested := o.preBound[key]; !contested || smallestFirst(c, other) < 0 {
+			o.preBound[key] = c
 		}
 		return
 	}
 	if !fact.Available {
 		return
 	}
-	key, values := c.reach.pin()
+	key, values := c.topology.pin()
 	if key == "" {
 		values = []string{""}
 	}
@@ -103,20 +105,20 @@ func (o *offer) consider(claim *events.VolumeClaim, fact *events.Volume) {
 	}
 }
 
-func (o *offer) reservedFor(claim events.Object) (candidate, bool) {
-	if c, found := o.reserved[claim]; found {
+func (o *options) preBoundTo(claim events.Object) (candidate, bool) {
+	if c, found := o.preBound[claim]; found {
 		return c, true
 	}
-	c, found := o.reserved[events.Object{Namespace: claim.Namespace, Name: claim.Name}]
+	c, found := o.preBound[events.Object{Namespace: claim.Namespace, Name: claim.Name}]
 	return c, found
 }
 
-// smallestOn returns the best volume that a node can reach, or nil.
-func (o *offer) smallestOn(node *events.Node, taken cluster.Set[string]) *events.Volume {
+// smallestOn returns the smallest volume that is accessible from a node and not taken, or nil.
+func (o *options) smallestOn(node *events.Node, taken cluster.Set[string]) *events.Volume {
 	var best candidate
 	for key := range o.keys {
 		candidates := o.volumes[nodeLabel{key, node.Labels[key]}]
-		i := slices.IndexFunc(candidates, func(c candidate) bool { return !taken.Has(c.Name) && c.reach.includes(node) })
+		i := slices.IndexFunc(candidates, func(c candidate) bool { return !taken.Has(c.Name) && c.topology.includes(node) })
 		if i >= 0 && (best.Volume == nil || smallestFirst(candidates[i], best) < 0) {
 			best = candidates[i]
 		}
@@ -124,7 +126,7 @@ func (o *offer) smallestOn(node *events.Node, taken cluster.Set[string]) *events
 	return best.Volume
 }
 
-func (o *offer) provisionsOn(node *events.Node) bool {
+func (o *options) provisionsOn(node *events.Node) bool {
 	return o.class.Driver != "" && inTopology(o.class.Topologies, node.Labels) &&
 		(!o.tracksCapacity || slices.ContainsFunc(o.capacities, func(nodes labels.Selector) bool { return nodes.Matches(labels.Set(node.Labels)) }))
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-// reach is the nodes from which a volume can be used.
-type reach struct {
+// topology says from which nodes a volume is accessible.
+type topology struct {
 	required *corev1.NodeSelector
 	affinity *nodeaffinity.LazyErrorNodeSelector
 	// zones holds the zone and region labels of the volume, which older volumes have in place of an affinity.
@@ -26,32 +26,34 @@ var zoneLabels = map[string]string{
 	corev1.LabelTopologyRegion: corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
 }
 
-func reachOf(volume *events.Volume) reach {
-	var r reach
+func topologyOf(volume *events.Volume) topology {
+	var t topology
 	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		r.required, r.affinity = affinity.Required, nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
+		t.required, t.affinity = affinity.Required, nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
 	}
 	for key := range zoneLabels {
 		if value := volume.Labels[key]; value != "" {
-			if r.zones == nil {
-				r.zones = map[string]string{}
+			if t.zones == nil {
+				t.zones = map[string]string{}
 			}
-			r.zones[key] = value
+			t.zones[key] = value
 		}
 	}
-	return r
+	return t
 }
 
-func (r reach) kind() string { return string(events.JSON(r.required)) + string(events.JSON(r.zones)) }
+func (t topology) kind() string {
+	return string(events.JSON(t.required)) + string(events.JSON(t.zones))
+}
 
-func (r reach) includes(node *events.Node) bool {
-	if r.affinity != nil {
+func (t topology) includes(node *events.Node) bool {
+	if t.affinity != nil {
 		// As for the kubelet, the node's labels count and its name does not.
-		if matches, _ := r.affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}}); !matches {
+		if matches, _ := t.affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}}); !matches {
 			return false
 		}
 	}
-	for key, zones := range r.zones {
+	for key, zones := range t.zones {
 		value, has := node.Labels[key]
 		if !has {
 			value = node.Labels[zoneLabels[key]]
@@ -72,10 +74,10 @@ func hasZone(node *events.Node) bool {
 	return false
 }
 
-// pin returns a label that every node in reach has, with one of the values.
-func (r reach) pin() (key string, values []string) {
-	if r.required != nil && len(r.required.NodeSelectorTerms) == 1 {
-		for _, expression := range r.required.NodeSelectorTerms[0].MatchExpressions {
+// pin returns a label that a node must have, with one of the values, to access the volume. The key is empty if there is none.
+func (t topology) pin() (key string, values []string) {
+	if t.required != nil && len(t.required.NodeSelectorTerms) == 1 {
+		for _, expression := range t.required.NodeSelectorTerms[0].MatchExpressions {
 			if expression.Operator == corev1.NodeSelectorOpIn {
 				return expression.Key, expression.Values
 			}
