@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator"
+	"github.com/muster-scheduler/muster/services/allocator/writes"
 	"github.com/muster-scheduler/muster/services/gangadmission"
 	"github.com/muster-scheduler/muster/services/launchergate"
 	"github.com/muster-scheduler/muster/services/watcher"
@@ -54,9 +55,9 @@ type Sim struct {
 	uids     int
 	drivers  map[events.Service]*core.Driver
 	unread   []events.Record
-	// assigned and replanned are what act has yet to see to.
-	assigned  cluster.Set[*cluster.Pod]
-	replanned cluster.Set[*cluster.Gang]
+	// These are what act has yet to see to.
+	binds              map[types.UID]writes.Bind
+	changed, replanned cluster.Set[*cluster.Gang]
 }
 
 type objectKey struct {
@@ -82,7 +83,7 @@ func New(settings events.Settings) *Sim { return NewWith(settings, Cores()) }
 func NewWith(settings events.Settings, cores map[events.Service]core.New) *Sim {
 	s := &Sim{
 		State: cluster.New(), Spent: map[events.Service]time.Duration{}, settings: settings, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		cores: cores, objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{},
+		cores: cores, objects: map[objectKey]metav1.Object{}, drivers: map[events.Service]*core.Driver{}, binds: map[types.UID]writes.Bind{},
 	}
 	s.append(0, &events.Synced{})
 	s.Restart()
@@ -228,8 +229,7 @@ func (s *Sim) Settle() {
 
 func (s *Sim) fold(message events.Message) {
 	changes := s.State.Fold(message)
-	s.assigned.AddAll(changes.Assigned)
-	s.replanned.AddAll(changes.Replanned)
+	s.sync(changes)
 	if lead, leads := events.Only[*events.Lead](message); leads {
 		s.drivers[lead.Service] = core.NewDriver(lead, s.cores[lead.Service], s.State)
 	}

@@ -13,10 +13,12 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/writes"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // shell stands in for the real ones: it wants the same writes, and makes the same checks against the live objects.
+// The allocator's come from package writes, as the real shell's do.
 type shell struct {
 	inSync  bool
 	wanted  map[string]func()
@@ -44,11 +46,12 @@ func (s *service) sync(changes *cluster.Changes) {
 			s.syncPhase(gang.Phase)
 		}
 	case events.Allocator:
-		for pod := range changes.Assigned {
-			s.syncBind(pod)
-		}
+		s.syncBinds(changes.Assigned)
 		for gang := range changes.Gangs {
-			s.syncDeletions(gang)
+			s.syncRollback(gang)
+		}
+		for gang := range changes.Replanned {
+			s.syncEviction(gang)
 		}
 	case events.Gate:
 		for job := range changes.Gates {
@@ -81,78 +84,82 @@ func (s *service) syncPhase(phase *events.Phase) {
 	})
 }
 
-func (s *service) syncBind(pod *cluster.Pod) {
-	if s.refused[pod.UID] != pod.Assignment {
-		delete(s.refused, pod.UID)
-	}
-	if pod.Stage == cluster.Waiting {
-		delete(s.wanted, string(pod.UID))
-	}
-	if pod.Stage != cluster.Assigned {
-		return
-	}
-	group, assignment := pod.Gang.Placement.Group, pod.Assignment
-	s.want(string(pod.UID), func() {
-		live := s.pod(assignment.Pod)
-		switch {
-		case live != nil && live.Spec.NodeName != "":
-		case live == nil || live.DeletionTimestamp != nil || s.group(group) == nil ||
-			s.refused[assignment.Pod] == assignment || (s.stormy && live.Labels[unbindable] != ""):
-			s.refused[assignment.Pod] = assignment
-			s.write(0, &events.Refusal{Group: group, Assignment: assignment, Error: "refused"})
-		default:
-			s.checkMayBeBound(live)
-			s.binds++
-			live = live.DeepCopy()
-			live.Spec.NodeName, live.Status.Phase = assignment.Node, corev1.PodRunning
-			s.put(live)
-		}
-	})
+// holds checks a precondition against the pretend API server.
+func (w *world) holds(p writes.Precondition) bool {
+	group := w.group(p.Group)
+	return group != nil && int(group.Spec.MinMember) <= p.MaxMinMember &&
+		!slices.ContainsFunc(p.Unbound, func(pod events.Object) bool { return w.pod(pod.UID) != nil && w.pod(pod.UID).Spec.NodeName != "" })
 }
 
-// syncDeletions covers both rollbacks and evictions.
-func (s *service) syncDeletions(gang *cluster.Gang) {
-	key, plan := "delete "+gang.Key.Name, gang.Placement
-	delete(s.wanted, key)
-	if plan == nil {
-		return
-	}
-	var doomed, unbound []types.UID
-	for _, victim := range plan.Victims {
-		doomed = append(doomed, victim.Pods...)
-	}
-	victims := len(doomed)
-	rollsBack := plan.BackingOff() && plan.Trouble.Rollback && gang.Group != nil && !gang.Started()
-	for i := 0; rollsBack && i < len(plan.Members); i++ {
-		if pod := gang.Pods[plan.Members[i].Pod]; pod != nil && pod.Stage == cluster.Bound {
-			doomed = append(doomed, pod.UID)
+func (s *service) syncBinds(assigned cluster.Set[*cluster.Pod]) {
+	for pod := range assigned {
+		if s.refused[pod.UID] != pod.Assignment {
+			delete(s.refused, pod.UID)
 		}
 	}
-	for _, pod := range gang.Pods {
-		if rollsBack && pod.Node == "" {
-			unbound = append(unbound, pod.UID)
-		}
+	binds, calledOff := writes.Binds(maps.Keys(assigned))
+	for _, pod := range calledOff {
+		delete(s.wanted, string(pod))
 	}
-	if len(doomed) == 0 {
-		return
-	}
-	s.want(key, func() {
-		if s.group(plan.Group) == nil || slices.ContainsFunc(unbound, func(uid types.UID) bool { return s.pod(uid) != nil && s.pod(uid).Spec.NodeName != "" }) {
-			return
-		}
-		for i, uid := range doomed {
-			live := s.pod(uid)
-			switch {
-			case live == nil || live.DeletionTimestamp != nil:
-				continue
-			case i < victims:
-				s.checkMayBeEvicted(live, plan.Group.Name)
-			default:
-				s.checkMayBeRolledBack(live)
+	var begun cluster.Set[events.Object]
+	for _, bind := range binds {
+		s.want(string(bind.Pod.UID), func() {
+			if bind.Begun || s.holds(bind.Precondition) {
+				begun.Add(bind.Group)
 			}
-			s.terminate(live)
+			s.bind(bind.Group, bind.Assignment, begun.Has(bind.Group))
+		})
+	}
+}
+
+func (s *service) bind(group events.Object, assignment events.Assignment, confirmed bool) {
+	switch live := s.pod(assignment.Pod); {
+	case live != nil && live.Spec.NodeName != "":
+	case live == nil || live.DeletionTimestamp != nil || !confirmed ||
+		s.refused[assignment.Pod] == assignment || (s.stormy && live.Labels[unbindable] != ""):
+		s.refused[assignment.Pod] = assignment
+		s.write(0, &events.Refusal{Group: group, Assignment: assignment, Error: "refused"})
+	default:
+		s.checkMayBeBound(live)
+		s.binds++
+		live = live.DeepCopy()
+		live.Spec.NodeName, live.Status.Phase = assignment.Node, corev1.PodRunning
+		s.put(live)
+	}
+}
+
+func (s *service) syncRollback(gang *cluster.Gang) {
+	key, rollback := "roll back "+gang.Key.Name, writes.RollbackOf(gang)
+	if delete(s.wanted, key); len(rollback.Pods) > 0 {
+		s.want(key, func() {
+			if s.holds(rollback.Precondition) {
+				s.terminateAll(rollback.Pods, s.checkMayBeRolledBack)
+			}
+		})
+	}
+}
+
+func (s *service) syncEviction(gang *cluster.Gang) {
+	key, eviction := "evict for "+gang.Key.Name, writes.EvictionFor(s.state, gang)
+	if delete(s.wanted, key); len(eviction.Pods) > 0 {
+		s.want(key, func() {
+			pods := eviction.Pods
+			if !s.holds(eviction.Precondition) {
+				s.write(0, &events.Refusal{Group: eviction.Group, Assignment: events.Assignment{Pod: pods[0].UID}, Error: "refused"})
+				pods = eviction.Regardless
+			}
+			s.terminateAll(pods, func(live *corev1.Pod) { s.checkMayBeEvicted(live, eviction.Group.Name) })
+		})
+	}
+}
+
+func (w *world) terminateAll(pods []events.Object, check func(*corev1.Pod)) {
+	for _, pod := range pods {
+		if live := w.pod(pod.UID); live != nil && live.DeletionTimestamp == nil {
+			check(live)
+			w.terminate(live)
 		}
-	})
+	}
 }
 
 func (w *world) terminate(pod *corev1.Pod) {

@@ -1,36 +1,35 @@
 package trial
 
 import (
-	"slices"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/writes"
 )
 
 // act stands in for the allocator's shell during a trial, and returns the facts that a decision leads to.
-// Victims go at once. Pods are bound only if eviction is on, because only it treats them otherwise than assigned ones.
+// Victims go at once, and so do those that are terminating already.
+// Pods are bound only if eviction is on, because only it treats them otherwise than assigned ones.
 func (c *Cluster) act(decision events.Event) (facts []events.Event) {
 	plan, isPlan := decision.(*events.Placement)
-	if !isPlan || c.depth == 0 || !c.Settings.Evict {
+	if !isPlan || c.depth == 0 || !c.Settings.Evict || plan.Empty() {
 		return nil
 	}
-	for _, member := range plan.Members {
-		if pod := c.Pods[member.Pod]; pod != nil && pod.Node == "" && !member.Preparing && !plan.BackingOff() {
-			bound := *pod.Pod
-			bound.Node, bound.Phase, bound.Since = member.Node, corev1.PodRunning, c.Now
+	gang := c.Gangs[plan.Group.Key()]
+	binds, _ := writes.Binds(maps.Values(gang.Pods))
+	for _, bind := range binds {
+		if bound := *bind.Pod; !bind.Assignment.Preparing {
+			bound.Node, bound.Phase, bound.Since = bind.Assignment.Node, corev1.PodRunning, c.Now
 			facts = append(facts, &bound)
 		}
 	}
-	for _, victim := range plan.Victims {
-		victim.Pods = slices.DeleteFunc(slices.Clone(victim.Pods), func(uid types.UID) bool { return c.Pods[uid] == nil })
+	for _, victim := range writes.EvictionFor(c.State, gang).Victims {
 		for _, uid := range victim.Pods {
 			facts = append(facts, &events.Gone{UID: uid})
 		}
-		if len(victim.Pods) > 0 {
-			c.Evicted = append(c.Evicted, Eviction{victim, plan.Group.Key()})
-		}
+		c.Evicted = append(c.Evicted, Eviction{victim, gang.Key})
 	}
 	return facts
 }

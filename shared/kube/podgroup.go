@@ -2,9 +2,10 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -13,24 +14,16 @@ import (
 // PodGroups is Volcano's resource. Its CRD admits values that its Go type refuses, so shells never decode one whole.
 var PodGroups = scheduling.SchemeGroupVersion.WithResource("podgroups")
 
-// LiveGroup is as much of a PodGroup as a live check needs.
-type LiveGroup struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		MinMember float64 `json:"minMember"`
-	} `json:"spec"`
-}
-
-// ReadGroup returns this very PodGroup, or nil if it has gone or is being deleted.
-func (c *Clients) ReadGroup(ctx context.Context, group events.Object) (*LiveGroup, error) {
-	result := c.Volcano.RESTClient().Get().Namespace(group.Namespace).Resource(PodGroups.Resource).Name(group.Name).Do(ctx)
-	if err := result.Error(); err != nil {
-		return nil, IgnoreGone(err)
+// ConfirmGroup returns ErrOvertaken if this very PodGroup has gone, is being deleted, or has a minMember above the limit.
+func (c *Clients) ConfirmGroup(ctx context.Context, group events.Object, maxMinMember int) error {
+	live, err := c.Dynamic.Resource(PodGroups).Namespace(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+	if IgnoreGone(err) != nil {
+		return fmt.Errorf("confirming the PodGroup: %w", err)
 	}
-	body, _ := result.Raw()
-	var live LiveGroup
-	if err := json.Unmarshal(body, &live); err != nil || live.UID != group.UID || live.DeletionTimestamp != nil {
-		return nil, err
+	if err == nil && live.GetUID() == group.UID && live.GetDeletionTimestamp() == nil {
+		if minMember, _, err := unstructured.NestedNumberAsFloat64(live.Object, "spec", "minMember"); err == nil && minMember <= float64(maxMinMember) {
+			return nil
+		}
 	}
-	return &live, nil
+	return fmt.Errorf("%w: the PodGroup was deleted or changed", ErrOvertaken)
 }

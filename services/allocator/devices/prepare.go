@@ -21,8 +21,8 @@ func consumer(pod events.Object) resourceapi.ResourceClaimConsumerReference {
 	return resourceapi.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID}
 }
 
-// Prepare gives a claim its allocation, if it has none, and reserves it for the pod. It is safe to repeat.
-func Prepare(ctx context.Context, client kubernetes.Interface, pod events.Object, p events.Preparation) error {
+// PreBind gives a claim its allocation, if it has none, and reserves it for the pod. It is safe to repeat.
+func PreBind(ctx context.Context, client kubernetes.Interface, pod events.Object, p events.Preparation) error {
 	claims := client.ResourceV1().ResourceClaims(pod.Namespace)
 	claim, err := claims.Get(ctx, p.Claim.Name, metav1.GetOptions{})
 	if err != nil || claim.UID != p.Claim.UID || claim.DeletionTimestamp != nil || slices.Contains(claim.Status.ReservedFor, consumer(pod)) {
@@ -112,8 +112,8 @@ func Confirm(ctx context.Context, client kubernetes.Interface, pod *events.Pod) 
 	})
 }
 
-// Release takes an unbound pod off its claims, and frees the devices of those that nobody else uses.
-func Release(ctx context.Context, client kubernetes.Interface, pod *events.Pod) error {
+// Unreserve takes an unbound pod off its claims, and frees the devices of those that nobody else uses.
+func Unreserve(ctx context.Context, client kubernetes.Interface, pod *events.Pod) error {
 	live, err := client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 	if err != nil || live.Spec.NodeName != "" {
 		return kube.IgnoreGone(err)

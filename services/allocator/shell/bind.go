@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +17,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/devices"
 	"github.com/muster-scheduler/muster/services/allocator/volumes"
+	"github.com/muster-scheduler/muster/services/allocator/writes"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -31,86 +32,71 @@ const (
 	longestStall = 2 * time.Minute
 )
 
-// bindKey also serves the writes to a pod's claims, so that none of them overlaps its bind.
-func bindKey(pod *cluster.Pod) actions.Key { return actions.Key{Verb: "bind", Object: pod.UID} }
+// bindKey also serves the other writes to a pod's claims, so that none of them overlaps its bind.
+func bindKey(pod types.UID) actions.Key { return actions.Key{Verb: "bind", Object: pod} }
 
-// syncBinds queues the binds gang by gang, so that few gangs are partly bound at any moment.
 func (s shell) syncBinds(assigned cluster.Set[*cluster.Pod]) {
-	byGang := map[*cluster.Gang][]*cluster.Pod{}
-	for pod := range assigned {
-		switch pod.Stage {
-		case cluster.Assigned:
-			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
-		case cluster.Waiting:
-			s.Actions.Cancel(bindKey(pod))
-		default: // the bind of a pod that has gone runs on, and ends by itself
-		}
+	binds, calledOff := writes.Binds(maps.Keys(assigned))
+	for _, pod := range calledOff {
+		s.actions.Cancel(bindKey(pod))
 	}
-	priority := func(gang *cluster.Gang) int32 { return byGang[gang][0].Priority }
-	for _, gang := range slices.SortedFunc(maps.Keys(byGang), func(a, b *cluster.Gang) int {
-		return cmp.Or(cmp.Compare(priority(b), priority(a)), cluster.ByArrival(a, b))
-	}) {
-		check := &groupCheck{shell: s, placement: gang.Placement, begun: gang.Tally[cluster.Bound] > 0}
-		checkKey := actions.Key{Verb: "confirm-podgroup", Object: gang.Placement.Group.UID, Part: string(byGang[gang][0].UID)}
-		if !check.begun {
-			s.Actions.Want(actions.Action{Key: checkKey, Namespace: gang.Key.Namespace, Run: check.run})
+	var check *gangCheck
+	var checkKey actions.Key
+	for _, wanted := range binds {
+		if check == nil || check.precondition.Group != wanted.Group {
+			check = &gangCheck{client: s.client, precondition: wanted.Precondition}
+			checkKey = actions.Key{Verb: "confirm-podgroup", Object: wanted.Group.UID, Part: string(wanted.Pod.UID)}
+			if check.begun.Store(wanted.Begun); !wanted.Begun {
+				s.actions.Want(actions.Action{Key: checkKey, Namespace: wanted.Pod.Namespace, Run: check.run})
+			}
 		}
-		claims := map[types.UID][]events.Preparation{}
-		for _, p := range gang.Placement.Claims {
-			claims[p.Pod] = append(claims[p.Pod], p)
-		}
-		for _, pod := range byGang[gang] {
-			b := &bind{groupCheck: check, pod: pod.Pod, assignment: pod.Assignment, claims: claims[pod.UID]}
-			s.Actions.Want(actions.Action{Key: bindKey(pod), Namespace: pod.Namespace, After: checkKey, Run: b.run})
-		}
+		b := &bind{Bind: wanted, client: s.client, check: check}
+		s.actions.Want(actions.Action{Key: bindKey(b.Pod.UID), Namespace: b.Pod.Namespace, After: checkKey, Run: b.run})
 	}
 }
 
-// bind is one assignment being carried out. It ends with the pod bound or its claims written, or with a Refusal in the log.
+// bind is one assignment being carried out. It ends with the pod bound or its pre-bind done, or with a Refusal in the log.
 type bind struct {
-	*groupCheck
-	pod        *events.Pod
-	claims     []events.Preparation
-	assignment events.Assignment
-	refusals   int
+	writes.Bind
+	client   *client
+	check    *gangCheck
+	refusals int
 	// failingSince is when it first failed, in any way.
 	failingSince time.Time
 }
 
 func (b *bind) write(ctx context.Context) error {
-	if err := b.begin(ctx); err != nil {
+	if err := b.check.begin(ctx); err != nil {
 		return err
 	}
-	if b.assignment.Preparing {
-		return b.prepare(ctx)
+	if b.Assignment.Preparing {
+		return actions.Each(ctx, b.Claims, b.preBind)
 	}
-	if err := devices.Confirm(ctx, b.Kube, b.pod); err != nil {
+	if err := devices.Confirm(ctx, b.client.kube, b.Pod); err != nil {
 		return err
 	}
 	// A pod can be bound only once, so the slower of two copies is refused.
-	return b.repeats.race(ctx, func(ctx context.Context) error {
-		return b.Kube.CoreV1().Pods(b.pod.Namespace).Bind(ctx, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: b.pod.Name, UID: b.pod.UID},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: b.assignment.Node},
+	return b.client.repeats.race(ctx, func(ctx context.Context) error {
+		return b.client.kube.CoreV1().Pods(b.Pod.Namespace).Bind(ctx, &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: b.Pod.Name, UID: b.Pod.UID},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: b.Assignment.Node},
 		}, metav1.CreateOptions{})
 	})
 }
 
-func (b *bind) prepare(ctx context.Context) error {
-	return actions.Each(ctx, b.claims, func(ctx context.Context, p events.Preparation) error {
-		if p.Device {
-			return devices.Prepare(ctx, b.Kube, b.pod.Object, p)
-		}
-		return volumes.Prepare(ctx, b.Kube, p, b.placement.Stamp())
-	})
+func (b *bind) preBind(ctx context.Context, claim events.Preparation) error {
+	if claim.Device {
+		return devices.PreBind(ctx, b.client.kube, b.Pod.Object, claim)
+	}
+	return volumes.PreBind(ctx, b.client.kube, claim, b.Stamp)
 }
 
 func (b *bind) run(ctx context.Context) error {
-	if refusal := b.refused.of(b.assignment); refusal != nil {
-		return b.Report(ctx, refusal)
+	if refusal := b.client.refused.of(b.Assignment); refusal != nil {
+		return b.client.report(ctx, refusal)
 	}
 	err := b.write(ctx)
-	if b.assignment.Preparing && apierrors.IsConflict(err) {
+	if b.Assignment.Preparing && apierrors.IsConflict(err) {
 		return err // another member that shares the claim came first
 	}
 	if err == nil {
@@ -122,14 +108,14 @@ func (b *bind) run(ctx context.Context) error {
 		return err
 	}
 	// An earlier try may have landed after all. Room is given up only for a pod that is seen not to be bound.
-	live, getErr := b.Kube.CoreV1().Pods(b.pod.Namespace).Get(ctx, b.pod.Name, metav1.GetOptions{})
-	gone := apierrors.IsNotFound(getErr) || (getErr == nil && live.UID != b.pod.UID)
+	live, getErr := b.client.kube.CoreV1().Pods(b.Pod.Namespace).Get(ctx, b.Pod.Name, metav1.GetOptions{})
+	gone := apierrors.IsNotFound(getErr) || (getErr == nil && live.UID != b.Pod.UID)
 	switch {
 	case gone:
 	case getErr != nil:
 		return getErr
 	case live.Spec.NodeName != "":
-		if live.Spec.NodeName == b.assignment.Node {
+		if live.Spec.NodeName == b.Assignment.Node {
 			b.announce()
 		}
 		return nil
@@ -138,11 +124,11 @@ func (b *bind) run(ctx context.Context) error {
 			return err
 		}
 	}
-	refusal := &events.Refusal{Group: b.placement.Group, Assignment: b.assignment, Error: reason.Clip(err.Error(), reason.MaxBytes/2)}
+	refusal := &events.Refusal{Group: b.Group, Assignment: b.Assignment, Error: reason.Clip(err.Error(), reason.MaxBytes/2)}
 	if !gone && live.DeletionTimestamp == nil {
-		b.refused.add(refusal)
+		b.client.refused.add(refusal)
 	}
-	return b.Report(ctx, refusal)
+	return b.client.report(ctx, refusal)
 }
 
 func (b *bind) isRefusal(err error) bool {
@@ -151,10 +137,38 @@ func (b *bind) isRefusal(err error) bool {
 
 // announce uses the words of kube-scheduler and Volcano, from which some tools read the node.
 func (b *bind) announce() {
-	if !b.assignment.Preparing {
-		b.notices.Post(notices.Notice{
-			Kind: notices.Pod, Object: b.pod.Object, Type: corev1.EventTypeNormal, Reason: "Scheduled", Rank: notices.Routine,
-			Message: fmt.Sprintf("Successfully assigned %s to %s", b.pod.Key(), b.assignment.Node),
+	if !b.Assignment.Preparing {
+		b.client.notices.Post(notices.Notice{
+			Kind: notices.Pod, Object: b.Pod.Object, Type: corev1.EventTypeNormal, Reason: "Scheduled", Rank: notices.Routine,
+			Message: fmt.Sprintf("Successfully assigned %s to %s", b.Pod.Key(), b.Assignment.Node),
 		}.Now())
 	}
+}
+
+// refusals are the binds that a shell has reported as refused. The core gives their room to others, so when the
+// shell starts over, as after a checkpoint, it must report them again and not try them again.
+type refusals struct {
+	mu           sync.Mutex
+	byAssignment map[events.Assignment]*events.Refusal
+}
+
+func (r *refusals) add(refusal *events.Refusal) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.byAssignment[refusal.Assignment] = refusal
+}
+
+func (r *refusals) of(assignment events.Assignment) *events.Refusal {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byAssignment[assignment]
+}
+
+// forget drops the refusals of pods that have gone, or no longer have the refused assignment.
+func (r *refusals) forget(state *cluster.State) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.byAssignment, func(refused events.Assignment, _ *events.Refusal) bool {
+		return state.Pods[refused.Pod] == nil || state.Pods[refused.Pod].Assignment != refused
+	})
 }

@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	// reasonDelay keeps a reason that passes at once, such as a PodGroup that comes just after its pods, from being written.
+	// reasonDelay keeps a short-lived reason from being written, as when a PodGroup comes just after its pods.
 	reasonDelay = 500 * time.Millisecond
 	// The Events of a gang with more pods than largeGang go behind those of smaller ones.
 	largeGang        = 64
 	failedScheduling = "FailedScheduling"
 )
 
-// podWord is what a waiting pod is told.
-type podWord struct {
+// waitStatus is what is written to the status of a pod that waits.
+type waitStatus struct {
 	code, message string
 	// node is where room is kept for it, if any is.
 	node string
@@ -38,7 +38,7 @@ type podWord struct {
 func (s shell) whyWaiting(pod *cluster.Pod) *events.Reason {
 	switch {
 	case pod.Stage == cluster.Waiting || (pod.Stage == cluster.Assigned && pod.Assignment.Preparing):
-		return s.State.Why(pod.Gang)
+		return s.state.Why(pod.Gang)
 	case pod.Stage == cluster.Blocked && !pod.Gated:
 		return &events.Reason{Cause: events.Unsupported, Name: pod.Needs.Unsupported, Detail: "The pod"}
 	}
@@ -50,39 +50,39 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 	key := actions.Key{Verb: "explain", Object: pod.UID}
 	why := s.whyWaiting(pod)
 	if why == nil {
-		s.Actions.Cancel(key)
-		s.notices.Withdraw(pod.UID, failedScheduling)
+		s.actions.Cancel(key)
+		s.client.notices.Withdraw(pod.UID, failedScheduling)
 		return
 	}
-	word := podWord{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
-	notice := notices.Waiting(notices.Pod, pod.Object, failedScheduling, word.message)
+	status := waitStatus{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
+	notice := notices.Waiting(notices.Pod, pod.Object, failedScheduling, status.message)
 	if notice.Rank = notices.Echo; len(pod.Gang.Pods) > largeGang {
 		notice.Rank = notices.MassEcho
 	}
-	s.notices.Post(notice)
-	if pod.Told == events.Digest(word.code, word.message, word.node) {
-		s.Actions.Cancel(key)
+	s.client.notices.Post(notice)
+	if pod.Told == events.Digest(status.code, status.message, status.node) {
+		s.actions.Cancel(key)
 		return
 	}
 	object := pod.Object
-	s.Actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
-		return s.tell(ctx, object, word)
+	s.actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
+		return s.client.tell(ctx, object, status)
 	}})
 }
 
 // tell must not land after a bind, so its patch names the version of the pod that was seen unbound.
-func (s shell) tell(ctx context.Context, pod events.Object, word podWord) error {
-	pods := s.Kube.CoreV1().Pods(pod.Namespace)
+func (c *client) tell(ctx context.Context, pod events.Object, status waitStatus) error {
+	pods := c.kube.CoreV1().Pods(pod.Namespace)
 	live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 	if err != nil || live.UID != pod.UID || live.Spec.NodeName != "" {
 		return kube.IgnoreGone(err)
 	}
-	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(word.code).WithMessage(word.message)
-	if word.first {
+	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(status.code).WithMessage(status.message)
+	if status.first {
 		condition.WithLastTransitionTime(metav1.Now())
 	}
 	patch := applycore.Pod(pod.Name, pod.Namespace).WithResourceVersion(live.ResourceVersion).
-		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(word.node))
+		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(status.node))
 	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
 	return kube.IgnoreGone(err)
 }

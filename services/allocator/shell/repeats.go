@@ -16,8 +16,8 @@ const (
 	maxRepeats       = 32
 )
 
-// repeats races the slow requests that a whole gang waits for. That helps when a few are slow.
-// When all are, it would only add to the API server's load, and its credit runs out.
+// repeats sends a second copy of a slow request that a whole gang waits for. That helps when a few are slow.
+// When all are, copies would only add to the API server's load, so they stop once no prompt answers pay for them.
 type repeats struct {
 	mu   sync.Mutex
 	debt int // in prompt answers

@@ -11,30 +11,39 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/devices"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
 // New returns the shell for one term of leadership.
 func New(ctx context.Context, term runner.Term) (runner.Shell, error) {
-	return shell{
-		Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
-		standIns: standIns{}, refused: &refusals{}, repeats: &repeats{}, evicting: map[types.NamespacedName][]events.Object{},
-	}, nil
+	c := &client{kube: term.Kube, report: term.Report, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}
+	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
+	return shell{state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{}}, nil
 }
 
+// shell reads the state and queues actions.
 type shell struct {
-	runner.Term
-	notices  *notices.Poster
+	state    *cluster.State
+	actions  *actions.Queue
+	client   *client
 	standIns standIns
-	refused  *refusals
-	repeats  *repeats
-	// evicting has the pods that are being evicted for each gang.
+	// evicting has the pods that are being evicted for each preemptor.
 	evicting map[types.NamespacedName][]events.Object
 }
 
+// client is what actions share. They run concurrently with the fold, so it leaves out the state.
+type client struct {
+	kube    *kube.Clients
+	report  func(context.Context, ...events.Event) error
+	notices *notices.Poster
+	refused refusals
+	repeats repeats
+}
+
 func (s shell) Sync(changes *cluster.Changes) {
-	s.refused.forget(changes)
+	s.client.refused.forget(s.state)
 	s.syncBinds(changes.Assigned)
 	for gang := range changes.Gangs {
 		s.syncRollback(gang)
@@ -44,7 +53,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	}
 	s.syncStandIns(changes)
 	for gang := range changes.Warned {
-		s.notices.Post(notices.Warning(notices.PodGroup, gang.Warning.Group, gang.Warning.Reason, gang.Warning.Message))
+		s.client.notices.Post(notices.Warning(notices.PodGroup, gang.Warning.Group, gang.Warning.Reason, gang.Warning.Message))
 	}
 	var pods cluster.Set[*cluster.Pod]
 	pods.AddAll(changes.Pods)
@@ -57,7 +66,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for _, edit := range changes.Edits {
 		if claim, is := edit.New.(*events.DeviceClaim); is {
 			for _, uid := range claim.ReservedFor {
-				pods.Add(s.State.Pods[uid])
+				pods.Add(s.state.Pods[uid])
 			}
 		}
 	}
@@ -69,16 +78,16 @@ func (s shell) Sync(changes *cluster.Changes) {
 	}
 }
 
-// syncDevices frees the devices of a pod that has been given a reason to wait, so that they do not idle with it.
+// syncDevices frees the devices of a pod that has been given a reason to wait, so that others can use them meanwhile.
 func (s shell) syncDevices(pod *cluster.Pod) {
 	fact := pod.Pod
 	reserved := func(ref events.ClaimRef) bool {
-		claim := cluster.Get[*events.DeviceClaim](s.State, fact.Namespace, ref.Name)
+		claim := cluster.Get[*events.DeviceClaim](s.state, fact.Namespace, ref.Name)
 		return claim != nil && slices.Contains(claim.ReservedFor, fact.UID)
 	}
-	if pod.Stage == cluster.Waiting && slices.ContainsFunc(fact.Devices, reserved) && s.State.Why(pod.Gang) != nil {
-		s.Actions.Want(actions.Action{Key: bindKey(pod), Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
-			return devices.Release(ctx, s.Kube, fact)
+	if pod.Stage == cluster.Waiting && slices.ContainsFunc(fact.Devices, reserved) && s.state.Why(pod.Gang) != nil {
+		s.actions.Want(actions.Action{Key: bindKey(pod.UID), Namespace: pod.Namespace, Delay: reasonDelay, Run: func(ctx context.Context) error {
+			return devices.Unreserve(ctx, s.client.kube, fact)
 		}})
 	}
 }

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// standInDelay spares the writes for a gang that soon finds room.
+	// standInDelay saves the writes for a gang that soon finds room.
 	standInDelay = 5 * time.Second
-	// maxStandIns is for each role. An autoscaler adds nodes for these, and then sees the need for more.
+	// maxStandIns limits those of each role. Once an autoscaler has added nodes for them, it sees the need for more.
 	maxStandIns = 256
 )
 
@@ -52,45 +52,45 @@ func (s shell) syncStandIns(changes *cluster.Changes) {
 }
 
 func (s shell) syncStandInsOf(group types.NamespacedName) {
-	missing := wantedStandIns(s.State.Gangs[group])
+	missing := wantedStandIns(s.state.Gangs[group])
 	var surplus, untold sweep
 	for pod := range s.standIns[group] {
 		switch {
 		case missing[pod.Name] == nil:
-			surplus.pods = append(surplus.pods, pod.Object)
+			surplus = append(surplus, pod.Object)
 		case pod.Told == "":
-			untold.pods = append(untold.pods, pod.Object)
+			untold = append(untold, pod.Object)
 		}
 		delete(missing, pod.Name)
 	}
 	key, delay := actions.Key{Verb: "stand-ins", Object: types.UID(group.String())}, reasonDelay
 	switch {
-	case len(missing)+len(surplus.pods)+len(untold.pods) == 0:
-		s.Actions.Cancel(key)
+	case len(missing)+len(surplus)+len(untold) == 0:
+		s.actions.Cancel(key)
 		return
-	case len(surplus.pods)+len(untold.pods) == 0:
+	case len(surplus)+len(untold) == 0:
 		delay = standInDelay
 	}
-	word := podWord{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
-	s.Actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: delay, Run: func(ctx context.Context) error {
-		if err := surplus.do(ctx, s.deletePod); err != nil {
+	status := waitStatus{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
+	s.actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: delay, Run: func(ctx context.Context) error {
+		if err := surplus.do(ctx, s.client.deletePod); err != nil {
 			return err
 		}
-		if err := untold.do(ctx, func(ctx context.Context, pod events.Object) error { return s.tell(ctx, pod, word) }); err != nil {
+		if err := untold.do(ctx, func(ctx context.Context, pod events.Object) error { return s.client.tell(ctx, pod, status) }); err != nil {
 			return err
 		}
-		return actions.Each(ctx, slices.Sorted(maps.Keys(missing)), func(ctx context.Context, name string) error { return s.createStandIn(ctx, missing[name]) })
+		return actions.Each(ctx, slices.Collect(maps.Values(missing)), s.client.createStandIn)
 	}})
 }
 
-func (s shell) createStandIn(ctx context.Context, pod *corev1.Pod) error {
-	_, err := s.Kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+func (c *client) createStandIn(ctx context.Context, pod *corev1.Pod) error {
+	_, err := c.kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 	if err = kube.IgnoreGone(kube.IgnoreExists(err)); !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
 		return err
 	}
 	owner := pod.OwnerReferences[0]
 	group := events.Object{UID: owner.UID, Namespace: pod.Namespace, Name: owner.Name}
-	s.notices.Post(notices.Warning(notices.PodGroup, group, "FailedCreateStandIn", "Autoscalers cannot see a member that has no pod yet: "+err.Error()).Now())
+	c.notices.Post(notices.Warning(notices.PodGroup, group, "FailedCreateStandIn", "Autoscalers cannot see a member that has no pod yet: "+err.Error()).Now())
 	return nil
 }
 

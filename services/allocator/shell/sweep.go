@@ -22,18 +22,15 @@ type refusedError struct {
 
 func (r *refusedError) Error() string { return r.cause.Error() }
 
-// sweep is one write to each of many pods. It keeps its progress from one attempt to the next.
-type sweep struct {
-	// pods are those that are left.
-	pods []events.Object
-}
+// sweep is the pods that have yet to get a write. It shrinks as writes succeed, so a retry repeats none.
+type sweep []events.Object
 
 // do carries on past a refusal, and returns one only if no other pod is left to try again.
 func (s *sweep) do(ctx context.Context, write func(context.Context, events.Object) error) error {
 	var mu sync.Mutex
 	var done cluster.Set[types.UID]
 	var refused error
-	err := actions.EachObject(ctx, s.pods, func(ctx context.Context, pod events.Object) error {
+	err := actions.EachObject(ctx, *s, func(ctx context.Context, pod events.Object) error {
 		err := write(ctx, pod)
 		mu.Lock()
 		defer mu.Unlock()
@@ -44,10 +41,6 @@ func (s *sweep) do(ctx context.Context, write func(context.Context, events.Objec
 		}
 		return err
 	})
-	s.skip(done)
+	*s = slices.DeleteFunc(slices.Clone(*s), func(pod events.Object) bool { return done.Has(pod.UID) })
 	return cmp.Or(err, refused)
-}
-
-func (s *sweep) skip(pods cluster.Set[types.UID]) {
-	s.pods = slices.DeleteFunc(slices.Clone(s.pods), func(pod events.Object) bool { return pods.Has(pod.UID) })
 }

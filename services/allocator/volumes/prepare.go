@@ -14,9 +14,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
-// Prepare makes the scheduler's one write for a claim; Kubernetes' volume controller
-// or the provisioner does the rest. stamp is the placement's. It is safe to repeat.
-func Prepare(ctx context.Context, client kubernetes.Interface, p events.Preparation, stamp string) error {
+// PreBind binds a volume to a claim, or selects the node to provision one for. Kubernetes' volume controller or the provisioner does the rest.
+// It is safe to repeat: the claim keeps the placement's stamp, so a node that the provisioner has turned down is not selected again.
+func PreBind(ctx context.Context, client kubernetes.Interface, p events.Preparation, stamp string) error {
 	claims := client.CoreV1().PersistentVolumeClaims(p.Claim.Namespace)
 	claim, err := claims.Get(ctx, p.Claim.Name, metav1.GetOptions{})
 	if err != nil || claim.UID != p.Claim.UID || claim.Spec.VolumeName != "" {

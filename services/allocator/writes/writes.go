@@ -1,0 +1,134 @@
+// Package writes says what the allocator's recorded decisions call for: which pods to bind, to evict and to roll back.
+// Its functions only read the state, and what they return stays valid when the state moves on.
+// The real shell and the simulations all carry out the same answers.
+package writes
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Precondition is what the live objects must show before a write that cannot be undone, since facts may lag.
+type Precondition struct {
+	// Group must still exist, and ask for at most MaxMinMember members.
+	Group        events.Object
+	MaxMinMember int
+	// Unbound are members, in no order, that must still have no node. Otherwise their gang may be whole.
+	Unbound []events.Object
+}
+
+// Bind sends a pod to its node. While the assignment is Preparing, only the pre-bind of its Claims is due.
+type Bind struct {
+	// Precondition is the same for all of a gang. It is confirmed before the gang's first bind, so not at all once the gang has Begun.
+	Precondition
+	Begun      bool
+	Pod        *events.Pod
+	Assignment events.Assignment
+	Claims     []events.Preparation
+	// Stamp tells the placement from the gang's earlier ones.
+	Stamp string
+}
+
+// Binds takes the pods that have a new assignment. It returns their binds gang by gang, the highest priority first, so that
+// few gangs are partly bound at any moment. It also returns the pods that wait again, whose binds are called off.
+func Binds(assigned iter.Seq[*cluster.Pod]) (binds []Bind, calledOff []types.UID) {
+	byGang := map[*cluster.Gang][]*cluster.Pod{}
+	for _, pod := range slices.SortedFunc(assigned, func(a, b *cluster.Pod) int { return cmp.Or(byPriority(a, b), cmp.Compare(a.UID, b.UID)) }) {
+		switch pod.Stage {
+		case cluster.Assigned:
+			byGang[pod.Gang] = append(byGang[pod.Gang], pod)
+		case cluster.Waiting:
+			calledOff = append(calledOff, pod.UID)
+		default: // a bind that was queued for a pod that has gone runs on, and ends in a refusal
+		}
+	}
+	for _, gang := range slices.SortedFunc(maps.Keys(byGang), func(a, b *cluster.Gang) int {
+		return cmp.Or(byPriority(byGang[a][0], byGang[b][0]), cluster.ByArrival(a, b))
+	}) {
+		plan, claims, stamp := gang.Placement, map[types.UID][]events.Preparation{}, gang.Placement.Stamp()
+		for _, claim := range plan.Claims {
+			claims[claim.Pod] = append(claims[claim.Pod], claim)
+		}
+		for _, pod := range byGang[gang] {
+			binds = append(binds, Bind{Precondition{plan.Group, plan.MinMember, nil}, gang.Tally[cluster.Bound] > 0, pod.Pod, pod.Assignment, claims[pod.UID], stamp})
+		}
+	}
+	return binds, calledOff
+}
+
+func byPriority(a, b *cluster.Pod) int { return cmp.Compare(b.Priority, a.Priority) }
+
+// Eviction frees room for a preemptor, which is the Group of its Precondition.
+type Eviction struct {
+	Precondition
+	// Victims are narrowed to the pods that still take room, whether they run or are terminating.
+	Victims []events.Victim
+	// Pods are those that run. They are evicted only if the precondition holds and none of them would be refused.
+	Pods []events.Object
+	// Regardless are evicted in any case: their gang goes whole and is no longer intact, so sparing them saves nothing.
+	Regardless []events.Object
+}
+
+// EvictionFor returns what is left to evict for a gang, which may be no Pods. Ask when the gang has a new placement.
+func EvictionFor(state *cluster.State, preemptor *cluster.Gang) (e Eviction) {
+	for _, victim := range preemptor.Victims() {
+		var running []events.Object
+		present := slices.DeleteFunc(slices.Clone(victim.Pods), func(uid types.UID) bool { return state.Pods[uid] == nil || state.Pods[uid].Location() == "" })
+		for _, uid := range present {
+			if pod := state.Pods[uid]; pod.Stage == cluster.Bound {
+				running = append(running, pod.Object)
+			}
+		}
+		switch intact := len(running) == len(victim.Pods); {
+		case !intact && victim.Whole:
+			e.Regardless = append(e.Regardless, running...)
+		case intact && victim.Grounds == events.Released:
+			e.Unbound = unbound(preemptor)
+		}
+		if victim.Pods = present; len(present) > 0 {
+			e.Group, e.MaxMinMember = preemptor.Placement.Group, math.MaxInt
+			e.Victims, e.Pods = append(e.Victims, victim), append(e.Pods, running...)
+		}
+	}
+	return e
+}
+
+// Rollback deletes the pods that a failed placement bound, and no others.
+type Rollback struct {
+	Precondition
+	Pods []events.Object
+	// Cause is the error of the bind that failed.
+	Cause string
+}
+
+// RollbackOf returns what is left to roll back of a gang, which may be no Pods. Ask whenever the gang changes.
+func RollbackOf(gang *cluster.Gang) (r Rollback) {
+	plan := gang.Placement
+	if !plan.RollingBack() || gang.Group == nil || gang.Started() {
+		return r
+	}
+	for _, member := range plan.Members {
+		if pod := gang.Pods[member.Pod]; pod != nil && pod.Stage == cluster.Bound {
+			r.Pods = append(r.Pods, pod.Object)
+		}
+	}
+	r.Precondition, r.Cause = Precondition{plan.Group, math.MaxInt, unbound(gang)}, plan.Trouble.Error
+	return r
+}
+
+func unbound(gang *cluster.Gang) (pods []events.Object) {
+	for _, pod := range gang.Pods {
+		if pod.Node == "" {
+			pods = append(pods, pod.Object)
+		}
+	}
+	return pods
+}
