@@ -12,6 +12,7 @@ import (
 )
 
 // FormatVersion is the version of the payloads that this package writes.
+// A Muster with a higher one must raise the format in the metadata of an existing stream before it writes to it.
 const FormatVersion = 1
 
 // ErrNewerFormat matches the error for a message that only a later Muster can read.

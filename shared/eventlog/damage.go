@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -94,30 +95,34 @@ func (l *Log) ReportDamage(ctx context.Context, report *events.Damage) error {
 	return nil
 }
 
-// SetAside takes the log out of use, so that a new one can begin, and keeps it in place of the last that was set aside,
-// if it has decided on any gang.
+// SetAside takes the log out of use, so that a new one can begin, and reports whether it was kept or had to be deleted.
+// It takes the place of the last that was set aside, if it has decided on any gang.
 // It refuses a log that a later Muster has written to.
-func (l *Log) SetAside(ctx context.Context, why error) error {
-	if errors.Is(why, ErrLeaderless) { // no version can read it
-		return l.delete(ctx)
-	}
+func (l *Log) SetAside(ctx context.Context, why error) (kept bool, err error) {
 	info, err := l.info(ctx, jetstream.WithSubjectFilter(events.AllSubjects))
 	if err != nil {
-		return err
+		return false, err
+	}
+	if format, _ := strconv.Atoi(info.Config.Metadata[formatKey]); format > events.FormatVersion {
+		return false, fmt.Errorf("%w: the log %s has version %d, and this Muster reads version %d", events.ErrNewerFormat, l.name, format, events.FormatVersion)
+	}
+	// Only its leader can set a log aside. If it has one again by now, its messages can be checked too.
+	if _, err := l.last(ctx, events.AllSubjects); errors.Is(why, ErrLeaderless) && errors.Is(err, ErrLeaderless) {
+		return false, l.delete(ctx)
 	}
 	for subject := range info.State.Subjects {
 		if _, err := l.last(ctx, subject); errors.Is(err, events.ErrNewerFormat) {
-			return err
+			return false, err
 		}
 	}
 	// If each new log fails on the same object, the first is the one with the history.
 	if info.State.Subjects[new(events.Phase).Subject()] == 0 {
 		if _, err := l.js.StreamNameBySubject(ctx, asideSubject); err == nil {
-			return l.delete(ctx)
+			return false, l.delete(ctx)
 		}
 	}
 	if err := l.DropSetAside(ctx); err != nil {
-		return err
+		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -126,13 +131,13 @@ func (l *Log) SetAside(ctx context.Context, why error) error {
 	config.Replicas = 1 // one that cannot catch up would keep its server from being ready
 	_, err = l.js.UpdateStream(ctx, config)
 	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && refusal.ErrorCode == updateFailed {
-		slog.Error("The log is too damaged to be kept, and is deleted", "stream", l.name, "error", err)
-		err = l.delete(ctx)
+		slog.Warn("The log is too damaged to be kept", "stream", l.name, "error", err)
+		return false, l.delete(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("setting the log %s aside: %w", l.name, err)
+		return false, fmt.Errorf("setting the log %s aside: %w", l.name, err)
 	}
-	return nil
+	return true, nil
 }
 
 func (l *Log) delete(ctx context.Context) error {

@@ -41,11 +41,24 @@ func TestFlippedBitsAreFoundAndTheLogCanBeSetAside(t *testing.T) {
 			if read, err := nodesIn(log.Between(t.Context(), first, last)); err != nil || !slices.Equal(read, written[:len(read)]) {
 				t.Errorf("what is left was read as %q, %v", read, err)
 			}
-			must(t, log.SetAside(t.Context(), errors.New("a test")))
+			_, err = log.SetAside(t.Context(), errors.New("a test"))
+			must(t, err)
 			if _, _, err := log.Span(t.Context()); !errors.Is(err, eventlog.ErrLost) {
 				t.Errorf("those who follow the old log are told %v", err)
 			}
 		})
+	}
+}
+
+func TestSetAsideSaysWhetherTheLogWasKept(t *testing.T) {
+	dir := t.TempDir()
+	// The second has decided on no gang, so it does not take the place of the first.
+	for i, want := range []bool{true, false} {
+		log := natstest.Serve(t, dir)
+		if kept, err := log.SetAside(t.Context(), errors.New("a test")); err != nil || kept != want {
+			t.Errorf("log %d was kept: %t, %v", i, kept, err)
+		}
+		log.Stop()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,6 +31,10 @@ var ErrFull = errors.New("the log is full; if that lasts, give NATS more room or
 
 // requestTimeout bounds one exchange with the server.
 const requestTimeout = 3 * time.Second
+
+// formatKey names, in the stream's metadata, the newest format that the log may hold. A log without it holds format 1.
+// NATS tells the metadata even when it can give no message, so it must be raised before a newer format is written.
+const formatKey = "muster.format"
 
 // Log is one generation of the stream.
 type Log struct {
@@ -85,6 +90,7 @@ func OpenOrCreate(ctx context.Context, conn *nats.Conn, replicas int) (*Log, err
 		Storage:    jetstream.FileStorage,
 		Replicas:   replicas,
 		DenyDelete: true,
+		Metadata:   map[string]string{formatKey: strconv.Itoa(events.FormatVersion)},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating the log: %w", err)

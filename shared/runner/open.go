@@ -81,10 +81,14 @@ func (r *Runner) openLog(ctx context.Context, watcher *election.Campaign) (*even
 		case watcher == nil || (!damaged && !errors.Is(err, eventlog.ErrNoLog)):
 			return log, err
 		case mayBegin && damaged:
-			if err := log.SetAside(ctx, r.damage.err); err != nil {
+			switch kept, err := log.SetAside(ctx, r.damage.err); {
+			case err != nil:
 				return nil, err
+			case kept:
+				slog.Error("The log could not be read. It has been set aside, and a new one begins", "stream", log.Name(), "error", r.damage.err)
+			default:
+				slog.Error("The log could not be read. It has been deleted, and a new one begins", "stream", log.Name(), "error", r.damage.err)
 			}
-			slog.Error("The log could not be read. It has been set aside, and a new one begins", "stream", log.Name(), "error", r.damage.err)
 			fallthrough
 		case mayBegin:
 			return eventlog.OpenOrCreate(ctx, r.NATS, r.Replicas)
