@@ -16,7 +16,7 @@ const (
 	Otherwise Milestone = "+ otherwise"
 )
 
-// Twin returns cores that decide as the given ones do, and put each round to a second core with other settings.
+// Twin returns cores that decide as the given ones do, and put each cycle to a second core with other settings.
 // That one is asked about the recorded cluster, on which its own decisions have no effect.
 func Twin(newCore core.New, change func(events.Settings) events.Settings, report func([]Entry)) core.New {
 	return func(state *cluster.State, settings events.Settings) core.Core {

@@ -7,131 +7,112 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/plan"
+	"github.com/muster-scheduler/muster/services/allocator/preemption"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
-	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
 
+// allocator runs the cycle over the parts, each of which owns its state.
 type allocator struct {
-	*world
+	state    *cluster.State
 	settings events.Settings
-	dirty    cluster.Set[*cluster.Gang]
-	news     map[*cluster.Gang]news
-	waiting  *waitingRoom
-	searches searches
-	// incomplete says since when each gang has been short of pods by the same count.
-	incomplete map[*cluster.Gang]shortage
 
-	reservations reservations
-	evictions    evictions
-	// foresight rations the plans for reservations.
-	foresight ration
+	snapshot     *snapshot.Snapshot
+	queue        *waitqueue.Queue[note, *reservations.Gauge]
+	reservations *reservations.Table
+	evictions    *preemption.Evictions
+	budget       *budget.Budget
+	reasons      reasons
+
+	inbox inbox
+	cycle cycle
 }
 
-// round is what the gangs of one Decide share.
-type round struct {
-	*allocator
-	// ledger holds what this round has placed; the state has it only after the round is recorded.
-	ledger      *quota.Ledger
-	scales      *quota.Scales
-	shares      *quota.Shares
-	claimsBegun bool
-
-	agenda
-	turns map[*cluster.Gang]*turn
-	// served lists the turns in the order in which they began.
-	served []*turn
+// inbox gathers what has happened until the next cycle.
+type inbox struct {
+	dirty cluster.Set[*cluster.Gang]
+	news  map[*cluster.Gang]plan.News
+	// vacancy is set when a gang that could not reserve room may be able to now.
+	vacancy bool
+	// newNodes is set if a node has come, gone or been edited since the last review.
+	newNodes bool
 }
 
 // NewCore returns the allocator's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
-	return newAllocator(newWorld(state, settings), settings)
+	return newAllocator(state, settings, snapshot.New(state, settings.TopologyLabels))
 }
 
-func newAllocator(w *world, settings events.Settings) *allocator {
-	state := w.state
+func newAllocator(state *cluster.State, settings events.Settings, room *snapshot.Snapshot) *allocator {
+	work := budget.New(state)
+	table := reservations.New(state, room, work, settings.HoldAfter)
 	return &allocator{
-		world: w, settings: settings, waiting: newWaitingRoom(state, w.fleet), searches: searches{state: state, pauses: map[*cluster.Gang]pause{}},
-		news: map[*cluster.Gang]news{}, incomplete: map[*cluster.Gang]shortage{},
-		reservations: newReservations(), evictions: newEvictions(state),
+		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
+		reservations: table, evictions: preemption.New(state, settings, room, table, work), budget: work,
+		reasons: reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 	}
 }
 
 func (a *allocator) Observe(changes *cluster.Changes) {
-	a.dirty.AddAll(changes.Gangs)
+	a.inbox.dirty.AddAll(changes.Gangs)
 	for _, refusal := range changes.Refusals {
-		a.tell(refusal.Group.Key(), func(n *news) { n.refusals = append(n.refusals, refusal) })
+		a.tell(refusal.Group.Key(), func(n *plan.News) { n.Refusals = append(n.Refusals, refusal) })
 	}
 	for _, pod := range changes.Lost {
-		if !a.evictions.dooms(pod.UID) { // an evicted gang has no claim to its room
-			a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *news) { n.losses = append(n.losses, pod) })
+		if !a.evictions.Dooms(pod.UID) { // no room is held for an evicted pod
+			a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *plan.News) { n.Losses = append(n.Losses, pod) })
 		}
 	}
-	for gang := range changes.Replanned {
-		if a.preparing.Has(gang) { // the volumes and devices that it had set aside may be free again
-			a.dirty.AddAll(a.waiting.onCatalogue)
-			break
-		}
+	if claimsFreed := a.snapshot.Observe(changes); claimsFreed {
+		a.queue.CatalogueChanged()
 	}
-	if changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
-		a.foresight.renew()
-	}
-	for gang := range changes.Gangs {
-		if p := a.waiting.line.Of(gang); p != nil {
-			p.Note.foresight.epoch = 0 // it may ask for less now
-		}
-		if a.settings.Evict && gang.Tally[cluster.Bound] > 0 {
-			a.waiting.reviewSoon() // it may have lost its priority or its protection
-		}
-	}
-	a.observe(changes)
-	a.waiting.observe(changes)
-	a.evictions.observe(changes)
+	a.queue.Observe(changes)
+	a.reservations.Observe(changes)
+	a.evictions.Observe(changes)
+	a.planReview(changes)
 }
 
-func (a *allocator) tell(key types.NamespacedName, add func(*news)) {
+func (a *allocator) tell(key types.NamespacedName, add func(*plan.News)) {
 	if gang := a.state.Gangs[key]; gang != nil {
-		n := a.news[gang]
+		n := a.inbox.news[gang]
 		add(&n)
-		a.news[gang] = n
-		a.dirty.Add(gang)
+		a.inbox.news[gang] = n
+		a.inbox.dirty.Add(gang)
 	}
 }
 
-func (a *allocator) Deadline() time.Time { return a.waiting.deadline() }
+func (a *allocator) Deadline() time.Time {
+	if a.inbox.vacancy {
+		return a.state.Now
+	}
+	return a.queue.Deadline()
+}
 
+// Decide is one scheduling cycle.
 func (a *allocator) Decide() []events.Event {
-	// 1. Bring the world up to date, and wake the gangs that the news concerns.
-	a.refresh()
-	a.dirty.AddAll(a.waiting.woken())
-	a.wakeReservers()
-	if len(a.dirty) == 0 && a.waiting.quiet() {
+	// 1. Bring the snapshot up to date, and wake the gangs that the news concerns.
+	a.snapshot.Refresh()
+	woken, review := a.wake()
+	if len(woken) == 0 && !review && !a.inbox.vacancy && a.queue.Idle() {
 		return nil
 	}
-	ledger := quota.NewLedger(a.state)
-	r := &round{allocator: a, ledger: ledger, scales: quota.NewScales(ledger), turns: map[*cluster.Gang]*turn{}}
+	a.cycle = cycle{turns: map[*cluster.Gang]*turn{}}
 
-	// 2. Settle what each has under way. Those that take or hold room already go first, since it idles until they are whole.
-	first := r.file(cluster.Sorted(a.dirty))
-	a.dirty = nil
-	clear(a.news)
-	for _, t := range first {
-		t.begin()
+	// 2. Follow each one's plan. Those that take or reserve room already are served first, since it idles until they are whole.
+	for _, t := range a.enqueue(woken) {
+		a.begin(t)
 	}
 
 	// 3. Serve the queues in turn: the gangs that were woken, and those that freed room could help.
-	r.sweep()
-	r.viewBare()
+	a.serve(review)
 
 	// 4. Record what changed. Placements go first, because binds wait for them.
-	return slices.Concat(r.collect((*turn).placementDecision), r.reservationDecisions(), r.collect((*turn).waitDecision), r.collect((*turn).warningDecision))
-}
-
-func (r *round) collect(decide func(*turn) events.Event) (decisions []events.Event) {
-	for _, t := range r.served {
-		if decision := decide(t); decision != nil {
-			decisions = append(decisions, decision)
-		}
-	}
+	decisions := slices.Concat(a.collect(a.placementDecision), a.reservations.Decisions(a.queue.AwaitTime), a.collect(a.waitDecision), a.collect(warningDecision))
+	a.endCycle()
 	return decisions
 }

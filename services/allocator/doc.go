@@ -1,30 +1,13 @@
-// Package allocator decides where whole gangs go, what room is held and who is
-// evicted. It binds and evicts pods, and tells the pods that wait why they do.
+// Package allocator decides where whole gangs go, what room is held and who is evicted.
 //
-// # The core
+// This package is the scheduling cycle. It keeps no room of its own, and calls the parts below it,
+// which docs/architecture.md lists with the words that they use.
 //
-// Each Decide is a round (core.go). A round gives some gangs a turn (turn.go), which places
-// their members in the world, a working copy of what is free (world.go, place.go). Package
-// placement finds the nodes.
-//
-// A gang that is not placed keeps a place in the line, and sleeps in the waiting room
-// (waitingroom.go). It waits for pools: room for one shape, or quota of one resource (pools.go).
-// A pool that has grown is stirred. The agenda picks the gangs that are awake or that
-// a stirred pool could help, and each queue has a desk that serves its own (agenda.go, desk.go).
-//
-// There are three ways to have room without a bound pod:
-//
-//   - An assignment takes it for a pod whose bind is under way, or whose claims
-//     are being prepared (preparations.go). A refused bind is trouble (trouble.go).
-//   - A hold takes free room for a member that has no pod yet (holds.go).
-//   - A reservation names seats that may still be in use, and binds only the gangs that come
-//     later (reservations.go, precedence.go). A gang that starves makes one (starving.go).
-//
-// A gang that has grounds may displace others (grounds.go, displace.go). A clearing plans
-// that, with package victims: it buys room on a market of nodes, and then spares the victims
-// that were not needed (clearing.go, market.go, sparing.go). evictions.go follows them out.
-//
-// # The shell
-//
-// Package shell carries the decisions out.
+//	core.go      Observe passes news to the parts, and Decide is one cycle
+//	cycle.go     which gangs get a turn, and in what order
+//	turn.go      one gang's turn: its minimum, then preemption, then its spare members
+//	place.go     one attempt to assume room for some members
+//	requeue.go   what an unschedulable gang waits for, and who is woken
+//	reserve.go   when a gang asks for a reservation
+//	reasons.go   when its reason for waiting is worth a write; warnings.go has what does not stop it
 package allocator

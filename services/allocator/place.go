@@ -2,248 +2,119 @@ package allocator
 
 import (
 	"cmp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// failed is the turn's last attempt that left members out.
-type failed struct {
+// request is for places for the first so many of a gang's unplaced members.
+type request struct {
+	goal    snapshot.Goal
+	minimum cluster.Minimum
+	count   int
+}
+
+// failure is a turn's last attempt that left members out, and what bounded it.
+type failure struct {
 	placement.Result
 	problem  *placement.Problem
 	ceilings []quota.Ceiling
-	bound    mask
+	view     reservations.View
 }
 
-// solver is the fleet's PlaceMinimum or PlaceSpares.
-type solver func(*placement.Problem) placement.Result
-
-// solve places members out of the first so many unplaced ones, and returns the reason for what is left of those.
+// place assumes room for the members that fit, and returns the reason for the rest.
 //
-// A gang that evicts goes before those that starve, but only once its victims have gone and their room
+// A preemptor goes before the gangs that starve, but only once its victims have gone and their room
 // has proved too little. Or else it would evict, and then take the room that a starving gang keeps.
-func (t *turn) solve(solve solver, minimum cluster.Minimum, count int) *events.Reason {
-	note, others := &t.place.Note, len(t.unplaced)-count
-	if !note.preempting {
-		return t.attempt(solve, minimum, count)
-	}
-	note.preempting = false
-	why, gaveWay := t.attempt(solve, minimum, count), t.givesWayToStarving()
-	note.preempting = true
-	if t.failed == nil || !gaveWay || !t.victimsHaveGone() {
+func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation) *events.Reason {
+	who, others := a.contender(t.entry, exempt), len(t.members.List)-r.count
+	patient := who
+	patient.Preemptor = false
+	why := a.attempt(t, r, &patient)
+	if !who.Preemptor || t.failed == nil || !a.reservations.GivesWayToStarving(&patient) || !a.evictions.VictimsHaveGone(&who, t.whole) {
 		return why
 	}
-	t.formSubgroups() // the first attempt may have placed spare members
-	return t.attempt(solve, minimum, len(t.unplaced)-others)
+	t.members.FormSubgroups() // the first attempt may have placed spare members
+	r.count = len(t.members.List) - others
+	return a.attempt(t, r, &who)
 }
 
-func (t *turn) attempt(solve solver, minimum cluster.Minimum, count int) *events.Reason {
+func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *events.Reason {
 	t.failed = nil
-	ceilings, closed := t.ceilings()
+	ceilings, closed := a.snapshot.Ledger().Ceilings(who.Queue)
 	if closed = cmp.Or(t.gang.Fault(), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		return closed
 	}
-	bound := t.maskOf(t.place)
-	t.show(bound)
-	problem := t.problem(t.unplaced[:count], minimum, ceilings)
-	result := solve(problem)
-	if result.Nodes == nil && len(problem.Avoid) > 0 {
-		problem.Avoid = nil // no other node will do, and the refusal may pass
-		result = solve(problem)
-	}
-	retry := t.searches.spent(t.gang, problem.Budget, result)
-	if !retry.IsZero() {
-		t.waiting.alarms.Set(t.gang, retry)
-	}
-	if why := t.adopt(result.Nodes); why != nil || result.Failure == nil {
-		return why
-	}
-	t.failed = &failed{result, problem, ceilings, bound}
-	if old := t.gang.Wait; !retry.IsZero() && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
-		return old.Why // the answer of the last full search stands until the next
-	}
-	return t.explain(result.Failure, ceilings)
-}
-
-// ceilings leaves out the quota that is reserved for others.
-func (t *turn) ceilings() ([]quota.Ceiling, *events.Reason) {
-	ceilings, closed := t.ledger.Ceilings(t.gang.Group.Queue)
 	for i, c := range ceilings {
-		kept, _ := t.quotaKeptFrom(t.place, c.Limit)
+		kept, _ := a.reservations.KeptQuota(who, c.Limit)
 		ceilings[i].Left = max(0, c.Left-kept)
 	}
-	return ceilings, closed
-}
+	view, some := a.reservations.ViewOf(who), t.members.List[:r.count]
+	a.reservations.Show(view)
+	problem := t.members.Problem(some, r.minimum)
+	problem.Quota = quota.Left(ceilings)
 
-func (t *turn) problem(members []member, minimum cluster.Minimum, ceilings []quota.Ceiling) *placement.Problem {
-	problem := &placement.Problem{
-		Namespace: t.gang.Key.Namespace, Minimum: minimum, Topology: t.topology, Reach: t.reach, Budget: t.searches.budget(t.gang),
-		Members: make([]placement.Member, len(members)), Groups: t.state.NodeGroupsOf(t.gang.Group.Queue), Quota: quotaLeft(ceilings),
-	}
-	for i, m := range members {
-		problem.Members[i] = m.Member
-	}
-	if t.plan.Trouble != nil {
-		problem.Avoid = t.plan.Trouble.Nodes
-	}
-	if t.topology != nil || t.reach != nil {
-		for _, r := range t.residents() {
-			if r.pod.Stage != cluster.Succeeded {
-				problem.Residents = append(problem.Residents, placement.Resident{Role: r.pod.Role, Node: r.node})
-			}
+	assumed, cutShort := a.assume(t.gang, some, problem, r.goal)
+	if assumed.Nodes != nil {
+		if why := t.plan.Assign(assumed); why != nil {
+			a.snapshot.Forget(assumed)
+			return why
 		}
+		t.members.Strike(assumed.Nodes)
 	}
-	return problem
-}
-
-func quotaLeft(ceilings []quota.Ceiling) (left events.Resources) {
-	for _, ceiling := range ceilings {
-		left = append(left, events.Amount{Name: ceiling.Resource, Value: ceiling.Left})
-	}
-	return left
-}
-
-type resident struct {
-	pod  *cluster.Pod
-	node string
-}
-
-// residents returns the members that count towards the minimum already, in order of node.
-func (t *turn) residents() (residents []resident) {
-	for _, pod := range t.gang.Pods {
-		if pod.Stage == cluster.Bound || pod.Stage == cluster.Succeeded {
-			residents = append(residents, resident{pod, pod.Node})
-		}
-	}
-	for _, member := range t.plan.Members {
-		if pod := t.gang.Pods[member.Pod]; pod != nil && pod.Stage <= cluster.Assigned {
-			residents = append(residents, resident{pod, member.Node})
-		}
-	}
-	slices.SortFunc(residents, func(a, b resident) int { return cmp.Compare(a.node, b.node) })
-	return residents
-}
-
-// adopt moves the members that were given nodes from unplaced into the plan.
-func (t *turn) adopt(nodes []string) *events.Reason {
-	if nodes == nil {
+	if assumed.Failure == nil {
 		return nil
 	}
-	if why := t.addPreparations(nodes); why != nil {
-		return why
+	t.failed = &failure{assumed.Result, problem, ceilings, view}
+	if old := t.gang.Wait; cutShort && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
+		return old.Why // the answer of the last full search stands until the next
 	}
-	var rest []member
-	t.version++
-	t.plan.Group, t.plan.MinMember = t.gang.Group.Object, t.gang.Group.MinMember
-	// Members are charged in runs of one shape, which spares most of the sums.
-	run := 0
-	for i, m := range t.unplaced[:len(nodes)] {
-		if nodes[i] == "" {
-			rest = append(rest, m)
-		} else {
-			run++
-			t.staleNodes.Add(nodes[i])
-			t.settle(m, nodes[i])
-		}
-		if i+1 == len(nodes) || t.unplaced[i+1].Shape != m.Shape {
-			t.ledger.Charge(t.gang.Group.Queue, m.Needs.Requests, run)
-			t.taken, run = t.taken.Plus(m.Needs.Requests, run), 0
-		}
-	}
-	placed := len(nodes) - len(rest)
-	t.unplaced = t.unplaced[placed:]
-	copy(t.unplaced, rest)
-	t.markPreparing()
-	return nil
+	return a.explain(t.failed, who)
 }
 
-func (t *turn) settle(m member, node string) {
-	if m.hold != nil {
-		m.hold.Nodes = append(m.hold.Nodes, node)
-		if !slices.Contains(t.holds, m.hold) {
-			t.holds = append(t.holds, m.hold)
-		}
-		t.seatHold(t.gang, m.Template, node)
-		t.staleHolds.Add(t.gang)
-		return
+// assume gives the search what the budget allows. If that cuts it short, the gang is woken for when it may search in full.
+func (a *allocator) assume(gang *cluster.Gang, some []snapshot.Member, problem *placement.Problem, goal snapshot.Goal) (assumed snapshot.Assumption, cutShort bool) {
+	next := a.budget.Next(budget.Search, gang)
+	if problem.Budget = budget.LongSteps; a.state.Now.Before(next) {
+		problem.Budget = budget.QuickSteps
 	}
-	assignment := events.Assignment{Pod: m.pod.UID, Node: node}
-	if t.plan.Trouble != nil {
-		assignment.Try = t.plan.Trouble.Refusals
+	assumed = a.snapshot.Assume(gang, some, problem, goal)
+	if assumed.Nodes == nil && len(problem.Avoid) > 0 {
+		problem.Avoid = nil // no other node will do, and the refusal may pass
+		assumed = a.snapshot.Assume(gang, some, problem, goal)
 	}
-	if len(t.plan.Members) > 0 && t.plan.Trouble == nil && t.planIsOld() {
-		t.plan.Began = true // the plan's age is about to be lost
+	ranOut := assumed.Failure != nil && assumed.Failure.RanOut
+	if problem.Budget == budget.LongSteps && assumed.Steps > budget.QuickSteps {
+		a.budget.Spend(budget.Search, gang, assumed.Steps/budget.StepsPerLook, ranOut)
 	}
-	t.plan.Members = append(t.plan.Members, assignment)
-	t.plan.At = t.state.Now
-	t.seat(m.pod.UID, placement.Occupant{Template: m.Template, Namespace: m.pod.Namespace, Node: node})
-	t.stalePods.Add(m.pod.UID)
+	if cutShort = ranOut && problem.Budget == budget.QuickSteps; cutShort {
+		a.queue.AwaitTime(gang, next)
+	}
+	return assumed, cutShort
 }
 
-// release gives back room that the state still shows as taken.
-func (t *turn) release(node string, requests events.Resources) {
-	t.fleet.Release(node, requests, 1)
-	t.version++
-	t.staleNodes.Add(node)
-	if t.gang.Group != nil {
-		t.ledger.Charge(t.gang.Group.Queue, requests, -1)
-	}
-}
-
-// await makes the gang wait for what its last attempt lacked.
-func (t *turn) await() {
-	f, p := t.failed, t.place
-	if f == nil {
-		return
-	}
-	// Room that the gang holds is not in any pool's supply, so what it still needs cannot be told.
-	exact := len(t.holds)+len(t.reopened) == 0
-	p.Note.lack = &lack{least: f.Failure.Least}
+func (a *allocator) explain(f *failure, who *reservations.Contender) *events.Reason {
 	if over := f.Failure.OverQuota; over != nil {
-		p.Note.lack.limit = quota.Tightest(f.ceilings, over.Name).Limit
-	}
-	if f.Failure.QuotaMattered {
-		var needs events.Resources
-		if exact && (!t.whole || len(f.Wants) == 1) {
-			needs = f.Failure.Least
-		}
-		for _, ceiling := range f.ceilings {
-			t.waiting.awaitQuota(p, ceiling.Limit, needs.Get(ceiling.Resource))
-		}
-	}
-	if f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
-		for _, want := range f.Wants {
-			if !exact {
-				want.Count = 0
-			}
-			t.waiting.awaitRoom(p, want.Member, f.problem.Groups, want.Count)
-		}
-	}
-	if f.Failure.Concerns != nil {
-		t.waiting.awaitPeers(t.gang, f.Failure.Concerns)
-	}
-}
-
-func (t *turn) explain(failure *placement.Failure, ceilings []quota.Ceiling) *events.Reason {
-	if over := failure.OverQuota; over != nil {
-		ceiling := quota.Tightest(ceilings, over.Name)
+		ceiling := quota.Tightest(f.ceilings, over.Name)
 		why := ceiling.Exceeded(over.Value)
-		if _, keeper := t.quotaKeptFrom(t.place, ceiling.Limit); keeper != nil {
+		if _, keeper := a.reservations.KeptQuota(who, ceiling.Limit); keeper != nil {
 			why.Detail = keeper.Key.String()
 		}
 		return why
 	}
+	stuck, need := f.Failure.Stuck, f.Failure.Need
 	why := &events.Reason{
-		Cause: events.NoRoom, Name: failure.Stuck.Role, Obstacles: failure.Obstacles,
-		Need: failure.Need, Have: max(0, min(failure.Placed, failure.Need-1)),
-		Asks: failure.Stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
+		Cause: events.NoRoom, Name: stuck.Role, Obstacles: f.Failure.Obstacles, Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
+		Asks: stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
 	}
-	if failure.RanOut {
+	if f.Failure.RanOut {
 		why.Cause = events.SearchRanOut
 	}
 	return why

@@ -1,13 +1,10 @@
 package allocator
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 const (
@@ -19,113 +16,52 @@ const (
 	maxRecount = 15 * time.Minute
 )
 
+// reasons knows when a gang's reason for waiting is worth a write.
+type reasons struct{ shortages map[*cluster.Gang]shortage }
+
 // shortage is a gang's lack of pods, and when it last changed.
 type shortage struct {
 	have  int
 	since time.Time
 }
 
-func placeable(pods cluster.Tally) int { return pods.PlacedOrAssigned() + pods[cluster.Waiting] }
-func existing(pods cluster.Tally) int  { return placeable(pods) + pods[cluster.Blocked] }
-
-// whyNotReady returns what stops a gang before any node is looked at.
-func (t *turn) whyNotReady() *events.Reason {
-	gang := t.gang
-	if t.evicted != nil {
-		return t.evicted
-	}
-	if t.plan.BackingOff() || t.overdue {
-		return &events.Reason{Cause: events.BindRefused, Detail: t.plan.Trouble.Error, Spare: gang.Started()}
-	}
-	if gang.Group.Unsupported != "" && (gang.Tally.Unbound() > 0 || !gang.Started()) {
-		return &events.Reason{Cause: events.Unsupported, Name: gang.Group.Unsupported, Detail: "The PodGroup", Spare: gang.Started() && gang.Tally.Placed() > 0}
-	}
-	if why := t.shortOf(existing, events.TooFewPods); why != nil {
-		return why
-	}
-	for _, promise := range gang.Promised() {
-		if promise.Needs.Unsupported != "" {
-			return &events.Reason{Cause: events.Unsupported, Name: promise.Needs.Unsupported, Detail: "The " + promise.Role}
-		}
-	}
-	why := t.shortOf(placeable, events.SchedulingGates)
-	if why == nil {
-		return nil
-	}
-	var first *cluster.Pod
-	for _, pod := range gang.Pods {
-		if pod.Stage == cluster.Blocked && pod.Needs.Unsupported != "" && (first == nil || byName(pod, first) < 0) {
-			first = pod
-		}
-	}
-	if first != nil {
-		return unsupported(first)
-	}
-	return why
-}
-
-func unsupported(pod *cluster.Pod) *events.Reason {
-	return &events.Reason{Cause: events.Unsupported, Name: pod.Needs.Unsupported, Detail: "Pod " + pod.Name}
-}
-
-func invalid(field string, err error) *events.Reason {
-	return &events.Reason{Cause: events.InvalidField, Name: field, Detail: reason.Clip(err.Error(), reason.MaxBytes/2)}
-}
-
-// shortOf returns a reason with the given cause if the pods that count do not make the minimum.
-func (t *turn) shortOf(count func(cluster.Tally) int, cause events.Cause) *events.Reason {
-	lacking := t.gang.Lacking(count)
-	switch {
-	case lacking.Total > 0:
-		have := count(t.gang.Tally)
-		return &events.Reason{Cause: cause, Have: have, Need: have + lacking.Total}
-	case len(lacking.Roles) > 0:
-		role := slices.Min(slices.Collect(maps.Keys(lacking.Roles)))
-		have := count(t.gang.Roles[role])
-		return &events.Reason{Cause: cause, Name: role, Have: have, Need: have + lacking.Roles[role]}
-	}
-	return nil
-}
-
-func (t *turn) waitDecision() events.Event {
-	old, now := t.gang.Wait, t.state.Now
-	if t.why == nil {
-		delete(t.searches.pauses, t.gang)
-	} else if t.usesCatalogue {
-		t.waiting.onCatalogue.Add(t.gang)
+func (a *allocator) waitDecision(t *turn) events.Event {
+	why, old, now := t.why, t.gang.Wait, a.state.Now
+	if why != nil && t.members != nil && t.members.UsesCatalogue {
+		a.queue.AwaitCatalogue(t.gang)
 	}
 	if !t.gang.Admitted() {
-		t.why = nil
+		why = nil
 	}
-	due := t.whenToTell()
+	due := a.reasons.due(t.gang, why, now)
 	switch {
-	case t.why == nil && old != nil:
+	case why == nil && old != nil:
 		return &events.Wait{Group: old.Group}
-	case t.why == nil || (old != nil && old.Why.Equal(t.why)):
+	case why == nil || (old != nil && old.Why.Equal(why)):
 		return nil
 	case now.Before(due):
-		t.waiting.alarms.Set(t.gang, due)
+		a.queue.AwaitTime(t.gang, due)
 		return nil
 	}
-	next := &events.Wait{Group: t.gang.Group.Object, Why: t.why, Since: now, At: now}
-	if old != nil && old.Why.SameKind(t.why) {
+	next := &events.Wait{Group: t.gang.Group.Object, Why: why, Since: now, At: now}
+	if old != nil && old.Why.SameKind(why) {
 		next.Since = old.Since
 	}
 	return next
 }
 
-// whenToTell returns the earliest time at which the turn's reason is worth a write.
-func (t *turn) whenToTell() time.Time {
-	if t.why != nil && (t.why.Cause == events.TooFewPods || t.why.Cause == events.SchedulingGates || t.why.Cause == events.TooFewSubgroups) {
-		known, seen := t.incomplete[t.gang]
-		if !seen || known.have != t.why.Have {
-			known = shortage{t.why.Have, t.state.Now}
-			t.incomplete[t.gang] = known
+// due returns the earliest time at which a reason, which may be nil, is worth a write.
+func (r reasons) due(gang *cluster.Gang, why *events.Reason, now time.Time) time.Time {
+	if why != nil && (why.Cause == events.TooFewPods || why.Cause == events.SchedulingGates || why.Cause == events.TooFewSubgroups) {
+		known, seen := r.shortages[gang]
+		if !seen || known.have != why.Have {
+			known = shortage{why.Have, now}
+			r.shortages[gang] = known
 		}
 		return known.since.Add(arrivalPatience)
 	}
-	delete(t.incomplete, t.gang)
-	if old := t.gang.Wait; t.why != nil && old != nil && old.Why.SameKind(t.why) {
+	delete(r.shortages, gang)
+	if old := gang.Wait; why != nil && old != nil && old.Why.SameKind(why) {
 		return recountDue(old.Since, old.At)
 	}
 	return time.Time{}

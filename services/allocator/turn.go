@@ -2,77 +2,57 @@ package allocator
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/members"
+	"github.com/muster-scheduler/muster/services/allocator/plan"
+	"github.com/muster-scheduler/muster/services/allocator/preemption"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-const (
-	// maxAssigned bounds the pods of one placement, so that it fits a message. Spare members beyond it follow later.
-	maxAssigned = 8192
-	// Where gangs compete, each helping of spare members is this part of those before. That bounds both the unfairness and the helpings.
-	helpingDivisor = 16
-)
+// Where gangs compete, each portion of spare members is this part of those before. That bounds both the unfairness and the portions.
+const portionDivisor = 16
 
-// turn is one gang's part in a round.
+// turn is one gang's part in a cycle.
 type turn struct {
-	*round
 	gang *cluster.Gang
-	// place is nil for a gang that has no members to place.
-	place *place
-	news
+	plan plan.Plan
+	// entry and members are nil for a gang that has nothing to place or reserve.
+	entry   *entry
+	members *members.Unplaced
+
+	hasMembersToPlace bool
 	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
-	partial, begun bool
+	partial bool
+	// begun is set once its minimum has had its chance, and whole if that is bound or assigned.
+	begun, whole bool
+	// sparesTried counts the spare members that it has had portions for.
+	sparesTried int
 
-	// plan becomes the gang's Placement if it differs. holds become its Holds.
-	plan  events.Placement
-	holds []*events.Hold
-	// promised and lost are the holds that the gang had when the turn began.
-	promised, lost []*events.Hold
-	// reopened are pods that the state still shows as assigned, and that are to be placed again.
-	reopened []*cluster.Pod
-	// overdue is set for a gang whose binds have been failing for too long.
-	overdue bool
-	// evicted is set while the gang is being evicted whole.
-	evicted *events.Reason
+	failed *failure
 	// preempting is set if it will fit once its victims have gone.
-	preempting *reservation
-
-	// unplaced are the members that may be placed and have not been. taken sums those that have, and helped counts the spare ones.
-	unplaced []member
-	taken    events.Resources
-	helped   int
-	// whole is set once the minimum is bound or assigned.
-	whole      bool
-	failed     *failed
+	preempting *reservations.Reservation
 	why        *events.Reason
-	claimFault *events.Reason
-	// usesCatalogue is set if claims or the network bear on the outcome.
-	usesCatalogue bool
-
-	topology *placement.Topology
-	reach    *placement.Reach
-	warning  error
 }
 
-// news is what has happened to a gang since its last turn, and cannot be read from the state.
-type news struct {
-	refusals []*events.Refusal
-	losses   []*events.Pod
-}
-
-func (r *round) newTurn(gang *cluster.Gang) *turn {
-	r.waiting.forget(gang)
-	t := &turn{round: r, gang: gang, news: r.news[gang]}
-	r.turns[gang] = t
-	if gang.Placement != nil {
-		t.plan = *gang.Placement
-		t.followVictims()
-		t.followPlan()
+// newTurn brings a gang's plan and its victims up to date with the news.
+func (a *allocator) newTurn(gang *cluster.Gang) *turn {
+	a.queue.Reset(gang)
+	if e := a.queue.Of(gang); e != nil {
+		e.Note.lack, e.Note.lastTurn = nil, a.state.Now
 	}
-	t.partial = t.hasMembersToPlace() && (len(gang.Holds())+len(t.reopened) > 0 || idles(gang))
+	news := a.inbox.news[gang]
+	a.evictions.TakeRefusals(gang, news.Refusals)
+	t := &turn{gang: gang, plan: plan.Follow(a.state, gang, news)}
+	a.cycle.turns[gang] = t
+	// This must cost nothing, since it is asked again for every pod of a gang that arrives or is being bound.
+	if gang.Admitted() {
+		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
+		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.Lacking(cluster.Tally.Placeable).Met())
+		t.partial = t.hasMembersToPlace && (keepsRoom || idles(gang))
+	}
 	return t
 }
 
@@ -82,191 +62,144 @@ func idles(gang *cluster.Gang) bool {
 	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && (!gang.Started() || len(gang.Promised()) > 0)
 }
 
-// hasMembersToPlace costs nothing, since it is asked again for every pod of a gang that arrives or is being bound.
-func (t *turn) hasMembersToPlace() bool {
-	if !t.gang.Admitted() {
+// begin places the minimum. The turn ends there unless there are spare members to place.
+func (a *allocator) begin(t *turn) {
+	t.begun, a.cycle.served = true, append(a.cycle.served, t)
+	if t.entry != nil {
+		t.members = members.New(a.state, a.snapshot, t.gang, &t.plan)
+		a.queue.SetPartial(t.entry, t.partial)
+	}
+	a.queue.AwaitTime(t.gang, a.evictions.ReleaseIfBroken(t.gang, &t.plan))
+	if t.plan.State() == plan.PreBinding { // everything stays as it is until the claims are ready
+		t.why = t.plan.Why()
+		a.queue.AwaitCatalogue(t.gang)
+	} else {
+		a.placeMinimum(t)
+	}
+	if t.entry != nil {
+		t.entry.HasMinimum = t.whole || t.plan.State() == plan.PreBinding
+		a.queue.SetPartial(t.entry, t.partial && !t.whole)
+	}
+	if !t.whole || t.entry == nil || t.plan.Vacancies() <= 0 || len(t.members.List) == 0 {
+		a.end(t)
+		return
+	}
+	t.members.List = t.members.List[:min(len(t.members.List), t.plan.Vacancies())]
+	if len(a.snapshot.Assumed(t.gang).Amounts) > 0 && !t.partial {
+		a.reserve(t.gang, nil) // it has what it was waiting for
+	}
+}
+
+// placeMinimum tries free room, then the room of victims, and last holds what it can for a running gang's repair.
+func (a *allocator) placeMinimum(t *turn) {
+	gang, evicted := t.gang, a.evictions.WhyEvicted(t.gang)
+	// The binds in flight may yet make an overdue gang whole, and a victim that still runs may yet be reprieved. So their holds stay.
+	if keepsHolds := (t.plan.State() == plan.Overdue || evicted != nil) && !t.plan.State().GaveUp() && gang.Admitted(); !keepsHolds {
+		a.snapshot.ForgetHolds(gang)
+		t.plan.ReopenHolds()
+	}
+	for _, pod := range t.plan.Reopened {
+		a.snapshot.ForgetPod(pod)
+	}
+	if !gang.Admitted() {
+		return
+	}
+	var exempt []*reservations.Reservation
+	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang)); t.why == nil && t.entry != nil {
+		t.why, exempt = a.completeMinimum(t)
+	}
+	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || evicted != nil || t.entry == nil || !t.members.GatherRepairs() {
+		return
+	}
+	ofMinimum := t.failed
+	a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt)
+	t.failed = cmp.Or(ofMinimum, t.failed)
+}
+
+// completeMinimum places what the minimum lacks, or says why it cannot. It also returns the reservations that gave way to the queue's share.
+func (a *allocator) completeMinimum(t *turn) (why *events.Reason, exempt []*reservations.Reservation) {
+	if !t.partial && !t.entry.HasMinimum && a.queue.AwaitFirst(t.entry) {
+		return &events.Reason{Cause: events.NotFirst, Name: t.entry.Queue}, nil
+	}
+	lacking, needed, why := t.members.Gather()
+	if why != nil || !needed {
+		return why, nil
+	}
+	minimum := request{snapshot.Minimum, lacking, len(t.members.List)}
+	why = a.place(t, minimum, nil)
+	if t.failed != nil && a.settings.Evict && !a.reservations.Empty() && !a.state.NeverPreempts(t.gang) {
+		if exempt = a.reservations.Reclaimable(new(a.contender(t.entry, nil)), t.failed.ceilings, t.failed.Failure); len(exempt) > 0 {
+			why = a.place(t, minimum, exempt)
+		}
+	}
+	return why, exempt
+}
+
+// placeSpares places a portion of the spare members if others compete for the room, and else all that fit.
+func (a *allocator) placeSpares(t *turn, contested bool) {
+	if a.queue.AwaitFirst(t.entry) {
+		t.why = &events.Reason{Cause: events.NotFirst, Name: t.entry.Queue}
+		a.end(t)
+		return
+	}
+	t.members.FormSubgroups() // the last portion may have made some subgroups whole
+	if contested {
+		count := t.members.Portion(1 + t.sparesTried/portionDivisor)
+		if t.sparesTried += count; count < len(t.members.List) {
+			if a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, count}, nil) == nil {
+				return
+			}
+			t.members.FormSubgroups()
+		}
+	}
+	t.why = a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, nil)
+	a.preempt(t, nil)
+	a.end(t)
+}
+
+// preempt plans the evictions that let in what the last attempt left out. It reports whether the gang now waits for victims.
+func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
+	if !a.settings.Evict || t.failed == nil || t.plan.State() == plan.PreBinding {
 		return false
 	}
-	return len(t.gang.Holds())+len(t.reopened)+len(t.losses) > 0 ||
-		(t.gang.Tally[cluster.Waiting] > 0 || len(t.gang.Promised()) > 0) && t.gang.Lacking(placeable).Met()
-}
-
-// begin places the minimum. The turn ends there unless there are spare members to place.
-func (t *turn) begin() {
-	t.begun = true
-	t.served = append(t.served, t)
-	t.waiting.markPartial(t.place, t.partial)
-	t.releaseIfBroken()
-	t.evicted = t.evictions.reasonOf(t.gang)
-	if len(t.plan.Claims) == 0 || t.plan.BackingOff() { // or else everything stays as it is until the claims are ready
-		t.placeMinimum()
+	out := a.evictions.Preempt(preemption.Request{
+		Contender: a.contender(t.entry, exempt), Plan: &t.plan, Members: t.members,
+		Minimum: t.failed.problem.Minimum, Spares: t.whole, Failure: t.failed.Failure, RetryAt: t.entry.Note.retryAt,
+	})
+	t.preempting, t.why, t.entry.Note.retryAt = out.Reservation, cmp.Or(out.Why, t.why), out.RetryAt
+	if out.RetryAt.After(a.state.Now) {
+		a.queue.AwaitTime(t.gang, out.RetryAt)
 	}
-	if t.place != nil {
-		t.place.Note.spare, t.place.Note.entitled = t.whole || len(t.plan.Claims) > 0, nil
-	}
-	t.waiting.markPartial(t.place, t.partial && !t.whole)
-	room := maxAssigned - len(t.plan.Members)
-	if !t.whole || room <= 0 || len(t.unplaced) == 0 {
-		t.end()
-		return
-	}
-	t.unplaced = t.unplaced[:min(len(t.unplaced), room)]
-	if len(t.taken) > 0 && !t.partial {
-		t.reserve(t.gang, nil) // it has what it was waiting for
-	}
-}
-
-func (t *turn) placeMinimum() {
-	// Past its patience a gang only waits for the binds in flight. They may yet make it whole, so its holds stay.
-	// So do those of a victim that still runs, which may yet be spared.
-	lastChance := (t.overdue || t.evicted != nil) && !t.plan.BackingOff() && t.gang.Admitted()
-	if !lastChance {
-		t.reopenHolds()
-	}
-	for _, pod := range t.reopened {
-		t.release(pod.Assignment.Node, pod.Needs.Requests)
-		t.seat(pod.UID, placement.Occupant{})
-		t.stalePods.Add(pod.UID)
-	}
-	if !t.gang.Admitted() {
-		return
-	}
-	t.topology, t.warning = placement.ParseTopology(t.gang.Group.Topology)
-	if t.why = t.whyNotReady(); t.why == nil && t.place != nil {
-		t.why = t.completeMinimum()
-	}
-	if t.whole = t.why == nil; !t.whole && !t.displace() {
-		t.holdForRepair()
-	}
-}
-
-// completeMinimum places what the minimum lacks, or returns the reason why it cannot.
-func (t *turn) completeMinimum() *events.Reason {
-	if !t.partial && !t.place.Note.spare && t.isBehind() {
-		return t.notFirst()
-	}
-	lacking, needed, why := t.gatherMinimum()
-	if why != nil || !needed {
-		return why
-	}
-	why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced))
-	if t.failed != nil && t.claimsShare() {
-		why = t.solve(t.fleet.PlaceMinimum, lacking, len(t.unplaced))
-	}
-	return why
-}
-
-// gatherMinimum lists the unplaced members. It returns what the minimum lacks and whether it needs any of them, or else why it cannot be made.
-func (t *turn) gatherMinimum() (lacking cluster.Minimum, needed bool, why *events.Reason) {
-	gang := t.gang
-	members, keptBack := t.gatherPods()
-	t.unplaced = members
-	if len(keptBack) > 0 && !gang.Lacking(placeable, keptBack...).Met() {
-		return lacking, false, t.claimFault
-	}
-	lacking = gang.Lacking(cluster.Tally.PlacedOrAssigned, t.reopened...)
-	inherit(t.unplaced, t.lost)
-	lacking = t.redeemPromises(lacking)
-	if why = t.addPromised(); why != nil || len(t.unplaced) == 0 {
-		return lacking, false, why
-	}
-	if why = tooVaried(t.unplaced); why != nil {
-		return lacking, false, why
-	}
-	t.warning = cmp.Or(t.warning, t.unknownRoles())
-	t.usesCatalogue = t.usesCatalogue || gang.Group.Network != nil || len(gang.Group.Subgroups) > 0
-	var err error
-	if t.reach, err = t.fleet.ReachOf(gang.Group.Network); err != nil {
-		return lacking, false, invalid("networkTopology", err)
-	}
-	if needed, why = t.formSubgroups(); why == nil && lacking.Total > maxAssigned {
-		why = &events.Reason{Cause: events.TooLarge, Name: "pods", Need: lacking.Total, Have: maxAssigned}
-	}
-	return lacking, needed || !lacking.Met() || slices.ContainsFunc(t.unplaced, func(m member) bool { return m.Required }), why
-}
-
-// isBehind reports whether the queue goes strictly in order, and an earlier gang lacks its minimum.
-func (t *turn) isBehind() bool {
-	first := t.deskOf(t.place.Queue).firstUnstarted()
-	return first != nil && first.Compare(&t.place.Ticket) < 0
-}
-
-func (t *turn) notFirst() *events.Reason {
-	t.place.Note.behind = true
-	return &events.Reason{Cause: events.NotFirst, Name: t.place.Queue}
-}
-
-// placeSpares places a helping of the spare members if others compete for the room, and else all that fit.
-func (t *turn) placeSpares(contested bool) {
-	if t.isBehind() {
-		t.why = t.notFirst()
-		t.end()
-		return
-	}
-	t.formSubgroups() // the last helping may have made some subgroups whole
-	count := len(t.unplaced)
-	if contested {
-		count = t.helping(1 + t.helped/helpingDivisor)
-	}
-	t.helped += count
-	if all := count == len(t.unplaced); !all {
-		if t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, count) == nil {
-			return
-		}
-		t.formSubgroups()
-	}
-	t.why = t.solve(t.fleet.PlaceSpares, cluster.Minimum{}, len(t.unplaced))
-	t.displace()
-	t.end()
+	return t.preempting != nil
 }
 
 // end settles what the gang waits for, reserves and evicts.
-func (t *turn) end() {
+func (a *allocator) end(t *turn) {
 	next := t.preempting
-	if t.place != nil {
-		t.rest(t.place)
-		t.await()
-		switch {
-		case next != nil || len(t.plan.Claims) > 0:
-		case t.failed != nil:
-			next = t.starve()
-		case t.awaitsQuota():
-			next = t.starveForQuota()
+	if t.entry != nil {
+		a.queue.Deactivate(t.entry)
+		a.requeue(t)
+		if next == nil && t.plan.State() != plan.PreBinding {
+			next = a.planReservation(t)
 		}
 	}
-	t.reserve(t.gang, next)
-	t.settleVictims()
-	if !t.whole {
+	a.reserve(t.gang, next)
+	if t.preempting == nil {
+		a.queue.AwaitNodes(t.gang, a.evictions.CallOff(t.gang))
+	}
+	if !t.whole || t.entry == nil {
 		return
 	}
-	if len(t.plan.Claims) > 0 {
+	if t.plan.State() == plan.PreBinding {
 		t.why = nil // the turn after this plan is recorded says that it waits for claims
-	} else if t.why = cmp.Or(t.why, t.claimFault); t.why != nil {
+	} else if t.why = cmp.Or(t.why, t.members.ClaimFault); t.why != nil {
 		t.why.Spare = true
 	}
 }
 
-func (t *turn) placementDecision() events.Event {
-	old, plan := t.gang.Placement, t.plan
-	plan.Began = t.hasBegun()
-	for _, hold := range t.holds {
-		plan.Holds = append(plan.Holds, *hold)
-		plan.Group = t.gang.Group.Object
-	}
-	for _, hold := range plan.Holds {
-		for _, node := range hold.Nodes {
-			t.waiting.watchHold(t.gang, node)
-		}
-	}
-	switch {
-	case plan.Empty() && old == nil:
-		return nil
-	case plan.Empty():
-		return &events.Placement{Group: old.Group}
-	case old != nil && old.Group == plan.Group && old.At.Equal(plan.At) && slices.Equal(old.Members, plan.Members) &&
-		old.Began == plan.Began && len(old.Claims) == len(plan.Claims) && events.Same(old.Holds, plan.Holds) && events.Same(old.Trouble, plan.Trouble) &&
-		slices.EqualFunc(old.Victims, plan.Victims, events.Victim.Equal):
-		return nil
-	}
-	return &plan
+func (a *allocator) placementDecision(t *turn) events.Event {
+	decision, nodes := t.plan.Decision(a.evictions.Of(t.gang))
+	a.queue.AwaitNodes(t.gang, nodes)
+	a.queue.AwaitTime(t.gang, t.plan.WakeAt)
+	return decision
 }

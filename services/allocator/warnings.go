@@ -7,40 +7,41 @@ import (
 	"strings"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// unknownRoles is asked once the gang has its pods.
-func (t *turn) unknownRoles() error {
-	if t.topology == nil {
-		return nil
-	}
-	for _, role := range t.topology.Roles {
-		if _, exists := t.gang.Roles[role]; !exists && cluster.CountPromised(t.gang.Promised(), role) == 0 {
-			return fmt.Errorf("the task topology names the role %q, which no pod has; the gang's roles are %q",
-				role, strings.Join(slices.Sorted(maps.Keys(t.gang.Roles)), ","))
-		}
-	}
-	return nil
-}
-
-func (t *turn) warningDecision() events.Event {
-	var message string
-	cause := "InvalidTaskTopology"
-	switch fault := t.gang.Fault(); {
-	case fault != nil: // a gang that runs has no other way to hear of it
-		cause, message = string(fault.Cause), reason.Message(fault)
-	case t.warning == nil:
-		return nil
-	case t.topology == nil:
-		message = "Task topology is ignored: " + t.warning.Error()
-	default:
-		message = "A role is ignored: " + t.warning.Error()
-	}
+func warningDecision(t *turn) events.Event {
+	cause, message := warningOf(t)
 	message = reason.Clip(message, reason.MaxBytes)
-	if old := t.gang.Warning; old != nil && old.Message == message {
+	if old := t.gang.Warning; message == "" || (old != nil && old.Message == message) {
 		return nil
 	}
 	return &events.Warning{Group: t.gang.Group.Object, Reason: cause, Message: message}
+}
+
+// warningOf returns what is wrong with a PodGroup that does not keep it from running, if anything is.
+func warningOf(t *turn) (cause, message string) {
+	gang := t.gang
+	if fault := gang.Fault(); fault != nil { // a gang that runs has no other way to hear of it
+		return string(fault.Cause), reason.Message(fault)
+	}
+	if !gang.Admitted() {
+		return "", ""
+	}
+	topology, err := placement.ParseTopology(gang.Group.Topology)
+	if err != nil {
+		return "InvalidTaskTopology", "Task topology is ignored: " + err.Error()
+	}
+	if topology == nil || t.members == nil || !t.members.Gathered {
+		return "", ""
+	}
+	for _, role := range topology.Roles {
+		if _, exists := gang.Roles[role]; !exists && cluster.CountPromised(gang.Promised(), role) == 0 {
+			return "InvalidTaskTopology", fmt.Sprintf("A role is ignored: the task topology names the role %q, which no pod has; the gang's roles are %q",
+				role, strings.Join(slices.Sorted(maps.Keys(gang.Roles)), ","))
+		}
+	}
+	return "", ""
 }

@@ -85,7 +85,7 @@ func (b *backlog) add(c counted, sign int) {
 
 // stops reports whether a group has to wait for the backlog to shrink. One that the
 // cluster has room for does not, since the backlog may be for other nodes than its own.
-func (b *backlog) stops(p *place) bool {
+func (b *backlog) stops(p *entry) bool {
 	ahead := 0
 	for priority, pods := range b.waiting[p.Queue] {
 		if priority >= p.Priority {

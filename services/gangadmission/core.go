@@ -11,8 +11,8 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
-	"github.com/muster-scheduler/muster/shared/line"
 	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
 
 // chargeLifetime is how long an admitted group may keep quota for pods that do not appear.
@@ -22,14 +22,22 @@ type admission struct {
 	state    *cluster.State
 	settings events.Settings
 	ledger   *quota.Ledger
+	// version changes whenever the ledger may have.
+	version int
 
 	dirty   cluster.Set[*cluster.Gang]
-	expiry  core.Alarms[*cluster.Gang]
 	charges map[*cluster.Gang]charge
-	pending *pending
 	backlog *backlog
 	elastic elastic
+
+	pending *waitqueue.Queue[struct{}, waitqueue.Gauge]
+	// reviewed are the pending groups that more than freed quota could let in: what they may evict or come before, or a shorter backlog.
+	reviewed  cluster.Set[*cluster.Gang]
+	newPolicy bool
 }
+
+// entry is a Pending group's place in the wait queue.
+type entry = waitqueue.Entry[struct{}, waitqueue.Gauge]
 
 // charge is the minResources of an admitted group whose pods have yet to appear.
 type charge struct {
@@ -41,7 +49,7 @@ type charge struct {
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &admission{
 		state: state, settings: settings, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
-		pending: newPending(state), backlog: newBacklog(state),
+		pending: waitqueue.New[struct{}, waitqueue.Gauge](state), backlog: newBacklog(state),
 		elastic: elastic{cluster.Index[string, *cluster.Gang]{}, map[*cluster.Gang]string{}},
 	}
 }
@@ -49,7 +57,11 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 func (a *admission) Observe(changes *cluster.Changes) {
 	a.dirty.AddAll(changes.Gangs)
 	a.dirty.AddAll(changes.Described)
-	a.pending.observe(changes)
+	a.pending.Observe(changes)
+	a.newPolicy = a.newPolicy || changes.QueuePolicy || changes.Priorities
+	if len(a.reviewed) > 0 && len(changes.Queues)+len(changes.Nodes)+len(changes.Gangs)+len(changes.Reserved) > 0 {
+		a.pending.ReviewSoon()
+	}
 	a.backlog.observe(changes)
 	if changes.Counted {
 		for gang := range a.charges {
@@ -64,51 +76,66 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	}
 }
 
-func (a *admission) Deadline() time.Time { return core.Earlier(a.expiry.Next(), a.pending.review.At()) }
+func (a *admission) Deadline() time.Time { return a.pending.Deadline() }
 
 func (a *admission) Decide() []events.Event {
-	for gang := range a.dirty {
-		if queue := a.elastic.follow(gang); queue != "" {
-			a.pending.contested.Add(queue)
-		}
-	}
-	a.dirty.AddAll(a.expiry.Ring(a.state.Now))
-	a.dirty.AddAll(a.pending.woken())
-	r := &round{admission: a, desks: map[string]*desk{}}
+	a.wake()
+	c := &cycle{admission: a, below: map[string]map[int32]events.Resources{}}
 
 	// 1. Follow each group's pods. This can end charges, and so make room for step 2.
 	for _, gang := range cluster.Sorted(a.dirty) {
-		if old := a.pending.line.Of(gang); old != nil {
-			r.open(old.Queue) // whoever was behind it may be first now
-		}
-		a.pending.leave(gang)
+		a.reset(gang)
+		a.pending.Leave(gang)
 		phase := phaseOf(gang)
 		a.recharge(gang, phase)
 		a.backlog.count(gang, phase)
 		if phase == scheduling.PodGroupPending {
-			a.pending.line.Join(line.NewTicket(a.state, gang)).Note.awake = true
-			r.open(gang.Group.Queue).awake++
+			a.pending.Activate(a.pending.Join(waitqueue.NewTicket(a.state, gang)))
 		} else if gang.Group != nil {
-			r.record(gang, phase, nil)
+			c.record(gang, phase, nil)
 		}
 	}
 	a.dirty = nil
 
 	// 2. Admit what fits, queue by queue in turn.
-	r.sweep()
-	return r.decisions
+	c.admit()
+	return c.decisions
+}
+
+// wake adds to the dirty groups those that have to be looked at anew.
+func (a *admission) wake() {
+	var contested cluster.Set[string] // the queues whose quota spare members have begun to wait for
+	for gang := range a.dirty {
+		if queue := a.elastic.follow(gang); queue != "" {
+			contested.Add(queue)
+		}
+	}
+	a.dirty.AddAll(a.pending.Woken())
+	if a.newPolicy || a.pending.ReviewDue() || len(contested) > 0 {
+		a.dirty.AddAll(a.reviewed)
+		a.pending.EndReview()
+		a.newPolicy = false
+	}
+	for queue := range contested {
+		a.dirty.AddAll(a.pending.AwaitingQuotaOf(queue))
+	}
+}
+
+func (a *admission) reset(gang *cluster.Gang) {
+	a.pending.Reset(gang)
+	delete(a.reviewed, gang)
 }
 
 // record adds a decision unless it stands already.
-func (r *round) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
-	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: r.since(gang, phase), Arrived: r.state.Now, Ran: hasRun(gang)}
+func (c *cycle) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
+	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang)}
 	if old := gang.Phase; old != nil {
 		if old.Phase == phase && old.Why.Equal(why) {
 			return
 		}
 		next.Arrived = old.Arrived
 	}
-	r.decisions = append(r.decisions, next)
+	c.decisions = append(c.decisions, next)
 }
 
 func (a *admission) since(gang *cluster.Gang, phase scheduling.PodGroupPhase) time.Time {
@@ -122,10 +149,9 @@ func (a *admission) since(gang *cluster.Gang, phase scheduling.PodGroupPhase) ti
 func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase) {
 	var owed charge
 	expires := a.since(gang, phase).Add(chargeLifetime)
-	a.expiry.Clear(gang)
 	if phase == scheduling.PodGroupInqueue && len(gang.Group.MinResources) > 0 && awaitsPods(gang) && a.state.Now.Before(expires) {
 		owed = charge{gang.Group.Queue, a.state.Counted(gang.Group.MinResources)}
-		a.expiry.Set(gang, expires)
+		a.pending.AwaitTime(gang, expires)
 	}
 	old := a.charges[gang]
 	if old.queue == owed.queue && slices.Equal(old.amounts, owed.amounts) {
@@ -133,7 +159,7 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 	}
 	if old.queue != "" {
 		a.ledger.Charge(old.queue, old.amounts, -1)
-		a.pending.freed.Add(old.queue)
+		a.pending.Freed(nil, []string{old.queue})
 		a.backlog.expect(old.amounts, -1)
 		delete(a.charges, gang)
 	}

@@ -32,10 +32,10 @@ func (e *elastic) follow(gang *cluster.Gang) (queue string) {
 }
 
 // comesBeforeSpares reports whether a group would fit a limit, were it not for elastic gangs that it need not yield to.
-func (d *desk) comesBeforeSpares(p *place, ceiling quota.Ceiling, asked int64) bool {
-	used := d.ledger.Amount(quota.Branch{Queue: d.state.Queues[ceiling.Queue]}, ceiling.Resource)
-	for gang := range d.elastic.waitingFor[ceiling.Queue] {
-		if gang.Group.Queue != p.Queue || d.state.Priority(gang) <= p.Priority {
+func (c *cycle) comesBeforeSpares(p *entry, ceiling quota.Ceiling, asked int64) bool {
+	used := c.ledger.Amount(quota.Branch{Queue: c.state.Queues[ceiling.Queue]}, ceiling.Resource)
+	for gang := range c.elastic.waitingFor[ceiling.Queue] {
+		if gang.Group.Queue != p.Queue || c.state.Priority(gang) <= p.Priority {
 			used -= gang.Used.Get(ceiling.Resource)
 		}
 	}

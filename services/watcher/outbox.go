@@ -122,7 +122,7 @@ func raise(signal chan<- struct{}) {
 }
 
 // await returns when it is time to take. Echoes wait a little for company: each message
-// costs every NATS server a sync and every service a round, and a burst of binds would pay for thousands.
+// costs every NATS server a sync and every service a cycle, and a burst of binds would pay for thousands.
 func (o *outbox) await(ctx context.Context) error {
 	select {
 	case <-o.filled:

@@ -42,7 +42,7 @@ func NewDriver(lead *events.Lead, newCore New, state *cluster.State) *Driver {
 }
 
 // Step takes a message that the state has just folded, and returns the decisions to record.
-// While some are on their way to the log it only observes, so rounds grow under load.
+// While some are on their way to the log it only observes, so cycles grow under load.
 func (d *Driver) Step(message events.Message, changes *cluster.Changes) []events.Event {
 	if message.Service == d.lead.Service && message.Saw != 0 {
 		d.pending -= len(message.Events)

@@ -30,7 +30,7 @@ func (d *Driver) Suspect(changes *cluster.Changes, panicked error) (*events.Quar
 			Message: reason.Clip(panicked.Error(), reason.MaxBytes/2),
 		}
 	}
-	// survives reports whether a core gets through a round without the first so many suspects.
+	// survives reports whether a core gets through a cycle without the first so many suspects.
 	survives := func(without int) bool {
 		all := slices.Clip(snapshot)
 		for _, suspect := range suspects[:min(without, len(suspects))] {

@@ -53,7 +53,7 @@ func Verify(records iter.Seq2[events.Record, error], cores map[events.Service]co
 		}
 		summary.Messages++
 		wholeLog = wholeLog || (message.Sequence == 1 && message.Service != "")
-		// After a checkpoint, one round may come before the service's next Lead. It is folded unchecked.
+		// After a checkpoint, one cycle may come before the service's next Lead. It is folded unchecked.
 		if t := terms[message.Service]; isDecision(message) && (t != nil || wholeLog) {
 			if err := t.check(message); err != nil {
 				return summary, err

@@ -30,12 +30,12 @@ func (c *checkpointer) step(ctx context.Context, message events.Message) {
 	if c.writing || !c.state.Synced || c.logged < max(c.CheckpointBytes, bytesPerObject*c.state.Size()) {
 		return
 	}
-	at := slices.IndexFunc(c.seats, func(s *seat) bool { return s.service.Name == events.Watcher && s.leading })
+	at := slices.IndexFunc(c.leaders, func(l *leader) bool { return l.service.Name == events.Watcher && l.leading })
 	if at < 0 {
 		return
 	}
 	c.writing = true
-	writer, lead, snapshot := c.seats[at].writer, c.seats[at].newLead(), c.state.Snapshot()
+	writer, lead, snapshot := c.leaders[at].writer, c.leaders[at].newLead(), c.state.Snapshot()
 	kept := append(slices.Clone(c.kept[max(0, len(c.kept)-keptCheckpoints+1):]), message.Sequence)
 	c.work.Go(func() error {
 		if err := writer.AppendCheckpoint(ctx, snapshot, &events.Checkpoint{AsOf: message.Sequence, Kept: kept, Lead: lead}); err != nil {

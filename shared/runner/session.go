@@ -23,7 +23,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
-// session is one pass over one generation of the log. One goroutine, loop, owns the state and the seats.
+// session is one pass over one generation of the log. One goroutine, loop, owns the state and the leaders.
 type session struct {
 	*Runner
 	log     *eventlog.Log
@@ -34,8 +34,8 @@ type session struct {
 	campaigns campaigns
 
 	head     uint64 // the log's last sequence when the session began
-	elected  chan *seat
-	seats    []*seat
+	elected  chan *leader
+	leaders  []*leader
 	led      cluster.Set[events.Service] // the services that have a Lead in the log
 	lastFold time.Time
 	// progress fails while loop is busy with a message.
@@ -81,7 +81,7 @@ func (r *Runner) serve(ctx context.Context, log *eventlog.Log, campaigns campaig
 	slog.Info("Reading the log", "stream", log.Name(), "from", checkpoint.AsOf+1, "to", head)
 	s := &session{
 		Runner: r, log: log, state: cluster.New(), actions: actions.NewQueue(r.Monitor),
-		campaigns: campaigns, head: head, elected: make(chan *seat),
+		campaigns: campaigns, head: head, elected: make(chan *leader),
 	}
 	if head == 0 {
 		r.readiness.await(errEmptyLog)
@@ -138,10 +138,10 @@ func (s *session) loop(ctx context.Context, messages <-chan events.Message) erro
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case seat := <-s.elected:
-			s.seats = append(s.seats, seat)
-			seat.lead(ctx)
-			if seat == s.seats[0] {
+		case leader := <-s.elected:
+			s.leaders = append(s.leaders, leader)
+			leader.lead(ctx)
+			if leader == s.leaders[0] {
 				s.readiness.await(errNotLeading)
 			}
 		case message := <-messages:
@@ -170,8 +170,8 @@ func (s *session) fold(ctx context.Context, message events.Message) error {
 		s.bookmark = eventlog.Bookmark{Stream: s.log.Name(), Sequence: message.Sequence, Time: message.Time}
 	}
 	s.actions.SetBacklog(s.state.Binding)
-	for _, seat := range s.seats {
-		if err := seat.step(ctx, message, changes); err != nil {
+	for _, leader := range s.leaders {
+		if err := leader.step(ctx, message, changes); err != nil {
 			return err
 		}
 	}
@@ -197,7 +197,7 @@ func (s *session) awaited() error {
 	switch {
 	case s.state.Sequence < s.head:
 		return errBehind
-	case len(s.seats) > 0 && !s.seats[0].leading:
+	case len(s.leaders) > 0 && !s.leaders[0].leading:
 		return errNotLeading
 	case !s.state.Synced:
 		return errNotSynced
@@ -213,13 +213,13 @@ func (s *session) awaited() error {
 // tick appends a Tick for each core whose deadline has passed, and says how long it is to the next.
 // It measures from the last message, so this machine's clock need not agree with the log's.
 func (s *session) tick(ctx context.Context) (wait time.Duration, needed bool) {
-	for _, seat := range s.seats {
-		deadline := seat.deadline()
+	for _, leader := range s.leaders {
+		deadline := leader.deadline()
 		if deadline.IsZero() {
 			continue
 		}
 		if left := deadline.Sub(s.state.Now) - time.Since(s.lastFold); left <= 0 {
-			seat.tick(ctx)
+			leader.tick(ctx)
 		} else if !needed || left < wait {
 			wait, needed = left, true
 		}
@@ -227,7 +227,7 @@ func (s *session) tick(ctx context.Context) (wait time.Duration, needed bool) {
 	return wait, needed
 }
 
-// stand waits for a service's lease, hands the loop a seat, and fails when the lease is lost.
+// stand waits for a service's lease, hands the loop a leader, and fails when the lease is lost.
 func (s *session) stand(ctx context.Context, service Service) error {
 	if err := s.awaitPermit(ctx, service.Name); err != nil {
 		return err
@@ -236,12 +236,12 @@ func (s *session) stand(ctx context.Context, service Service) error {
 	if err != nil {
 		return err
 	}
-	seat, err := s.newSeat(ctx, service)
+	leader, err := s.newLeader(ctx, service)
 	if err != nil {
 		return err
 	}
 	select {
-	case s.elected <- seat:
+	case s.elected <- leader:
 	case <-ctx.Done():
 	}
 	select {

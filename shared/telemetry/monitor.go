@@ -126,7 +126,7 @@ func (m *Monitor) Appended(err error) {
 	}
 }
 
-// Recording notes that events are about to be appended: a round of decisions, unless saw is 0.
+// Recording notes that events are about to be appended: a cycle of decisions, unless saw is 0.
 func (m *Monitor) Recording(service events.Service, saw uint64, all []events.Event) (recorded func(error)) {
 	if m == nil {
 		return func(error) {}

@@ -62,8 +62,8 @@ func TestFaultyCore(t *testing.T) {
 	}
 
 	c.submit("tar", 2)
-	c.awaitStatus("has made no progress", "a round of allocator has not ended")
-	if err := r.Ready(); err == nil || !strings.Contains(err.Error(), "a round of allocator has not ended") {
+	c.awaitStatus("has made no progress", "a cycle of allocator has not ended")
+	if err := r.Ready(); err == nil || !strings.Contains(err.Error(), "a cycle of allocator has not ended") {
 		t.Errorf("the readiness check says %v", err)
 	}
 	free()

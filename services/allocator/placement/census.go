@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -80,8 +81,11 @@ func restrictsOthers(o *Occupant) bool {
 	return len(o.Needs.Peers.AntiAffinity)+len(o.Needs.Peers.Ports)+len(o.Volumes) > 0
 }
 
-// Stirred returns the occupants that were added, removed or changed since the last call.
-func (c *Census) Stirred() []*Occupant {
+// Get returns an occupant, which has no node if the census does not have it.
+func (c *Census) Get(id types.UID) Occupant { return ptr.Deref(c.occupants[id], Occupant{}) }
+
+// Changed returns the occupants that were added, removed or changed since the last call.
+func (c *Census) Changed() []*Occupant {
 	changed := c.changed
 	c.changed = nil
 	return changed

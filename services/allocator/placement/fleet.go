@@ -16,7 +16,7 @@ import (
 // acceleratorName matches the extended resources that are packed so that whole nodes stay free.
 var acceleratorName = regexp.MustCompile(`(?i)/(.*[gtnx]pu|mig-.*|gpu\.shared|neuron(device)?|gaudi|ascend.*|i915)$`)
 
-// Fleet is the free room of every node. Placing takes room from it; Set makes a node agree with the log again.
+// Fleet is the free room of every node, indexed for the solver. Placing takes room from it; Set makes a node agree with the state again.
 type Fleet struct {
 	nodes map[string]*node
 	// slots gives each node a small number, by which filters store their verdicts.
@@ -132,8 +132,8 @@ func (f *Fleet) Set(name string, entry *cluster.Node) {
 	f.adjust(n, n.horizon, entry.Lasting, -1)
 }
 
-// Release gives back room so many times. A negative number takes it again.
-func (f *Fleet) Release(name string, requests events.Resources, times int) {
+// Free gives back room so many times. A negative number takes it again.
+func (f *Fleet) Free(name string, requests events.Resources, times int) {
 	if n := f.nodes[name]; n != nil {
 		clear(f.failures)
 		f.adjust(n, n.free, requests, int64(times))
@@ -143,7 +143,7 @@ func (f *Fleet) Release(name string, requests events.Resources, times int) {
 // Reserve keeps room, which may still be in use, for the named gang. A sign of -1 undoes that.
 func (f *Fleet) Reserve(name string, amounts events.Resources, keeper string, sign int) {
 	if n := f.nodes[name]; n != nil {
-		f.Release(name, amounts, -sign)
+		f.Free(name, amounts, -sign)
 		f.adjust(n, n.reserved, amounts, int64(sign))
 		n.keepers = slices.DeleteFunc(n.keepers, func(other string) bool { return other == keeper })
 		if sign > 0 {

@@ -53,6 +53,18 @@ func (p *Probe) Room(name string) int {
 	return count
 }
 
+// RoomBeside is Room if so much more of the node were in use.
+func (p *Probe) RoomBeside(name string, used events.Resources) int {
+	if p.Room(name) == 0 {
+		return 0
+	}
+	free := slices.Clone(p.fleet.nodes[name].free)
+	for i, d := range p.demand {
+		free[d.column] -= used.Get(p.needs.Requests[i].Name)
+	}
+	return p.fitInto(free, plenty)
+}
+
 // Suits reports whether the named node could take a pod if it were empty.
 func (p *Probe) Suits(name string) bool {
 	n := p.fleet.nodes[name]

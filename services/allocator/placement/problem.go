@@ -51,6 +51,8 @@ type Claims interface {
 	Take(*events.Node) *events.Obstacle
 	// Return undoes a successful Take. The claims that were taken last are returned first.
 	Return()
+	// Preparations lists what must be written before the member can be bound where they were taken.
+	Preparations() []events.Preparation
 }
 
 // Subgroup is a part of the gang that is placed whole, or not at all.
@@ -110,3 +112,6 @@ type Failure struct {
 	// the arrival or departure of an occupant could change the result.
 	Concerns func(*Occupant) bool
 }
+
+// Missing is for how many more pods to free room, at first or after so many tries that were in vain. It doubles, since rules may make room useless.
+func (f *Failure) Missing(tries int) int { return max(1, f.Need-f.Placed) << min(tries, 20) }

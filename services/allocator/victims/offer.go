@@ -73,7 +73,7 @@ func (p *Picker) Cover(pods []*cluster.Pod, lack events.Resources, must func(*cl
 	}
 	p.shortfall = append(p.shortfall[:0], lack...)
 	c.lack, p.offers = p.shortfall, p.offers+1
-	// Mostly the cheapest option is enough, which spares the sort.
+	// Mostly the cheapest option is enough, which saves the sort.
 	if must == nil {
 		c.add(slices.MinFunc(options, compareOptions))
 		if c.covered() {

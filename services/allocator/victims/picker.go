@@ -32,8 +32,8 @@ type Rules struct {
 	Subgroups  func(*cluster.Gang) func(*cluster.Pod) *placement.Subgroup
 }
 
-// Claim is a gang's demand for room.
-type Claim struct {
+// Preemptor is the gang that wants room.
+type Preemptor struct {
 	Gang     *cluster.Gang
 	Priority int32
 	// Amounts are what it adds to its queue's use of the resources that are contested.
@@ -45,12 +45,12 @@ type Claim struct {
 // Picker holds the victims of one plan.
 type Picker struct {
 	Rules
-	Claim
+	Preemptor
 	// WholeOnly keeps spare members from being taken alone.
 	WholeOnly bool
-	// Ripens is the earliest time at which a pod that was passed over may be evicted, and Looks counts the pods looked at.
-	Ripens time.Time
-	Looks  int
+	// RetryAt is the earliest time at which a pod that was passed over may be evicted, and Looks counts the pods looked at.
+	RetryAt time.Time
+	Looks   int
 
 	gangs   map[*cluster.Gang]*victim
 	rivals  map[*cluster.Queue]*rival
@@ -73,11 +73,11 @@ type Unit struct {
 }
 
 // NewPicker returns a picker that has taken nothing.
-func NewPicker(rules Rules, claim Claim) *Picker {
-	return &Picker{Rules: rules, Claim: claim, gangs: map[*cluster.Gang]*victim{}, rivals: map[*cluster.Queue]*rival{}}
+func NewPicker(rules Rules, preemptor Preemptor) *Picker {
+	return &Picker{Rules: rules, Preemptor: preemptor, gangs: map[*cluster.Gang]*victim{}, rivals: map[*cluster.Queue]*rival{}}
 }
 
-// Runs reports whether a pod is bound, and in no plan's way out.
+// Runs reports whether a pod is bound, and no plan evicts it.
 func (p *Picker) Runs(pod *cluster.Pod) bool {
 	return pod.Stage == cluster.Bound && !p.gone.Has(pod) && !p.Doomed(pod.UID)
 }
@@ -111,8 +111,8 @@ func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
 	return unit, true
 }
 
-// TakeClaimant takes what is left of the claimant itself.
-func (p *Picker) TakeClaimant() bool {
+// TakeItself takes what is left of the gang's own pods, to release it.
+func (p *Picker) TakeItself() bool {
 	v := p.survey(p.Gang, events.Released)
 	if !v.breakable || len(v.running) == 0 {
 		return false

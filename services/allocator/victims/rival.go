@@ -14,23 +14,23 @@ type exposure int
 
 const (
 	overShare exposure = iota
-	// overGuarantee is enough only for a claimant within its own guarantee, whose nodes may be shared with such queues.
+	// overGuarantee is enough only for a preemptor within its own guarantee, whose nodes may be shared with such queues.
 	overGuarantee
 	safe
 )
 
-// rival is another queue than the claimant's.
+// rival is another queue than the preemptor's.
 type rival struct {
 	// branches lead from it to where the two lineages part. There are none if it is safe whatever it uses.
 	branches []quota.Branch
-	// guaranteed is set if the claimant's side stays within its guarantee there.
+	// guaranteed is set if the preemptor's side stays within its guarantee there.
 	guaranteed bool
 	// exposure holds until the picker's next move.
 	exposure exposure
 	moves    int
 }
 
-// rivalOf gives a queue branches only if the claimant stays within its share at every level, and the queue is reclaimable at every level.
+// rivalOf gives a queue branches only if the preemptor stays within its share at every level, and the queue is reclaimable at every level.
 func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 	if r := p.rivals[queue]; r != nil {
 		return r
@@ -50,13 +50,13 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 	return r
 }
 
-// ForgetRivals has the claimant's grounds against other queues weighed anew, after its own use has changed.
+// ForgetRivals has the preemptor's grounds against other queues weighed anew, after its own use has changed.
 func (p *Picker) ForgetRivals() {
 	clear(p.rivals)
 	maps.DeleteFunc(p.gangs, func(_ *cluster.Gang, v *victim) bool { return v == nil || v.rival != nil })
 }
 
-// exposureOf is overShare for the claimant's own queue.
+// exposureOf is overShare for the preemptor's own queue.
 func (p *Picker) exposureOf(r *rival) exposure {
 	if r == nil {
 		return overShare

@@ -10,7 +10,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
-// victim is a gang that the claimant has grounds against.
+// victim is a gang that the preemptor has grounds against.
 type victim struct {
 	*cluster.Gang
 	grounds  events.Grounds
@@ -35,7 +35,7 @@ type victim struct {
 	subgroupOf func(*cluster.Pod) *placement.Subgroup
 }
 
-// victimOf returns nil for a gang that the claimant may not touch.
+// victimOf returns nil for a gang that the preemptor may not touch.
 func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 	v, known := p.gangs[gang]
 	if known {
@@ -91,14 +91,14 @@ func (p *Picker) protects(pod *cluster.Pod) bool {
 	if pod.Protected {
 		return true
 	}
-	ripens := p.Refused[pod.UID]
-	if runTime := max(p.MinRunTime, pod.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(ripens) {
-		ripens = pod.Since.Add(runTime)
+	until := p.Refused[pod.UID]
+	if runTime := max(p.MinRunTime, pod.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(until) {
+		until = pod.Since.Add(runTime)
 	}
-	if !ripens.After(p.State.Now) {
+	if !until.After(p.State.Now) {
 		return false
 	}
-	p.Ripens = core.Earlier(p.Ripens, ripens)
+	p.RetryAt = core.Earlier(p.RetryAt, until)
 	return true
 }
 

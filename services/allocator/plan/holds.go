@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+const (
+	// A running gang's room is held for this long for a lost pod's replacement to be created,
+	replacementPatience = time.Minute
+	// and for this long for replacements that exist to find all the room that they need.
+	repairPatience = 10 * time.Minute
+	// maxHoldBytes bounds what a placement remembers of lost pods.
+	maxHoldBytes = 512 << 10
+)
+
+// ReopenHolds ends the gang's holds, and adds those for the pods that it has just lost to Lost.
+// Holds are placed anew in every turn, so each moves or ends as soon as it no longer fits or serves.
+func (p *Plan) ReopenHolds() {
+	for _, hold := range p.record.Holds {
+		if hold.LostAt.IsZero() {
+			p.Promised = append(p.Promised, &hold)
+		} else {
+			p.Lost = append(p.Lost, &hold)
+		}
+	}
+	p.record.Holds = nil
+	for _, pod := range p.news.Losses {
+		p.noteLoss(pod)
+	}
+}
+
+func (p *Plan) noteLoss(pod *events.Pod) {
+	if cluster.CountPromised(p.gang.Promised(), pod.Role) > 0 {
+		return
+	}
+	at := slices.IndexFunc(p.Lost, func(hold *events.Hold) bool { return hold.Role == pod.Role && events.Same(hold.Needs, pod.Needs) })
+	if at < 0 {
+		// The replacement's claims are not known; it will prefer the same node.
+		hold := &events.Hold{Template: events.Template{Role: pod.Role, Labels: pod.Labels, Needs: pod.Needs}}
+		if len(events.JSON(p.Lost))+len(events.JSON(hold)) > maxHoldBytes {
+			return
+		}
+		at = len(p.Lost)
+		p.Lost = append(p.Lost, hold)
+	}
+	if hold := p.Lost[at]; hold.Count < MaxMembers {
+		hold.Count++
+		hold.Nodes = append(slices.Clip(hold.Nodes), pod.Node)
+		hold.LostAt = p.now
+	}
+}
+
+// HoldForRepair keeps, of the Lost holds, those that a running gang still needs for its minimum, and returns them to be placed.
+func (p *Plan) HoldForRepair() (kept []*events.Hold) {
+	gang := p.gang
+	if len(p.Lost) == 0 || gang.Tally[cluster.Bound] == 0 || p.state.Stalled() || (gang.MPI() != nil && !gang.MPI().Active) {
+		return nil
+	}
+	patience := replacementPatience
+	if gang.Lacking(cluster.Tally.Placeable).Met() {
+		patience = repairPatience
+	}
+	lacking := p.Lacking()
+	for _, hold := range p.Lost {
+		hold.Count = min(hold.Count, max(lacking.Total, lacking.Roles[hold.Role]))
+		if hold.Count > 0 && p.waitUntil(hold.LostAt.Add(patience)) {
+			lacking, kept = lacking.Less(hold.Role, hold.Count), append(kept, hold)
+		}
+	}
+	p.holds = append(p.holds, kept...)
+	return kept
+}
+
+// Lacking returns what the gang's minimum lacks beside the members that were bound or being bound when the cycle began.
+func (p *Plan) Lacking() cluster.Minimum {
+	return p.gang.Lacking(cluster.Tally.PlacedOrAssigned, p.Reopened...)
+}
+
+// KeepsRoom reports whether the gang has holds, or pods that it is placing again. The wait queue's pools do not count that room.
+func (p *Plan) KeepsRoom() bool { return len(p.holds)+len(p.Reopened) > 0 }

@@ -1,0 +1,52 @@
+package preemption
+
+import (
+	"math"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
+)
+
+// WorthAPlan reports whether an unschedulable gang that takes so much, and has no victims yet, may look for some now.
+func (e *Evictions) WorthAPlan(gang *waitqueue.Ticket, least events.Resources) bool {
+	return gang.Gang.Admitted() && !e.reservations.Of(gang.Gang).IsPreemptor() && e.hasGrounds(gang, least) &&
+		e.budget.Allows(budget.Preempt, gang.Gang) && e.trusts(gang.Gang) && !e.state.NeverPreempts(gang.Gang)
+}
+
+// hasGrounds reports whether something runs below a gang in its queue, or its queue stays within its share if it takes so much.
+func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) bool {
+	queue, room := e.state.Queues[gang.Queue], e.snapshot
+	if e.lowestIn(queue) < gang.Priority {
+		return true
+	}
+	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
+	asked := make(events.Resources, 0, len(room.Contended()))
+	for _, a := range least {
+		if room.Contended().Get(a.Name) > 0 {
+			asked = append(asked, a)
+		}
+	}
+	for b := range quota.Branches(queue, nil) {
+		return len(room.Shares().Excess(room.Ledger(), b, asked)) == 0
+	}
+	return false
+}
+
+// lowestIn returns the lowest priority that takes room in a queue.
+func (e *Evictions) lowestIn(queue *cluster.Queue) int32 {
+	lowest, known := e.lowest[queue]
+	if known {
+		return lowest
+	}
+	lowest = math.MaxInt32
+	for gang := range queue.Gangs {
+		if gang.Tally[cluster.Bound] > 0 {
+			lowest = min(lowest, e.state.Priority(gang))
+		}
+	}
+	e.lowest[queue] = lowest
+	return lowest
+}

@@ -1,0 +1,138 @@
+package allocator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
+)
+
+type (
+	entry = waitqueue.Entry[note, *reservations.Gauge]
+	pool  = waitqueue.Pool[*reservations.Gauge]
+)
+
+// note is what is known of a gang between its turns.
+type note struct {
+	// lack is set if it is unschedulable for want of nodes or quota.
+	lack *reservations.Lack
+	// runsFor is the longest that its waiting pods can run, if all have a limit.
+	runsFor  time.Duration
+	lastTurn time.Time
+	// retryAt is when time alone may let it preempt.
+	retryAt time.Time
+}
+
+// requeue makes a gang wait for what its last attempt lacked.
+func (a *allocator) requeue(t *turn) {
+	f, e := t.failed, t.entry
+	if f == nil {
+		return
+	}
+	exact := !t.plan.KeepsRoom() // or else what it still needs cannot be told
+	lack := &reservations.Lack{Least: f.Failure.Least}
+	if over := f.Failure.OverQuota; over != nil {
+		lack.Limit = quota.Tightest(f.ceilings, over.Name).Limit
+	}
+	if f.Failure.QuotaMattered {
+		var needs events.Resources
+		if exact && (!t.whole || len(f.Wants) == 1) {
+			needs = f.Failure.Least
+		}
+		for _, ceiling := range f.ceilings {
+			a.queue.AwaitQuota(e, ceiling.Limit, needs.Get(ceiling.Resource))
+		}
+	}
+	if groups := f.problem.Groups; f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
+		for _, want := range f.Wants {
+			if !exact {
+				want.Count = 0
+			}
+			lack.Gauges = append(lack.Gauges, a.queue.AwaitRoom(e, want.Shape, placement.GroupsKey(groups), want.Count, func() *reservations.Gauge {
+				return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, groups)}
+			}))
+		}
+	}
+	if concerns := f.Failure.Concerns; concerns != nil {
+		a.queue.AwaitPods(t.gang, func() bool { return a.snapshot.Moved(concerns) })
+	}
+	e.Note.lack = lack
+}
+
+// couldFit reports whether freed room has brought all that a gang waits for, beside what is reserved for others.
+func (a *allocator) couldFit(e *entry) bool {
+	if could := a.queue.CouldFit(e); !could || a.reservations.Empty() {
+		return could
+	}
+	who := a.contender(e, nil)
+	view := a.reservations.ViewOf(&who)
+	return e.Supplied(func(p *pool) int64 {
+		kept, _ := a.reservations.KeptQuota(&who, p.Limit)
+		return a.supply(p, view) - kept
+	})
+}
+
+func (a *allocator) supply(p *pool, view reservations.View) int64 {
+	if p.IsQuota() {
+		return a.snapshot.Ledger().Left(p.Limit)
+	}
+	return a.reservations.Supply(p.Gauge, view, p.Most)
+}
+
+// planReview gathers the changes that free nothing, but may alter a gang's reason, or what it may reserve or evict.
+func (a *allocator) planReview(changes *cluster.Changes) {
+	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Reserved) > 0 && !a.queue.Empty() {
+		a.inbox.newNodes = a.inbox.newNodes || changes.NodeFacts
+		a.queue.ReviewSoon()
+	}
+	for gang := range changes.Gangs {
+		if a.settings.Evict && gang.Tally[cluster.Bound] > 0 {
+			a.queue.ReviewSoon() // it may have lost its priority or its protection
+		}
+	}
+}
+
+// wake returns the gangs that are owed a turn whatever room there is, and whether this cycle is a review of them all.
+func (a *allocator) wake() (woken cluster.Set[*cluster.Gang], review bool) {
+	if review = a.queue.ReviewDue(); review {
+		a.recountSoon()
+		a.queue.EndReview()
+	}
+	woken, a.inbox.dirty = a.inbox.dirty, nil
+	woken.AddAll(a.queue.Woken())
+	a.reservations.Replans(review, func(gang *cluster.Gang) bool { return a.queue.Of(gang).AnyPoolGrew() }, func(gang *cluster.Gang, at time.Time) {
+		if a.state.Now.Before(at) || a.reservations.Of(gang).Limit != "" {
+			a.queue.AwaitTime(gang, at)
+		} else {
+			woken.Add(gang)
+		}
+	})
+	return woken, review
+}
+
+// recountSoon sets a turn for each gang whose reason may be out of date: at once if nodes were edited, and else when its counts are due.
+func (a *allocator) recountSoon() {
+	ceilings := map[string][]quota.Ceiling{}
+	// More nodes would not help a gang that has since come to lack quota.
+	nowOverQuota := func(e *entry) bool {
+		if _, known := ceilings[e.Queue]; !known {
+			ceilings[e.Queue], _ = a.snapshot.Ledger().Ceilings(e.Queue)
+		}
+		return slices.ContainsFunc(ceilings[e.Queue], func(c quota.Ceiling) bool { return e.Note.lack.Least.Get(c.Resource) > c.Left })
+	}
+	for e := range a.queue.All() {
+		switch lack := e.Note.lack; {
+		case e.Gang.Wait == nil || lack == nil:
+		case a.inbox.newNodes && len(lack.Gauges) > 0:
+			a.queue.AwaitTime(e.Gang, a.state.Now)
+		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)):
+			a.queue.AwaitTime(e.Gang, recountDue(e.Gang.Wait.Since, e.Note.lastTurn))
+		}
+	}
+	a.inbox.newNodes = false
+}

@@ -1,0 +1,70 @@
+package reservations
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// RunsFor returns the longest that a gang's waiting pods can run, or 0 if any has no limit.
+func RunsFor(gang *cluster.Gang) (longest time.Duration) {
+	if len(gang.Promised()) > 0 {
+		return 0
+	}
+	for _, pod := range gang.Pods {
+		if pod.Stage != cluster.Waiting {
+			continue
+		}
+		if pod.Lifetime() == 0 {
+			return 0
+		}
+		longest = max(longest, pod.Lifetime())
+	}
+	return longest
+}
+
+// backfills reports whether a gang will have ended before a reservation can use its room.
+func (t *Table) backfills(c *Contender, res *Reservation) bool {
+	return c.RunsFor != 0 && !t.state.Now.Add(c.RunsFor).After(t.usableAt(res))
+}
+
+// usableAt is when a reservation can be expected to have all its room, if each pod runs to its deadline. One with none may end at once.
+func (t *Table) usableAt(res *Reservation) (at time.Time) {
+	known := t.cacheOf(res)
+	if known.usable != nil {
+		return *known.usable
+	}
+	if res.Limit != "" {
+		name := res.Amounts[0].Name
+		left := events.Resources{{Name: name, Value: t.snapshot.Ledger().Left(quota.Limit{Queue: res.Limit, Resource: name})}}
+		at = whenFree(t.state.Queues[res.Limit].Members(), left, res.Amounts)
+	}
+	for name, amounts := range res.room.ByNode {
+		if node := t.state.ExistingNode(name); node != nil {
+			if free := whenFree(slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
+				at = free
+			}
+		}
+	}
+	known.usable = new(at)
+	return at
+}
+
+func whenFree(pods []*cluster.Pod, free, wanted events.Resources) (at time.Time) {
+	pods = slices.DeleteFunc(pods, (*cluster.Pod).Stays)
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return endOf(a).Compare(endOf(b)) })
+	for i := 0; i < len(pods) && !free.Covers(wanted); i++ {
+		free, at = free.Plus(pods[i].Needs.Requests, 1), endOf(pods[i])
+	}
+	return at
+}
+
+func endOf(pod *cluster.Pod) time.Time {
+	if pod.Deleting || pod.Lifetime() == 0 || pod.Since.IsZero() {
+		return time.Time{}
+	}
+	return pod.Since.Add(pod.Lifetime())
+}

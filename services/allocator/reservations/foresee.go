@@ -1,0 +1,65 @@
+package reservations
+
+import (
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended.
+func (t *Table) foresee(r Request) *Reservation {
+	ceilings, closed := t.snapshot.Ledger().Ceilings(r.Queue)
+	var nodes []string
+	var ever events.Resources // the quota that is left once every job has ended
+	looks, possible := 1, closed == nil
+	for _, c := range ceilings {
+		left := events.Amount{Name: c.Resource, Value: c.Capability - t.state.Queues[c.Queue].Total.Lasting.Get(c.Resource)}
+		ever, possible = append(ever, left), possible && r.Least.Get(left.Name) <= left.Value
+	}
+	if possible && r.Problem == nil {
+		possible = quota.Pool(t.state, nil).Covers(r.Least)
+	} else if possible {
+		nodes, looks = t.soonestNodes(r, ever)
+		possible = nodes != nil
+	}
+	t.budget.Spend(budget.Reserve, r.Gang, looks, !possible)
+	switch {
+	case !possible:
+		return nil
+	case r.Limit.Queue != "":
+		return t.OfQuota(r.Ticket, r.Limit.Queue, events.Amount{Name: r.Limit.Resource, Value: max(1, r.Least.Get(r.Limit.Resource))})
+	}
+	return t.OfSeats(r.Ticket, r.Members, nodes)
+}
+
+// soonestNodes says where a gang will fit soonest as pods end, or returns nil if it never will.
+// It drains the most promising nodes, twice as many after each failure, until the real solver places the gang.
+func (t *Table) soonestNodes(r Request, quotaLeft events.Resources) (nodes []string, looks int) {
+	r.Purpose = Reserve
+	view, fleet := t.ViewOf(&r.Contender), t.snapshot.Nodes()
+	t.Show(view)
+	problem, failure := *r.Problem, r.Failure
+	problem.Quota, problem.Budget, problem.Avoid = quotaLeft, budget.QuickSteps, nil
+	if failure == nil || failure.OverQuota != nil || view != r.View {
+		result := fleet.Try(&problem)
+		if failure = result.Failure; failure == nil {
+			return result.Nodes, len(problem.Members)
+		}
+	}
+	t.snapshot.WhatIf(func(w *snapshot.WhatIf) {
+		for tries := 0; failure != nil && failure.OverQuota == nil; tries++ {
+			looks += fleet.Len()
+			more := fleet.NewProbe(&failure.Stuck.Needs, problem.Groups).Prospects(failure.Missing(tries), failure.Concerns != nil)
+			if len(more) == 0 {
+				return
+			}
+			for _, node := range more {
+				looks += w.Drain(node, r.Gang)
+			}
+			result := w.Try(&problem)
+			nodes, failure = result.Nodes, result.Failure
+		}
+	})
+	return nodes, looks
+}

@@ -1,0 +1,123 @@
+package reservations
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
+)
+
+// Contender is a gang that wants room, with all that decides which reservations bind it.
+type Contender struct {
+	*waitqueue.Ticket
+	Purpose Purpose
+	// RunsFor is the longest that its waiting pods can run, or 0 if any has no limit.
+	RunsFor time.Duration
+	// Exempt lists reservations that give way to its queue's share.
+	Exempt []*Reservation
+	// Preemptor is set if it has evicted for the room, and so comes before the gangs that starve.
+	Preemptor bool
+}
+
+// Purpose is what a contender wants room for.
+type Purpose int
+
+const (
+	// Start is for a minimum, or for spare members.
+	Start Purpose = iota
+	// Complete is for a gang that takes room already and lacks its minimum. No reservation binds it.
+	Complete
+	// Reserve is for a reservation of its own.
+	Reserve
+)
+
+// binds reports whether a reservation keeps its room from a gang.
+func (t *Table) binds(res *Reservation, c *Contender) bool {
+	switch {
+	case c.Gang == res.Gang || c.Purpose == Complete || slices.Contains(c.Exempt, res):
+		return false
+	case res.Preempting:
+		// A higher priority may take the room that it could have evicted for, but only to start.
+		return c.Queue != res.Queue || c.Priority <= res.Priority || c.Purpose == Reserve
+	case c.Preemptor:
+		return false
+	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
+		return false
+	}
+	return !t.Outranks(c.Ticket, res) && !t.backfills(c, res)
+}
+
+// GivesWayToStarving reports whether any starving gang's reservation binds a contender.
+func (t *Table) GivesWayToStarving(c *Contender) bool {
+	for _, res := range t.of {
+		if !res.Preempting && t.binds(res, c) {
+			return true
+		}
+	}
+	return false
+}
+
+// Outranks reports whether a gang comes before a starving one, however long that has waited. A
+// priority counts against another queue only from a queue that is no better off, so that it cannot buy a larger share.
+func (t *Table) Outranks(gang *waitqueue.Ticket, res *Reservation) bool {
+	queues := t.compareQueues(gang, res)
+	return queues.rank < 0 || (gang.Priority > res.Priority && queues.full <= 0)
+}
+
+// Reclaimable returns the reservations that bind a contender, of starving gangs that it could reclaim from if they ran.
+func (t *Table) Reclaimable(c *Contender, ceilings []quota.Ceiling, failure *placement.Failure) (found []*Reservation) {
+	mine, candidates := t.state.Queues[c.Queue], slices.Clone(t.onNodes)
+	for _, ceiling := range ceilings {
+		candidates = append(candidates, t.byQueue[ceiling.Queue]...)
+	}
+	for _, res := range candidates {
+		theirs := t.state.Queues[res.Queue]
+		if res.Preempting || theirs == mine || !t.binds(res, c) {
+			continue
+		}
+		room, fork := t.snapshot, quota.Fork(mine, theirs)
+		if room.Shares().Admits(room.Ledger(), mine, fork, room.Contested(failure.Least, failure)) &&
+			!room.Shares().Admits(room.Ledger(), theirs, fork, room.Contested(res.Amounts, failure)) {
+			found = append(found, res)
+		}
+	}
+	return found
+}
+
+func (t *Table) matured(gang *waitqueue.Ticket) bool {
+	return t.state.Now.Sub(gang.Arrived) >= t.holdAfter
+}
+
+// cache is what has been worked out about a reservation, for one version of the table.
+type cache struct {
+	version  int
+	usable   *time.Time
+	compared comparison
+}
+
+func (t *Table) cacheOf(res *Reservation) *cache {
+	if res.cache.version != t.Version() {
+		res.cache = cache{version: t.Version()}
+	}
+	return &res.cache
+}
+
+// comparison is negative where a queue comes before a reservation's: by rank alone, and by its use too.
+type comparison struct {
+	queue      string
+	rank, full int
+}
+
+func (t *Table) compareQueues(gang *waitqueue.Ticket, res *Reservation) comparison {
+	if gang.Queue == res.Queue {
+		return comparison{}
+	}
+	known := t.cacheOf(res)
+	if known.compared.queue != gang.Queue {
+		mine, theirs := t.snapshot.Scales().AtFork(t.state.Queues[gang.Queue], t.state.Queues[res.Queue])
+		known.compared = comparison{gang.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
+	}
+	return known.compared
+}

@@ -1,0 +1,119 @@
+package reservations
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
+)
+
+// A reservation that has come no closer for lapseAfter ends, and its gang makes none for lapsePause.
+const (
+	lapseAfter = 72 * time.Hour
+	lapsePause = 24 * time.Hour
+)
+
+// Lack is what keeps a gang unschedulable.
+type Lack struct {
+	// Least is the least that it takes.
+	Least events.Resources
+	// Limit is set if quota stopped it, and not the nodes.
+	Limit quota.Limit
+	// Gauges are those of the shapes that it waits for room for.
+	Gauges []*Gauge
+}
+
+// Request is an unschedulable gang that may want to reserve.
+type Request struct {
+	Contender
+	*Lack
+	// Starves is set if it lacks its whole minimum, and has anyone to keep room from.
+	Starves bool
+	// Problem is that of its Members, or nil if it has no pods yet. Failure is set if that has just failed, in the View.
+	Members []snapshot.Member
+	Problem *placement.Problem
+	Failure *placement.Failure
+	View    View
+}
+
+// Outcome is the answer to a Request.
+type Outcome struct {
+	// Reservation is nil if the gang gets none. Ousted are the gangs that must give up theirs for it.
+	Reservation *Reservation
+	Ousted      []*cluster.Gang
+	// WakeAt is when time alone changes the answer, or zero.
+	WakeAt time.Time
+}
+
+// Starves reports whether a gang has anyone to keep room from: the lowest priority that waits or, once it has waited for long, all.
+func (t *Table) Starves(gang *waitqueue.Ticket, lowest int32) bool {
+	return gang.Priority > lowest || t.matured(gang)
+}
+
+// rivalsFor returns the reservations of what a gang lacks. Only one starving gang may have one, since each idles room.
+func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
+	if lack.Limit.Queue != "" {
+		return t.byQueue[lack.Limit.Queue]
+	}
+	for _, g := range lack.Gauges {
+		if t.refresh(g); rivals == nil {
+			rivals = slices.Clip(g.rivals)
+		} else {
+			rivals = append(rivals, g.rivals...)
+		}
+	}
+	return rivals
+}
+
+// BeatsRivals reports whether a gang may take over from all who have reserved what it lacks. Queues
+// that are level do not count, since three gangs could then take a reservation from each other in a ring.
+func (t *Table) BeatsRivals(gang *waitqueue.Ticket, lack *Lack) bool {
+	for _, res := range t.rivalsFor(lack) {
+		if res.Gang != gang.Gang && (res.Preempting || !t.Outranks(gang, res) || (gang.Queue != res.Queue && t.compareQueues(gang, res).full >= 0)) {
+			return false
+		}
+	}
+	return true
+}
+
+// WorthAPlan reports whether a starving gang that has no reservation may try for one now.
+func (t *Table) WorthAPlan(gang *waitqueue.Ticket, lack *Lack) bool {
+	return t.BeatsRivals(gang, lack) && t.of[gang.Gang] == nil &&
+		(lack.Limit.Queue != "" || len(t.onNodes) < maxOnNodes/2) && t.budget.Allows(budget.Reserve, gang.Gang)
+}
+
+// Plan says what an unschedulable gang reserves from now on. It leaves the table as it is.
+func (t *Table) Plan(r Request) (out Outcome) {
+	old, lacksQuota := t.of[r.Gang], r.Limit.Queue != ""
+	if !t.matured(r.Ticket) {
+		out.WakeAt = r.Arrived.Add(t.holdAfter)
+	}
+	switch {
+	case old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)):
+		t.budget.Pause(budget.Reserve, r.Gang, t.state.Now.Add(lapsePause))
+		out.WakeAt = core.Earlier(out.WakeAt, t.state.Now.Add(lapsePause))
+	case !r.Starves:
+	case old != nil && old.Limit == "" && !lacksQuota && !old.Preempting: // it has the seats already, and only moves them
+		out.Reservation = t.foresee(r)
+	case t.BeatsRivals(r.Ticket, r.Lack) && (old != nil || t.WorthAPlan(r.Ticket, r.Lack)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
+		out.Reservation = t.foresee(r)
+		for _, rival := range t.rivalsFor(r.Lack) {
+			if out.Reservation != nil && rival.Gang != r.Gang {
+				out.Ousted = append(out.Ousted, rival.Gang)
+			}
+		}
+	case old != nil && old.Limit != "" && !lacksQuota: // it keeps its quota until it can have seats
+		out.Reservation = t.OfQuota(r.Ticket, old.Limit, old.Amounts[0])
+	}
+	if out.Reservation != nil {
+		out.WakeAt = core.Earlier(out.WakeAt, out.Reservation.Gained.Add(lapseAfter))
+	}
+	return out
+}

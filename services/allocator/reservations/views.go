@@ -1,0 +1,82 @@
+package reservations
+
+import (
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// View is the set of reservations on nodes that bind some gang. It holds until the table changes. The zero value has none.
+type View uint64
+
+// ViewOf returns the reservations on nodes that bind a contender.
+func (t *Table) ViewOf(c *Contender) (view View) {
+	for i, res := range t.onNodes {
+		if t.binds(res, c) {
+			view |= 1 << i
+		}
+	}
+	return view
+}
+
+// Show makes the snapshot count just these reservations' room as taken.
+func (t *Table) Show(view View) {
+	var shown []*snapshot.Reserved
+	for i, res := range t.onNodes {
+		if view&(1<<i) != 0 {
+			shown = append(shown, &res.room)
+		}
+	}
+	t.snapshot.Show(shown)
+}
+
+// KeptQuota returns how much of a limit is kept from a contender, and one of the gangs that keep it.
+func (t *Table) KeptQuota(c *Contender, limit quota.Limit) (kept int64, keeper *cluster.Gang) {
+	for _, res := range t.byQueue[limit.Queue] {
+		if amount := res.Amounts.Get(limit.Resource); amount > 0 && t.binds(res, c) {
+			kept, keeper = kept+amount, res.Gang
+		}
+	}
+	return kept, keeper
+}
+
+// Gauge measures the room for one shape in any view. It remembers its answers for one version of the table.
+type Gauge struct {
+	*placement.Probe
+	version  int
+	supplies []supply
+	// rivals are the starving gangs that have reserved nodes which suit the shape.
+	rivals []*Reservation
+}
+
+type supply struct {
+	view View
+	pods int64
+}
+
+// Supply is how many pods of a shape, up to a limit, the nodes could take in a view. It may change what is shown.
+func (t *Table) Supply(g *Gauge, view View, limit func() int) int64 {
+	t.refresh(g)
+	for _, known := range g.supplies {
+		if known.view == view {
+			return known.pods
+		}
+	}
+	t.Show(view)
+	pods := int64(g.Probe.Supply(limit()))
+	g.supplies = append(g.supplies, supply{view, pods})
+	return pods
+}
+
+func (t *Table) refresh(g *Gauge) {
+	if g.version == t.Version() {
+		return
+	}
+	g.version, g.supplies, g.rivals = t.Version(), g.supplies[:0], g.rivals[:0]
+	for _, res := range t.onNodes {
+		if !res.Preempting && g.Suits(res.awaited) {
+			g.rivals = append(g.rivals, res)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package allocator
+
+import (
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// podsPatience is how long a group keeps reserved quota, once admitted, for pods that do not appear.
+const podsPatience = time.Minute
+
+// contender returns a gang as reservations see it.
+func (a *allocator) contender(e *entry, exempt []*reservations.Reservation) reservations.Contender {
+	who := reservations.Contender{Ticket: &e.Ticket, RunsFor: e.Note.runsFor, Exempt: exempt, Preemptor: a.reservations.Of(e.Gang).IsPreemptor()}
+	if a.queue.IsPartial(e) {
+		who.Purpose = reservations.Complete
+	}
+	return who
+}
+
+func (a *allocator) starves(e *entry) bool {
+	return !e.HasMinimum && a.reservations.Starves(&e.Ticket, a.cycle.lowest)
+}
+
+// reserve replaces a gang's reservation, and tells the wait queue what that frees. Nil ends it.
+func (a *allocator) reserve(gang *cluster.Gang, next *reservations.Reservation) {
+	freed := a.reservations.Set(gang, next)
+	a.queue.Freed(freed.Nodes, freed.Queues)
+	if freed.Repelled {
+		a.queue.PodsChanged()
+	}
+	a.inbox.vacancy = a.inbox.vacancy || freed.Vacancy
+}
+
+// awaitsQuota reports whether a gang that cannot be placed yet may still reserve quota: until it is admitted, and then until its pods appear.
+func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
+	phase, old := gang.Phase, gang.Reservation
+	switch {
+	case phase == nil:
+		return false
+	case gang.Admitted():
+		return old != nil && old.Limit != "" && !gang.Lacking(cluster.Tally.Placeable).Met() && a.state.Now.Before(phase.Since.Add(podsPatience))
+	}
+	return phase.Why != nil && phase.Why.Cause == events.OverQuota && (gang.Tally.Unbound() == 0 || gang.Lacking(cluster.Tally.Placeable).Met())
+}
+
+// planReservation returns what a gang that has no victims to wait for reserves from now on, or nil.
+func (a *allocator) planReservation(t *turn) *reservations.Reservation {
+	gang, e := t.gang, t.entry
+	r := reservations.Request{Starves: !t.partial && a.starves(e)}
+	switch {
+	case t.failed != nil:
+		r.Problem, r.Failure, r.View = t.failed.problem, t.failed.Failure, t.failed.view
+	case !a.awaitsQuota(gang):
+		return nil
+	case gang.Admitted():
+		a.queue.AwaitTime(gang, gang.Phase.Since.Add(podsPatience))
+		return a.reservations.OfQuota(&e.Ticket, gang.Reservation.Limit, gang.Reservation.Amounts[0])
+	default: // admission has turned it away
+		lack := &reservations.Lack{Least: gang.Group.MinResources, Limit: quota.Limit{Queue: gang.Phase.Why.Name, Resource: gang.Phase.Why.Asks[0].Name}}
+		if gang.Tally.Unbound() > 0 && r.Starves && a.reservations.BeatsRivals(&e.Ticket, lack) {
+			lacking, _, why := t.members.Gather()
+			if why != nil {
+				return nil
+			}
+			r.Problem = t.members.Problem(t.members.List, lacking)
+		}
+		e.Note.lack = lack
+	}
+	r.Contender, r.Lack, r.Members = a.contender(e, nil), e.Note.lack, t.members.List
+	out := a.reservations.Plan(r)
+	for _, rival := range out.Ousted {
+		a.reserve(rival, nil)
+	}
+	a.queue.AwaitTime(gang, out.WakeAt)
+	return out.Reservation
+}
