@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/heap"
 
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
@@ -13,7 +14,7 @@ type desk[N any, G Gauge] struct {
 	name  string
 	// ahead are the entries that have not been passed. spares are the passed ones that may place more members.
 	ahead  []*Entry[N, G]
-	spares spares[N, G]
+	spares core.Heap[spare[N, G]]
 	active int
 	// started counts the entries at the front that are known to have their minimum, and seen those of them that activateFirst has looked at.
 	started, seen int
@@ -64,13 +65,7 @@ func (d *desk[N, G]) activateFirst() {
 	d.seen = d.started
 }
 
-func (d *desk[N, G]) nextTicket() *Ticket {
-	if e := d.next(); e != nil {
-		return &e.Ticket
-	}
-	return nil
-}
-
+// next returns the entry whose turn would come next, or nil if there is none.
 func (d *desk[N, G]) next() *Entry[N, G] {
 	p := &d.owner.pass
 	if d.active == 0 && !p.anyHope() {
@@ -90,7 +85,7 @@ func (d *desk[N, G]) next() *Entry[N, G] {
 		d.queueSpares(e)
 	}
 	if len(d.spares) > 0 {
-		return d.spares[0]
+		return d.spares[0].Entry
 	}
 	return nil
 }
@@ -98,7 +93,7 @@ func (d *desk[N, G]) next() *Entry[N, G] {
 func (d *desk[N, G]) queueSpares(e *Entry[N, G]) {
 	server := &d.owner.pass.server
 	e.use = quota.Dominant(e.Gang.Used.Plus(server.Assumed(e.Gang), 1), server.Scales.Scarce(d.owner.state.Queues[d.name]))
-	heap.Push(&d.spares, e)
+	heap.Push(&d.spares, spare[N, G]{e})
 }
 
 func (d *desk[N, G]) serve() {
@@ -122,19 +117,10 @@ func (d *desk[N, G]) serve() {
 	d.activateFirst()
 }
 
-// spares is a heap: the highest priority first, and then the gang that has least.
-type spares[N any, G Gauge] []*Entry[N, G]
+// spare is an entry that may place more members.
+type spare[N any, G Gauge] struct{ *Entry[N, G] }
 
-func (s *spares[N, G]) Len() int      { return len(*s) }
-func (s *spares[N, G]) Swap(i, j int) { (*s)[i], (*s)[j] = (*s)[j], (*s)[i] }
-func (s *spares[N, G]) Push(e any)    { *s = append(*s, e.(*Entry[N, G])) }
-
-func (s *spares[N, G]) Pop() any {
-	*s = (*s)[:len(*s)-1]
-	return nil
-}
-
-func (s *spares[N, G]) Less(i, j int) bool {
-	x, y := (*s)[i], (*s)[j]
-	return cmp.Or(cmp.Compare(y.Priority, x.Priority), cmp.Compare(x.use, y.use), x.Compare(&y.Ticket)) < 0
+// Before puts the highest priority first, and then the gang that has least.
+func (s spare[N, G]) Before(other spare[N, G]) bool {
+	return cmp.Or(cmp.Compare(other.Priority, s.Priority), cmp.Compare(s.use, other.use), s.Compare(&other.Ticket)) < 0
 }

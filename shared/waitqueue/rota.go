@@ -5,59 +5,54 @@ import (
 	"iter"
 
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// counter is a desk, as the rota sees it.
-type counter interface {
-	// nextTicket returns the one whose turn would come next, or nil if there is none.
-	nextTicket() *Ticket
-}
-
 // rota gives each turn to the queue that stands best, level by level down the hierarchy.
-type rota[D counter] struct {
+type rota[N any, G Gauge] struct {
 	scales   *quota.Scales
-	top      branch[D]
-	branches map[*cluster.Queue]*branch[D]
+	top      branch[N, G]
+	branches map[*cluster.Queue]*branch[N, G]
 }
 
 // branch is a heap of the branches below it, or else a desk.
-type branch[D counter] struct {
+type branch[N any, G Gauge] struct {
 	quota.Branch
-	up    *branch[D]
-	below []*branch[D]
-	desk  D
+	up    *branch[N, G]
+	below core.Heap[*branch[N, G]]
+	desk  *desk[N, G]
 
 	standing quota.Standing
-	next     *Ticket
+	next     *Entry[N, G]
 }
 
-func newRota[D counter](scales *quota.Scales) *rota[D] {
-	return &rota[D]{scales: scales, branches: map[*cluster.Queue]*branch[D]{}}
+func newRota[N any, G Gauge](scales *quota.Scales) *rota[N, G] {
+	return &rota[N, G]{scales: scales, branches: map[*cluster.Queue]*branch[N, G]{}}
 }
 
 // add opens a queue's desk, unless it has no one to serve.
-func (r *rota[D]) add(queue *cluster.Queue, desk D) {
-	next := desk.nextTicket()
+func (r *rota[N, G]) add(queue *cluster.Queue, desk *desk[N, G]) {
+	next := desk.next()
 	if next == nil {
 		return
 	}
 	b := r.branchOf(queue)
 	if len(queue.Children) > 0 {
-		own := &branch[D]{Branch: quota.Branch{Queue: queue, Own: true}, up: b}
+		own := &branch[N, G]{Branch: quota.Branch{Queue: queue, Own: true}, up: b}
 		b.below = append(b.below, own)
 		b = own
 	}
 	b.desk, b.next = desk, next
 }
 
-func (r *rota[D]) branchOf(queue *cluster.Queue) *branch[D] {
+func (r *rota[N, G]) branchOf(queue *cluster.Queue) *branch[N, G] {
 	if queue == nil {
 		return &r.top
 	}
 	b := r.branches[queue]
 	if b == nil {
-		b = &branch[D]{Branch: quota.Branch{Queue: queue}, up: r.branchOf(queue.Up)}
+		b = &branch[N, G]{Branch: quota.Branch{Queue: queue}, up: r.branchOf(queue.Up)}
 		r.branches[queue] = b
 		b.up.below = append(b.up.below, b)
 	}
@@ -65,8 +60,8 @@ func (r *rota[D]) branchOf(queue *cluster.Queue) *branch[D] {
 }
 
 // all yields a desk for each turn. What the turn charges to the ledger counts for the next.
-func (r *rota[D]) all() iter.Seq[D] {
-	return func(yield func(D) bool) {
+func (r *rota[N, G]) all() iter.Seq[*desk[N, G]] {
+	return func(yield func(*desk[N, G]) bool) {
 		r.sort(&r.top)
 		for len(r.top.below) > 0 {
 			b := &r.top
@@ -76,31 +71,31 @@ func (r *rota[D]) all() iter.Seq[D] {
 			if !yield(b.desk) {
 				return
 			}
-			for b.next = b.desk.nextTicket(); b.up != nil; b = b.up {
+			for b.next = b.desk.next(); b.up != nil; b = b.up {
 				r.resort(b)
 			}
 		}
 	}
 }
 
-func (r *rota[D]) sort(b *branch[D]) {
+func (r *rota[N, G]) sort(b *branch[N, G]) {
 	for _, below := range b.below {
 		r.sort(below)
 		r.weigh(below)
 	}
-	heap.Init(b)
+	heap.Init(&b.below)
 	if len(b.below) > 0 {
 		b.next = b.below[0].next
 	}
 }
 
 // resort moves a branch that has just had a turn.
-func (r *rota[D]) resort(b *branch[D]) {
+func (r *rota[N, G]) resort(b *branch[N, G]) {
 	if b.next == nil {
-		heap.Pop(b.up)
+		heap.Pop(&b.up.below)
 	} else {
 		r.weigh(b)
-		heap.Fix(b.up, 0)
+		heap.Fix(&b.up.below, 0)
 	}
 	b.up.next = nil
 	if len(b.up.below) > 0 {
@@ -108,24 +103,15 @@ func (r *rota[D]) resort(b *branch[D]) {
 	}
 }
 
-func (r *rota[D]) weigh(b *branch[D]) {
+func (r *rota[N, G]) weigh(b *branch[N, G]) {
 	if len(b.up.below) > 1 {
 		b.standing = r.scales.Standing(b.Branch)
 	}
 }
 
-func (b *branch[D]) Len() int      { return len(b.below) }
-func (b *branch[D]) Swap(i, j int) { b.below[i], b.below[j] = b.below[j], b.below[i] }
-func (b *branch[D]) Push(any)      { panic("branches are added before the heap is made") }
-
-func (b *branch[D]) Pop() any {
-	b.below = b.below[:len(b.below)-1]
-	return nil
-}
-
-func (b *branch[D]) Less(i, j int) bool {
-	if order := b.below[i].standing.Compare(b.below[j].standing); order != 0 {
+func (b *branch[N, G]) Before(other *branch[N, G]) bool {
+	if order := b.standing.Compare(other.standing); order != 0 {
 		return order < 0
 	}
-	return b.below[i].next.Compare(b.below[j].next) < 0
+	return b.next.Compare(&other.next.Ticket) < 0
 }

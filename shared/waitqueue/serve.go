@@ -58,7 +58,7 @@ func (q *Queue[N, G]) Serve(server Server[N, G]) {
 		d.activateFirst()
 	}
 	q.openDesks()
-	turns := newRota[*desk[N, G]](server.Scales)
+	turns := newRota[N, G](server.Scales)
 	for name, d := range p.desks {
 		d.ahead = q.byQueue[name]
 		turns.add(q.state.Queues[name], d)

@@ -8,18 +8,26 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 )
 
 // market is a heap of what it costs, on each node, to make room for one more pod of a shape.
 type market struct {
 	probe  *placement.Probe
 	repels func(*cluster.Pod) bool
-	bids   []bid
+	bids   core.Heap[bid]
 }
 
 type bid struct {
 	node string
 	victims.Offer
+}
+
+func (b bid) Before(other bid) bool {
+	if order := b.Compare(other.Cost); order != 0 {
+		return order < 0
+	}
+	return b.node < other.node
 }
 
 // freeRoom takes the cheapest offers until so many more pods of a shape fit.
@@ -30,12 +38,12 @@ func (s *search) freeRoom(stuck *events.Template, missing int) {
 		node := m.bids[0].node
 		now, possible := s.bid(m, node, missing)
 		if !possible {
-			heap.Pop(m)
+			heap.Pop(&m.bids)
 			continue
 		}
 		m.bids[0] = now
 		if len(m.bids) > 1 {
-			heap.Fix(m, 0)
+			heap.Fix(&m.bids, 0)
 			if m.bids[0].node != node {
 				continue
 			}
@@ -78,7 +86,7 @@ func (s *search) marketOf(stuck *events.Template, missing int) *market {
 			m.bids = append(m.bids, b)
 		}
 	}
-	heap.Init(m)
+	heap.Init(&m.bids)
 	s.markets[stuck] = m
 	return m
 }
@@ -92,20 +100,4 @@ func (s *search) bid(m *market, node string, missing int) (bid, bool) {
 	offer, possible := s.picker.Cover(pods, m.probe.Shortfall(buffer[:0], node, room+1), m.repels)
 	offer.Spread(m.probe.Requests(), missing)
 	return bid{node, offer}, possible && len(offer.Options) > 0
-}
-
-func (m *market) Len() int      { return len(m.bids) }
-func (m *market) Swap(i, j int) { m.bids[i], m.bids[j] = m.bids[j], m.bids[i] }
-func (m *market) Push(any)      { panic("bids are added before the heap is made") }
-
-func (m *market) Pop() any {
-	m.bids = m.bids[:len(m.bids)-1]
-	return nil
-}
-
-func (m *market) Less(i, j int) bool {
-	if order := m.bids[i].Compare(m.bids[j].Cost); order != 0 {
-		return order < 0
-	}
-	return m.bids[i].node < m.bids[j].node
 }
