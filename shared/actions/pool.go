@@ -2,10 +2,10 @@ package actions
 
 import (
 	"cmp"
-	"container/heap"
 	"sync"
 	"time"
 
+	"github.com/tidwall/btree"
 	"golang.org/x/time/rate"
 )
 
@@ -36,14 +36,14 @@ type pool struct {
 	open  bool
 	lanes map[string]*lane
 	// shared counts the slots that namespaces hold which were not slow when they took them.
-	shared  int
-	turns   uint64
-	polling bool
+	shared         int
+	turns, tickets uint64
+	polling        bool
 }
 
 // lane is one namespace's part of a pool.
 type lane struct {
-	waiting tickets
+	waiting *btree.BTreeG[*ticket]
 	// prompt and slow count its writes under way.
 	prompt, slow int
 	slowUntil    time.Time
@@ -51,12 +51,17 @@ type lane struct {
 }
 
 func (l *lane) running() int              { return l.prompt + l.slow }
-func (l *lane) isBusy() bool              { return l.running()+len(l.waiting) > 0 }
+func (l *lane) isBusy() bool              { return l.running()+l.waiting.Len() > 0 }
 func (l *lane) isSlow(now time.Time) bool { return l.slow > 0 || now.Before(l.slowUntil) }
+
+func (l *lane) first() *ticket {
+	t, _ := l.waiting.Min()
+	return t
+}
 
 func (l *lane) goesBefore(other *lane) bool {
 	return cmp.Or(cmp.Compare(l.running(), other.running()), cmp.Compare(l.lastTurn, other.lastTurn),
-		cmp.Compare(l.waiting[0].arrival, other.waiting[0].arrival)) < 0
+		cmp.Compare(l.first().arrival, other.first().arrival)) < 0
 }
 
 func newPool(mu *sync.Mutex, size, slowSize int, pace *rate.Limiter) *pool {
@@ -66,10 +71,12 @@ func newPool(mu *sync.Mutex, size, slowSize int, pace *rate.Limiter) *pool {
 func (p *pool) enqueue(namespace string, t *ticket) {
 	l := p.lanes[namespace]
 	if l == nil {
-		l = &lane{}
+		l = &lane{waiting: btree.NewBTreeGOptions((*ticket).before, btree.Options{NoLocks: true})}
 		p.lanes[namespace] = l
 	}
-	heap.Push(&l.waiting, t)
+	p.tickets++
+	t.line, t.serial = l.waiting, p.tickets
+	l.waiting.Set(t)
 	p.dispatch()
 }
 
@@ -84,7 +91,8 @@ func (p *pool) dispatch() {
 			p.poll()
 			return
 		}
-		heap.Pop(&l.waiting).(*ticket).admit(p.take(l))
+		t, _ := l.waiting.PopMin()
+		t.admit(p.take(l))
 	}
 }
 
@@ -94,10 +102,10 @@ func (p *pool) next() (best *lane) {
 	share, slowShare := p.shares(now)
 	for namespace, l := range p.lanes {
 		switch {
-		case len(l.waiting) == 0:
+		case l.waiting.Len() == 0:
 		case l.isSlow(now) && (l.running() >= slowShare || l.prompt >= p.size):
 		case !l.isSlow(now) && p.shared >= p.size && (l.prompt >= share || p.shared >= 2*p.size):
-		case now.Before(l.waiting[0].yieldsUntil) && p.givesWay(namespace):
+		case now.Before(l.first().yieldsUntil) && p.givesWay(namespace):
 			p.poll()
 		case best == nil || l.goesBefore(best):
 			best = l
