@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -95,12 +96,8 @@ func isUnreadyWorker(pod *cluster.Pod) bool {
 func isUnbound(pod *cluster.Pod) bool { return pod.Stage < cluster.Assigned }
 
 // podsOf lists some of a gang's pods, by name.
-func podsOf(gang *cluster.Gang, wanted func(*cluster.Pod) bool) (pods []*cluster.Pod) {
-	for _, pod := range gang.Pods {
-		if wanted(pod) {
-			pods = append(pods, pod)
-		}
-	}
+func podsOf(gang *cluster.Gang, wanted func(*cluster.Pod) bool) []*cluster.Pod {
+	pods := cluster.Where(maps.Values(gang.Pods), wanted)
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return screen.CompareNames(a.Name, b.Name) })
 	return pods
 }

@@ -153,12 +153,9 @@ func gcd(a, b int64) int64 {
 func (s *search) raisePriority() remedy {
 	const highestForUsers = 1_000_000_000
 	now := s.Priority(s.gang())
-	var higher []*events.PriorityClass
-	for class := range cluster.All[*events.PriorityClass](s.State) {
-		if class.Value > now && class.Value <= highestForUsers {
-			higher = append(higher, class)
-		}
-	}
+	higher := cluster.Where(cluster.All[*events.PriorityClass](s.State), func(class *events.PriorityClass) bool {
+		return class.Value > now && class.Value <= highestForUsers
+	})
 	slices.SortFunc(higher, func(a, b *events.PriorityClass) int {
 		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Name, b.Name))
 	})

@@ -83,12 +83,7 @@ func drain(c *trial.Cluster, names []string) (displaced []types.NamespacedName, 
 		cordoned.Cordoned = true
 		c.Apply(&cordoned)
 	}
-	var pods []*cluster.Pod
-	for _, pod := range c.Pods {
-		if slices.Contains(names, pod.Location()) {
-			pods = append(pods, pod)
-		}
-	}
+	pods := cluster.Where(maps.Values(c.Pods), func(pod *cluster.Pod) bool { return slices.Contains(names, pod.Location()) })
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.UID, b.UID) })
 	var gangs cluster.Set[*cluster.Gang]
 	var facts []events.Event

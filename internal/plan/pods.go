@@ -73,12 +73,7 @@ func (s *submission) checkSize(more int) error {
 
 // defaultPriorityClass is empty if there is none. Of several, the API server takes the lowest.
 func (s *submission) defaultPriorityClass() string {
-	var defaults []*events.PriorityClass
-	for class := range cluster.All[*events.PriorityClass](s.State) {
-		if class.Default {
-			defaults = append(defaults, class)
-		}
-	}
+	defaults := cluster.Where(cluster.All[*events.PriorityClass](s.State), func(class *events.PriorityClass) bool { return class.Default })
 	if len(defaults) == 0 {
 		return ""
 	}

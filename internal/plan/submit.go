@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -145,12 +146,9 @@ func (s *submission) ignore(object *unstructured.Unstructured) {
 // replace deletes the gang of an object that exists already, so that it does not compete with itself.
 func (s *submission) replace(object *unstructured.Unstructured) {
 	name := ref.OfOwner(events.Owner{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName()})
-	var same []*cluster.Gang
-	for key, gang := range s.Gangs {
-		if key.Namespace == object.GetNamespace() && (ref.Of(gang) == name || name == ref.Ref{Kind: ref.PodGroup, Name: key.Name}) {
-			same = append(same, gang)
-		}
-	}
+	same := cluster.Where(maps.Values(s.Gangs), func(gang *cluster.Gang) bool {
+		return gang.Key.Namespace == object.GetNamespace() && (ref.Of(gang) == name || name == ref.Ref{Kind: ref.PodGroup, Name: gang.Key.Name})
+	})
 	for _, gang := range same {
 		s.notef("%s exists. It is planned as if it were deleted and made anew.", name)
 		s.Delete(gang)

@@ -174,9 +174,7 @@ func (s *story) followPlacement(gang *cluster.Gang) {
 	}
 	if !plan.BackingOff() && !plan.At.Equal(old.At) {
 		var told cluster.Set[events.Assignment]
-		for _, member := range old.Members {
-			told.Add(member)
-		}
+		told.Add(old.Members...)
 		if added := slices.DeleteFunc(slices.Clone(plan.Members), told.Has); len(added) > 0 {
 			detail, nodes := describeMembers(added)
 			s.tell(Placed, detail, nodes)
@@ -200,9 +198,7 @@ func (s *story) followVictims(old, now []events.Victim) {
 		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
 			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
 			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, theirs.names().gang(s.group.Key().String())), nodes)
-			for _, pod := range victim.Pods {
-				theirs.evicted.Add(pod)
-			}
+			theirs.evicted.Add(victim.Pods...)
 		}
 	}
 }

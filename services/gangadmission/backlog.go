@@ -18,7 +18,7 @@ const (
 type backlog struct {
 	state *cluster.State
 	// waiting counts the admitted gangs' pods by queue and priority.
-	waiting map[string]map[int32]int
+	waiting map[string]cluster.Counts[int32]
 	counted map[*cluster.Gang]counted
 	// expected is the room that admitted groups with no pods yet will take, and reserved what starving gangs keep.
 	expected events.Resources
@@ -32,7 +32,7 @@ type counted struct {
 }
 
 func newBacklog(state *cluster.State) *backlog {
-	return &backlog{state: state, waiting: map[string]map[int32]int{}, counted: map[*cluster.Gang]counted{}, reserved: map[*cluster.Gang]events.Resources{}}
+	return &backlog{state: state, waiting: map[string]cluster.Counts[int32]{}, counted: map[*cluster.Gang]counted{}, reserved: map[*cluster.Gang]events.Resources{}}
 }
 
 func (b *backlog) observe(changes *cluster.Changes) {
@@ -72,12 +72,10 @@ func (b *backlog) add(c counted, sign int) {
 		return
 	}
 	if b.waiting[c.queue] == nil {
-		b.waiting[c.queue] = map[int32]int{}
+		b.waiting[c.queue] = cluster.Counts[int32]{}
 	}
 	byPriority := b.waiting[c.queue]
-	if byPriority[c.priority] += sign * c.pods; byPriority[c.priority] == 0 {
-		delete(byPriority, c.priority)
-	}
+	byPriority.Add(c.priority, sign*c.pods)
 	if len(byPriority) == 0 {
 		delete(b.waiting, c.queue)
 	}

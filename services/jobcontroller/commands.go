@@ -12,12 +12,7 @@ import (
 
 // obeyCommands takes the action of each new Command for the job, the oldest first.
 func (t *turn) obeyCommands() {
-	var commands []*events.Command
-	for command := range cluster.All[*events.Command](t.state) {
-		if targets(command, t.job) {
-			commands = append(commands, command)
-		}
-	}
+	commands := cluster.Where(cluster.All[*events.Command](t.state), func(command *events.Command) bool { return targets(command, t.job) })
 	slices.SortFunc(commands, (*events.Command).Compare)
 	obeyed := t.run.Obeyed
 	t.run.Obeyed = nil

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +14,12 @@ import (
 type counted struct {
 	names Set[corev1.ResourceName]
 	// mentions counts the nodes and queues by name. Those that it has gained or lost are unsettled until the fold ends.
-	mentions  map[corev1.ResourceName]int
+	mentions  Counts[corev1.ResourceName]
 	unsettled Set[corev1.ResourceName]
 }
 
 func newCounted() counted {
-	c := counted{mentions: map[corev1.ResourceName]int{}}
+	c := counted{mentions: Counts[corev1.ResourceName]{}}
 	for _, name := range []corev1.ResourceName{corev1.ResourcePods, corev1.ResourceCPU, corev1.ResourceMemory} {
 		c.mentions[name] = 1
 		c.names.Add(name)
@@ -28,9 +29,7 @@ func newCounted() counted {
 
 func (c *counted) mention(sign int, lists ...events.Resources) {
 	for _, amount := range slices.Concat(lists...) {
-		if c.mentions[amount.Name] += sign; c.mentions[amount.Name] == 0 {
-			delete(c.mentions, amount.Name)
-		}
+		c.mentions.Add(amount.Name, sign)
 		if (c.mentions[amount.Name] > 0) != c.names.Has(amount.Name) {
 			c.unsettled.Add(amount.Name)
 		} else {
@@ -54,12 +53,9 @@ func (s *State) settleCounted() {
 	if len(c.unsettled) == 0 {
 		return
 	}
-	var pods []*Pod
-	for _, pod := range s.Pods {
-		if slices.ContainsFunc(pod.Needs.Requests, func(amount events.Amount) bool { return c.unsettled.Has(amount.Name) }) {
-			pods = append(pods, pod)
-		}
-	}
+	pods := Where(maps.Values(s.Pods), func(pod *Pod) bool {
+		return slices.ContainsFunc(pod.Needs.Requests, func(amount events.Amount) bool { return c.unsettled.Has(amount.Name) })
+	})
 	recount := func(sign int) {
 		for _, pod := range pods {
 			s.count(pod, sign)

@@ -1,14 +1,18 @@
 package cluster
 
+import "iter"
+
 // Set is a set whose zero value is ready for use. A core must sort one before its order can matter.
 type Set[T comparable] map[T]struct{}
 
-// Add puts an item into the set.
-func (s *Set[T]) Add(item T) {
-	if *s == nil {
-		*s = Set[T]{}
+// Add puts items into the set.
+func (s *Set[T]) Add(items ...T) {
+	for _, item := range items {
+		if *s == nil {
+			*s = Set[T]{}
+		}
+		(*s)[item] = struct{}{}
 	}
-	(*s)[item] = struct{}{}
 }
 
 // AddAll puts another set's items into the set.
@@ -40,4 +44,24 @@ func (x Index[K, V]) Remove(key K, value V) {
 	if len(x[key]) == 0 {
 		delete(x, key)
 	}
+}
+
+// Counts is a number for each key. It keeps no zeros.
+type Counts[K comparable] map[K]int
+
+// Add changes a key's number by so much.
+func (c Counts[K]) Add(key K, change int) {
+	if c[key] += change; c[key] == 0 {
+		delete(c, key)
+	}
+}
+
+// Where lists the items that are wanted, in the order in which they come.
+func Where[T any](items iter.Seq[T], wanted func(T) bool) (list []T) {
+	for item := range items {
+		if wanted(item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }

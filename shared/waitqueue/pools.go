@@ -24,7 +24,7 @@ type Pool[G Gauge] struct {
 
 	key poolKey
 	// needs counts the gangs by how much they need, and then by queue.
-	needs btree.Map[int64, map[string]int]
+	needs btree.Map[int64, cluster.Counts[string]]
 	// grown lasts until the end of the cycle, and unreviewed until the next review.
 	grown, unreviewed bool
 	// supply was measured at this version of the Server.
@@ -56,12 +56,10 @@ func (p *Pool[G]) Most() int {
 func (p *Pool[G]) count(queue string, need int64, sign int) {
 	queues, known := p.needs.Get(need)
 	if !known {
-		queues = map[string]int{}
+		queues = cluster.Counts[string]{}
 		p.needs.Set(need, queues)
 	}
-	if queues[queue] += sign; queues[queue] == 0 {
-		delete(queues, queue)
-	}
+	queues.Add(queue, sign)
 	if len(queues) == 0 {
 		p.needs.Delete(need)
 	}
@@ -126,12 +124,8 @@ func (ps *pools[G]) unsubscribe(queue string, wants []want[G]) {
 
 // Freed tells of room that has come free without the state showing it, as when a reservation ends.
 func (q *Queue[N, G]) Freed(nodes, queues []string) {
-	for _, name := range nodes {
-		q.pools.freedNodes.Add(name)
-	}
-	for _, name := range queues {
-		q.pools.freedQueues.Add(name)
-	}
+	q.pools.freedNodes.Add(nodes...)
+	q.pools.freedQueues.Add(queues...)
 }
 
 // AllFreed has every pool count as grown in this cycle.

@@ -41,7 +41,7 @@ type Queue[N any, G Gauge] struct {
 	byQueue map[string][]*Entry[N, G]
 	byGang  map[*cluster.Gang]*Entry[N, G]
 	// priorities counts the entries of each.
-	priorities map[int32]int
+	priorities cluster.Counts[int32]
 	// partial gangs take room and lack their minimum. They are woken as soon as any of their pools grows.
 	partial cluster.Set[*Entry[N, G]]
 
@@ -53,7 +53,7 @@ type Queue[N any, G Gauge] struct {
 // New returns an empty queue.
 func New[N any, G Gauge](state *cluster.State) *Queue[N, G] {
 	return &Queue[N, G]{
-		state: state, byQueue: map[string][]*Entry[N, G]{}, byGang: map[*cluster.Gang]*Entry[N, G]{}, priorities: map[int32]int{},
+		state: state, byQueue: map[string][]*Entry[N, G]{}, byGang: map[*cluster.Gang]*Entry[N, G]{}, priorities: cluster.Counts[int32]{},
 		pools: pools[G]{byKey: map[poolKey]*Pool[G]{}, ofQueue: cluster.Index[string, *Pool[G]]{}},
 		wakeups: wakeups{
 			onNode: cluster.Index[string, *cluster.Gang]{}, nodesOf: map[*cluster.Gang][]string{}, onPods: map[*cluster.Gang][]func() bool{},
@@ -84,7 +84,7 @@ func (q *Queue[N, G]) Join(ticket Ticket) *Entry[N, G] {
 	q.Leave(ticket.Gang)
 	e := &Entry[N, G]{Ticket: ticket, cycle: q.pass.cycle}
 	q.byGang[e.Gang], q.byQueue[e.Queue] = e, slices.Insert(q.byQueue[e.Queue], q.find(&ticket), e)
-	q.priorities[e.Priority]++
+	q.priorities.Add(e.Priority, +1)
 	return e
 }
 
@@ -96,9 +96,7 @@ func (q *Queue[N, G]) Leave(gang *cluster.Gang) {
 	}
 	delete(q.byGang, gang)
 	delete(q.partial, e)
-	if q.priorities[e.Priority]--; q.priorities[e.Priority] == 0 {
-		delete(q.priorities, e.Priority)
-	}
+	q.priorities.Add(e.Priority, -1)
 	entries, at := q.byQueue[e.Queue], q.find(&e.Ticket)
 	at += slices.Index(entries[at:], e) // a gang that has gone may have a twin of the same name and age
 	q.byQueue[e.Queue] = slices.Delete(entries, at, at+1)

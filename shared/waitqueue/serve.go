@@ -85,7 +85,7 @@ func (q *Queue[N, G]) openDesks() {
 	}
 	p.anyHope()
 	for _, pool := range p.hopeful {
-		pool.needs.Scan(func(need int64, queues map[string]int) bool {
+		pool.needs.Scan(func(need int64, queues cluster.Counts[string]) bool {
 			if need > p.supply(pool) {
 				return false
 			}

@@ -43,9 +43,7 @@ func tooVaried(members []snapshot.Member) *events.Reason {
 			names.Add(amount.Name)
 		}
 		peers := &m.Needs.Peers
-		for _, port := range peers.Ports {
-			ports.Add(port)
-		}
+		ports.Add(peers.Ports...)
 		repelling = append(repelling, addTerms(&terms, peers.AntiAffinity)...)
 		addTerms(&terms, peers.Affinity)
 		addTerms(&terms, peers.Preferred)

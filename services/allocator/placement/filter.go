@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // maxFilters bounds the cache of filters, each of which has an entry for every node.
@@ -115,8 +116,8 @@ func (r rules) tolerates(taint *corev1.Taint) bool {
 // filter caches the verdict of one set of rules on every node.
 type filter struct {
 	rules
-	verdicts []verdict     // by slot
-	scores   map[int64]int // how many allowed nodes have each score
+	verdicts []verdict             // by slot
+	scores   cluster.Counts[int64] // how many allowed nodes have each score
 	allowed  int
 }
 
@@ -139,7 +140,7 @@ func (f *Fleet) filterFor(key string, given events.NodeRules, groups events.Node
 	if len(f.filters) >= maxFilters {
 		clear(f.filters)
 	}
-	made := &filter{rules: parseRules(given, groups), verdicts: make([]verdict, 0, len(f.slots)), scores: map[int64]int{}}
+	made := &filter{rules: parseRules(given, groups), verdicts: make([]verdict, 0, len(f.slots)), scores: cluster.Counts[int64]{}}
 	for _, n := range f.slots {
 		made.add(n)
 	}
@@ -164,9 +165,7 @@ func (f *filter) count(v verdict, sign int) {
 		return
 	}
 	f.allowed += sign
-	if f.scores[v.score] += sign; f.scores[v.score] == 0 {
-		delete(f.scores, v.score)
-	}
+	f.scores.Add(v.score, sign)
 }
 
 // bestScoresFirst lists the scores that allowed nodes have.

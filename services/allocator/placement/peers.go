@@ -75,9 +75,7 @@ func where(batches []*batch, keep func(*batch) bool) []*batch {
 // among returns a function that reports whether a batch is one of these.
 func among(batches []*batch) func(*batch) bool {
 	var set cluster.Set[*batch]
-	for _, b := range batches {
-		set.Add(b)
-	}
+	set.Add(batches...)
 	return set.Has
 }
 
