@@ -38,10 +38,6 @@ func (t *tool) vacancies(ctx context.Context, moment *history.Moment) []events.F
 	if at < 0 {
 		return nil
 	}
-	leaders := serviceNames()
-	if moment.Standstill != "" {
-		leaders = []events.Service{events.Watcher}
-	}
-	faults, _ := election.Vacancies(ctx, client, leases[at].Namespace, leaders)
+	faults, _ := election.Vacancies(ctx, client, leases[at].Namespace, election.Expected(serviceNames(), moment.Standstill != ""))
 	return faults
 }

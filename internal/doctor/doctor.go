@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
 
+	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -25,9 +27,10 @@ type Report struct {
 
 // exam is one look at a cluster.
 type exam struct {
-	kube      *kube.Clients
-	namespace string
-	muster    Installation
+	kube   *kube.Clients
+	muster Installation
+	// interlock reads the cluster at its first call.
+	interlock func() (interlock.Status, error)
 
 	// served has the preferred version of each resource, and crds the definition of each custom one, both by full name.
 	served map[string]schema.GroupVersionResource
@@ -41,7 +44,8 @@ type exam struct {
 
 // Examine runs every check. One that cannot be completed is a Problem, and the others go on.
 func Examine(ctx context.Context, clients *kube.Clients, muster Installation) (Report, error) {
-	e := &exam{kube: clients, namespace: muster.Namespace, muster: muster}
+	e := &exam{kube: clients, muster: muster}
+	e.interlock = sync.OnceValues(func() (interlock.Status, error) { return interlock.Inspect(ctx, clients, muster.Namespace) })
 	if err := e.survey(ctx); err != nil {
 		return Report{}, err
 	}

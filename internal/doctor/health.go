@@ -8,7 +8,6 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/shared/election"
-	"github.com/muster-scheduler/muster/shared/interlock"
 )
 
 // Installation is how to look at a Muster that may be running already.
@@ -25,15 +24,11 @@ func (e *exam) checkHealth(ctx context.Context) error {
 	if err != nil || len(leases) == 0 {
 		return err
 	}
-	status, err := interlock.Inspect(ctx, e.kube, e.namespace)
+	status, err := e.interlock()
 	if err != nil {
 		return err
 	}
-	leaders := e.muster.Services
-	if !status.Clear() {
-		leaders = []events.Service{events.Watcher}
-	}
-	faults, err := election.Vacancies(ctx, e.kube, e.namespace, leaders)
+	faults, err := election.Vacancies(ctx, e.kube, e.muster.Namespace, election.Expected(e.muster.Services, !status.Clear()))
 	if err != nil {
 		return err
 	}

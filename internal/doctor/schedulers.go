@@ -14,8 +14,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
-func (e *exam) checkSchedulers(ctx context.Context) error {
-	status, err := interlock.Inspect(ctx, e.kube, e.namespace)
+func (e *exam) checkSchedulers(context.Context) error {
+	status, err := e.interlock()
 	if err != nil {
 		return err
 	}

@@ -59,3 +59,11 @@ func vacancies(ctx context.Context, client kubernetes.Interface, namespace strin
 	}
 	return faults, nil
 }
+
+// Expected returns those of the services that should have a leader. In a standstill only the watcher leads, since it writes nothing to the cluster.
+func Expected(services []events.Service, standstill bool) []events.Service {
+	if standstill {
+		return []events.Service{events.Watcher}
+	}
+	return services
+}

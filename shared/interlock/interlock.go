@@ -60,12 +60,6 @@ func (i *Interlock) Status() (Status, <-chan struct{}) {
 	return i.status, i.changed
 }
 
-// Why is that of the present status.
-func (i *Interlock) Why() string {
-	status, _ := i.Status()
-	return status.Why()
-}
-
 // VolcanoRuns reports whether the cluster is Volcano's for now.
 func (i *Interlock) VolcanoRuns() bool {
 	status, _ := i.Status()
