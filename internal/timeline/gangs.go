@@ -252,15 +252,12 @@ func (s *story) isLoss(gang *cluster.Gang, pod *events.Pod) bool {
 }
 
 func (n *Narrator) tellLosses(lost []*events.Pod) {
-	var byStory map[*story][]*events.Pod
+	byStory := map[*story][]*events.Pod{}
 	for _, pod := range lost {
 		key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
 		s, gang := n.stories[key], n.state.Gangs[key]
 		if s == nil || gang == nil || gang.Group == nil || !s.isLoss(gang, pod) {
 			continue
-		}
-		if byStory == nil {
-			byStory = map[*story][]*events.Pod{}
 		}
 		byStory[s] = append(byStory[s], pod)
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,12 +51,8 @@ func isNamesake(err error) bool {
 	if !errors.As(err, &status) || status.ErrStatus.Details == nil {
 		return false
 	}
-	for _, cause := range status.ErrStatus.Details.Causes {
-		if cause.Field == "metadata.uid" {
-			return true
-		}
-	}
-	return apierrors.IsConflict(err) && strings.Contains(status.ErrStatus.Message, "UID in ")
+	aboutUID := func(cause metav1.StatusCause) bool { return cause.Field == "metadata.uid" }
+	return slices.ContainsFunc(status.ErrStatus.Details.Causes, aboutUID) || (apierrors.IsConflict(err) && strings.Contains(status.ErrStatus.Message, "UID in "))
 }
 
 // IgnoreExists drops the error of creating what is already there.

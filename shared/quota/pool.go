@@ -12,9 +12,7 @@ func Pool(state *cluster.State, queue *cluster.Queue) events.Resources {
 	pool := slices.DeleteFunc(state.Capacity.Plus(state.Foreign, -1), func(amount events.Amount) bool { return amount.Value < 0 })
 	for ; queue != nil && queue.Queue != nil; queue = queue.Up {
 		for i := range pool {
-			if limit, set := queue.Capability.Lookup(pool[i].Name); set {
-				pool[i].Value = min(pool[i].Value, limit)
-			}
+			pool[i].Value = min(pool[i].Value, capability(queue, pool[i].Name))
 		}
 	}
 	return pool

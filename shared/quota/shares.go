@@ -99,8 +99,12 @@ func (s *Shares) divide(parent *cluster.Queue, name corev1.ResourceName) map[*cl
 			weight: float64(child.Weight), demand: float64(demand(child, name)), priority: child.Priority,
 		})
 	}
+	var asked float64
+	for _, p := range parties {
+		asked += p.demand
+	}
 	// If all could have what they ask for, a gang can still lack the right nodes. Those that ask then share the whole.
-	if total(parties, func(p *party) float64 { return p.demand }) <= whole {
+	if asked <= whole {
 		for _, p := range parties {
 			if p.demand > 0 {
 				p.demand = p.limit
@@ -152,11 +156,4 @@ func raise(parties []*party, left, most float64, rate func(*party) float64) floa
 		p.share = max(p.share, min(level*rate(p), p.limit))
 	}
 	return left
-}
-
-func total(parties []*party, each func(*party) float64) (sum float64) {
-	for _, p := range parties {
-		sum += each(p)
-	}
-	return sum
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
@@ -72,14 +73,7 @@ func (s *Store) hasClasses() bool {
 // classFault says what is wrong with a DeviceClass that a claim asks for, if anything is.
 func (s *Store) classFault(claim *events.DeviceClaim) string {
 	var names []string
-	for _, request := range claim.Spec.Devices.Requests {
-		if request.Exactly != nil {
-			names = append(names, request.Exactly.DeviceClassName)
-		}
-		for _, alternative := range request.FirstAvailable {
-			names = append(names, alternative.DeviceClassName)
-		}
-	}
+	forEachRequest(claim.Spec, func(_, class string) { names = append(names, class) })
 	for _, name := range names {
 		switch class := cluster.Get[*events.DeviceClass](s.state, "", name); {
 		case class == nil:
@@ -89,6 +83,18 @@ func (s *Store) classFault(claim *events.DeviceClaim) string {
 		}
 	}
 	return ""
+}
+
+// forEachRequest calls do with the name and the DeviceClass of each request of a claim, or of each of its alternatives.
+func forEachRequest(spec resourceapi.ResourceClaimSpec, do func(request, class string)) {
+	for _, request := range spec.Devices.Requests {
+		if request.Exactly != nil {
+			do(request.Name, request.Exactly.DeviceClassName)
+		}
+		for _, alternative := range request.FirstAvailable {
+			do(resourceclaim.CreateSubRequestRef(request.Name, alternative.Name), alternative.DeviceClassName)
+		}
+	}
 }
 
 // Kind implements placement.Claims. It includes the name of a claim that several pods share, because those pods must be placed where the same devices are.

@@ -59,7 +59,7 @@ func configure(ctx context.Context, client kubernetes.Interface, claim *resource
 	devices := &claim.Status.Allocation.Devices
 	var classNames, served []string
 	requests := map[string][]string{} // by class
-	serve := func(request, class string) {
+	forEachRequest(claim.Spec, func(request, class string) {
 		if !slices.ContainsFunc(devices.Results, func(r result) bool { return r.Request == request }) {
 			return
 		}
@@ -68,15 +68,7 @@ func configure(ctx context.Context, client kubernetes.Interface, claim *resource
 		}
 		requests[class] = append(requests[class], request)
 		served = append(served, request, resourceclaim.BaseRequestRef(request))
-	}
-	for _, request := range claim.Spec.Devices.Requests {
-		if request.Exactly != nil {
-			serve(request.Name, request.Exactly.DeviceClassName)
-		}
-		for _, alternative := range request.FirstAvailable {
-			serve(resourceclaim.CreateSubRequestRef(request.Name, alternative.Name), alternative.DeviceClassName)
-		}
-	}
+	})
 	for _, name := range classNames {
 		class, err := client.ResourceV1().DeviceClasses().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {

@@ -29,16 +29,10 @@ func (r relation) holds(a, b string) bool {
 
 // ParseTopology returns nil if no annotation is set. An error names the annotation and the cause.
 func ParseTopology(given events.TaskTopology) (*Topology, error) {
-	together, err := parseGroups(events.AffinityAnnotation, given.Affinity)
-	if err != nil {
-		return nil, err
-	}
-	apart, err := parseGroups(events.AntiAffinityAnnotation, given.AntiAffinity)
-	if err != nil {
-		return nil, err
-	}
-	order, err := parseGroups(events.TaskOrderAnnotation, given.Order)
-	if err != nil {
+	together, togetherErr := parseGroups(events.AffinityAnnotation, given.Affinity)
+	apart, apartErr := parseGroups(events.AntiAffinityAnnotation, given.AntiAffinity)
+	order, orderErr := parseGroups(events.TaskOrderAnnotation, given.Order)
+	if err := cmp.Or(togetherErr, apartErr, orderErr); err != nil {
 		return nil, err
 	}
 	if len(order) > 1 {
