@@ -149,6 +149,21 @@ type Seat struct {
 	Free bool `json:"free,omitempty"`
 }
 
+// Restraint is what keeps a gang from reserving or evicting for a time, and its pods from being evicted. It lasts as long as the PodGroup.
+type Restraint struct {
+	Group Object `json:"group"`
+	// ReserveAfter ends the pause that follows a reservation which lapsed.
+	ReserveAfter time.Time `json:"reserveAfter,omitzero"`
+	// Preempted is set once it has evicted. Setbacks counts the times since then that it has lost pods, or the room that it freed.
+	Preempted bool `json:"preempted,omitempty"`
+	Setbacks  int  `json:"setbacks,omitempty"`
+	// SetBackAt is when the last was, and Cluster a checksum of the PodGroups, nodes and queues that there were then.
+	SetBackAt time.Time `json:"setBackAt,omitzero"`
+	Cluster   uint32    `json:"cluster,omitempty"`
+	// Unevictable says until when each of its pods whose eviction was refused is left alone.
+	Unevictable map[types.UID]time.Time `json:"unevictable,omitempty"`
+}
+
 // Trouble is the state of a gang whose binds were refused, or whose claims failed.
 type Trouble struct {
 	// Since is the first refusal after the last back-off, or zero if there was none.
@@ -200,6 +215,7 @@ type Release struct {
 func (*Phase) Subject() string       { return "muster.admission.phase" }
 func (*Placement) Subject() string   { return "muster.allocator.placement" }
 func (*Reservation) Subject() string { return "muster.allocator.reservation" }
+func (*Restraint) Subject() string   { return "muster.allocator.restraint" }
 func (*Refusal) Subject() string     { return "muster.allocator.refusal" }
 func (*Wait) Subject() string        { return "muster.allocator.wait" }
 func (*Warning) Subject() string     { return "muster.allocator.warning" }

@@ -75,6 +75,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"phase":            decodeBatch[Phase],
 	"placement":        decodeBatch[Placement],
 	"reservation":      decodeBatch[Reservation],
+	"restraint":        decodeBatch[Restraint],
 	"wait":             decodeBatch[Wait],
 	"warning":          decodeBatch[Warning],
 	"refusal":          decodeBatch[Refusal],

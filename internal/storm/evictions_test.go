@@ -21,10 +21,6 @@ func (s *service) followEvictions(decisions []events.Event) {
 		switch plan, is := decision.(*events.Placement); {
 		case !is:
 		case len(plan.Victims) > 0:
-			if s.takers.Has(plan.Group.UID) {
-				s.rethinks++ // only an old allocator knows which gangs it has stopped from evicting again
-			}
-			s.takers.Add(plan.Group.UID)
 			s.newTaker = plan.Group
 		case s.newTaker == plan.Group && len(plan.Members) > 0 && len(s.state.Gangs[plan.Group.Key()].Placement.Members) == 0:
 			s.t.Fatalf("%s has evicted in vain", plan.Group.Name)

@@ -68,16 +68,35 @@ func (w *world) checkMayBeRolledBack(pod *corev1.Pod) {
 	}
 }
 
-// checkNothingWasOverlooked lets new cores, which have no wake-up to miss, look at a cluster at rest.
-func (w *world) checkNothingWasOverlooked() {
+// checkCheckpointChangesNothing lets new cores, which have only a checkpoint and no wake-up to miss, look at a cluster at rest.
+// They may renew the counts in a reason, and decide nothing else.
+func (w *world) checkCheckpointChangesNothing() {
+	stormy := w.stormy
+	w.stormy = false
 	w.settle()
-	binds, rethinks := w.binds, w.rethinks
+	// A change that can alter only a reason or a reservation may wait a quarter of an hour to be looked at.
+	for from := 0; w.decidedSince(from) != nil; w.settle() {
+		from, w.now = len(w.messages), w.now.Add(16*time.Minute)
+	}
+	from := len(w.messages)
+	w.checkpoint()
 	for _, s := range w.services {
 		w.restart(s)
 	}
-	if w.settle(); w.binds != binds && w.rethinks == rethinks {
-		w.t.Fatal("a pod that could run was bound only after a restart")
+	w.settle()
+	if decision := w.decidedSince(from); decision != nil {
+		w.t.Fatalf("only a checkpoint has led to %s %s", decision.Subject(), events.JSON(decision))
 	}
+	w.stormy = stormy
+}
+
+func (w *world) decidedSince(from int) events.Event {
+	for _, message := range w.messages[from:] {
+		if _, isWait := message.Events[0].(*events.Wait); message.Saw != 0 && !isWait {
+			return message.Events[0]
+		}
+	}
+	return nil
 }
 
 func (w *world) checkMayBeReleased(job *mpi.MPIJob) {
@@ -99,16 +118,6 @@ func (w *world) checkAtRest() {
 			w.t.Fatalf("%s waits and does not say why", j.name)
 		case bound > 0 && bound < j.minimum && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))
-		}
-	}
-}
-
-// followSpares notes spare members that are said to lack quota, which admits groups ahead of them.
-// If they lack nodes too, either reason is true.
-func (s *service) followSpares(decisions []events.Event) {
-	for _, decision := range decisions {
-		if wait, is := decision.(*events.Wait); is && wait.Why != nil && wait.Why.Spare && wait.Why.Cause == events.OverQuota {
-			s.rethinks++
 		}
 	}
 }

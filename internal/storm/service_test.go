@@ -105,6 +105,5 @@ func (s *service) fold(message events.Message) {
 	decisions := s.driver.Step(message, changes)
 	s.excuse(decisions)
 	s.followEvictions(decisions)
-	s.followSpares(decisions)
 	s.write(message.Sequence, decisions...)
 }

@@ -9,11 +9,9 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
-	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 var (
@@ -48,8 +46,7 @@ func (w *world) play() {
 		w.checkNothingIsOvercommitted()
 	}
 	w.calm()
-	w.checkNothingWasOverlooked()
-	w.calm()
+	w.checkCheckpointChangesNothing()
 	for w.checkAtRest(); w.endOne(); w.checkAtRest() {
 		w.calm()
 	}
@@ -67,21 +64,20 @@ type world struct {
 	now      time.Time
 	// stormy is set while faults happen.
 	stormy bool
+	// hasLulls is set for half of the seeds, in which the cluster now and then comes to rest for days.
+	hasLulls bool
 
 	*api
 	journal
 	services  []*service
 	workloads []*workload
 	serial    int
-	// takers are the PodGroups that have listed victims.
-	takers cluster.Set[types.UID]
-	// rethinks counts the decisions that a new allocator may make, and an old one need not.
-	rethinks int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 8)), settings: events.DefaultSettings(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stormy: true}
+	w.hasLulls = seed%4 >= 2
 	w.settings.Evict, w.settings.HoldAfter, w.api = seed%2 == 1, time.Minute, newAPI(&w.now)
 	w.put(sim.Queue(events.RootQueue), sim.Queue("default"), sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
 	for i := range nodes {
@@ -111,6 +107,10 @@ func (w *world) step() {
 		w.checkpoint()
 	case n < 31:
 		w.loseLog()
+	case n < 33 && w.hasLulls:
+		w.checkCheckpointChangesNothing()
+		w.now = w.now.Add(time.Duration(w.random.IntN(100)) * time.Hour) // reservations lapse, and pauses end
+		w.checkCheckpointChangesNothing()
 	case n < 50:
 		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
 	default:

@@ -38,6 +38,8 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 			return d.Job, "the job is left to its operator", nil
 		}
 		return d.Job, "the job is " + string(d.Phase()), nil
+	case *events.Restraint:
+		return d.Group, fmt.Sprintf("is restrained: %d setbacks, %d refused evictions, lapsed reservation: %t", d.Setbacks, len(d.Unevictable), d.ReserveAfter.After(state.Now)), nil
 	case *events.Warning:
 		return d.Group, fmt.Sprintf("%s: %s", Warned, d.Message), nil
 	case *events.Release:

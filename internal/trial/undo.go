@@ -29,6 +29,8 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 		return c.decisionsOn(event.Group)
 	case *events.Reservation:
 		return c.decisionsOn(event.Group)
+	case *events.Restraint:
+		return c.decisionsOn(event.Group)
 	case *events.Placement:
 		gang := cmp.Or(c.Gangs[event.Group.Key()], &cluster.Gang{})
 		return []events.Event{cmp.Or(gang.Placement, &events.Placement{Group: event.Group})}
@@ -46,5 +48,8 @@ func (c *Cluster) decisionsOn(group events.Object) []events.Event {
 	if gang == nil || gang.Phase == nil {
 		return nil
 	}
-	return []events.Event{gang.Phase, cmp.Or(gang.Wait, &events.Wait{Group: group}), cmp.Or(gang.Reservation, &events.Reservation{Group: group})}
+	return []events.Event{
+		gang.Phase, cmp.Or(gang.Wait, &events.Wait{Group: group}),
+		cmp.Or(gang.Reservation, &events.Reservation{Group: group}), cmp.Or(gang.Restraint, &events.Restraint{Group: group}),
+	}
 }

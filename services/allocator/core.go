@@ -11,6 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/plan"
 	"github.com/muster-scheduler/muster/services/allocator/preemption"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
@@ -27,6 +28,7 @@ type allocator struct {
 	reservations *reservations.Table
 	evictions    *preemption.Evictions
 	budget       *budget.Budget
+	restraints   *restraints.Book
 	reasons      reasons
 
 	inbox inbox
@@ -49,11 +51,11 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 }
 
 func newAllocator(state *cluster.State, settings events.Settings, room *snapshot.Snapshot) *allocator {
-	work := budget.New(state)
-	table := reservations.New(state, room, work, settings.HoldAfter)
+	work, book := budget.New(state), &restraints.Book{}
+	table := reservations.New(state, room, work, book, settings.HoldAfter)
 	return &allocator{
 		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
-		reservations: table, evictions: preemption.New(state, settings, room, table, work), budget: work,
+		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
 		reasons: reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 	}
 }
@@ -112,7 +114,8 @@ func (a *allocator) Decide() []events.Event {
 	a.serve(review)
 
 	// 4. Record what changed. Placements go first, because binds wait for them.
-	decisions := slices.Concat(a.collect(a.placementDecision), a.reservations.Decisions(a.queue.AwaitTime), a.collect(a.waitDecision), a.collect(warningDecision))
+	decisions := slices.Concat(a.collect(a.placementDecision), a.restraints.Decisions(), a.reservations.Decisions(a.queue.AwaitTime),
+		a.collect(a.waitDecision), a.collect(warningDecision))
 	a.endCycle()
 	return decisions
 }

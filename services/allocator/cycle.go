@@ -23,6 +23,7 @@ type cycle struct {
 // It returns, in order, the turns that do not wait for their queue's.
 func (a *allocator) enqueue(woken cluster.Set[*cluster.Gang]) (first []*turn) {
 	var holders []*turn // they take or reserve room already
+	lowestBefore := a.queue.Lowest()
 	for _, gang := range cluster.Sorted(woken) {
 		t := a.newTurn(gang)
 		if !t.hasMembersToPlace && !a.awaitsQuota(gang) {
@@ -39,7 +40,9 @@ func (a *allocator) enqueue(woken cluster.Set[*cluster.Gang]) (first []*turn) {
 		}
 	}
 	clear(a.inbox.news)
-	a.cycle.lowest = a.queue.Lowest()
+	if a.cycle.lowest = a.queue.Lowest(); a.cycle.lowest > lowestBefore && !a.reservations.Empty() {
+		a.queue.ReviewSoon() // a reservation may have nobody left to keep room from
+	}
 	slices.SortFunc(holders, func(x, y *turn) int {
 		return cmp.Or(cmp.Compare(x.urgency(), y.urgency()), x.entry.Compare(&y.entry.Ticket))
 	})

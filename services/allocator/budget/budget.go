@@ -67,7 +67,7 @@ func New(state *cluster.State) *Budget {
 func (b *Budget) Next(kind Kind, gang *cluster.Gang) time.Time {
 	at, last := b.busy, b.accounts[gang][kind]
 	switch {
-	case kind != Reserve && kind != Preempt:
+	case kind == Search:
 	case last.epoch == 0:
 		at = at.Add(-firstBurst)
 	default:
@@ -114,11 +114,6 @@ func (b *Budget) Spend(kind Kind, gang *cluster.Gang, looks int, failed bool) {
 		backoff.First = backoff.Most
 	}
 	b.set(kind, gang, account{failures, now.Add(backoff.After(failures)), b.epochs[kind] + 1})
-}
-
-// Pause keeps a gang from some work until a time.
-func (b *Budget) Pause(kind Kind, gang *cluster.Gang, until time.Time) {
-	b.set(kind, gang, account{until: until})
 }
 
 // Changed says that any failed plan of a kind could now succeed.

@@ -17,6 +17,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/members"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -32,6 +33,7 @@ type Evictions struct {
 	snapshot     *snapshot.Snapshot
 	reservations *reservations.Table
 	budget       *budget.Budget
+	restraints   *restraints.Book
 
 	// listed are each preemptor's victims, and doomed gives the entry of each of their pods.
 	listed map[*cluster.Gang][]events.Victim
@@ -39,7 +41,6 @@ type Evictions struct {
 	// wholes counts the entries that take each gang whole.
 	wholes  map[types.NamespacedName]int
 	leaving cluster.Set[*cluster.Pod]
-	refused map[types.UID]time.Time
 	// dropped are the gangs that have been taken off a list in this cycle.
 	dropped cluster.Set[*cluster.Gang]
 	rings   rings
@@ -53,11 +54,11 @@ type doom struct {
 }
 
 // New starts from the victims that the state lists, and from the pods that are being deleted.
-func New(state *cluster.State, settings events.Settings, room *snapshot.Snapshot, table *reservations.Table, work *budget.Budget) *Evictions {
+func New(state *cluster.State, settings events.Settings, room *snapshot.Snapshot, table *reservations.Table, work *budget.Budget, book *restraints.Book) *Evictions {
 	e := &Evictions{
-		state: state, settings: settings, snapshot: room, reservations: table, budget: work,
+		state: state, settings: settings, snapshot: room, reservations: table, budget: work, restraints: book,
 		listed: map[*cluster.Gang][]events.Victim{}, doomed: map[types.UID]doom{}, wholes: map[types.NamespacedName]int{},
-		refused: map[types.UID]time.Time{}, rings: rings{preemptors: map[*cluster.Gang]*preemptor{}}, lowest: map[*cluster.Queue]int32{},
+		rings: rings{state: state, restraints: book}, lowest: map[*cluster.Queue]int32{},
 	}
 	for _, gang := range state.Gangs {
 		e.list(gang, gang.Victims())
@@ -78,11 +79,8 @@ func (e *Evictions) Observe(changes *cluster.Changes) {
 	for pod := range changes.Pods {
 		if pod.Stage == cluster.Leaving {
 			e.leaving.Add(pod)
-			continue
-		}
-		delete(e.leaving, pod)
-		if pod.Stage == cluster.Gone {
-			delete(e.refused, pod.UID)
+		} else {
+			delete(e.leaving, pod)
 		}
 	}
 	if len(changes.Nodes)+len(changes.Queues)+len(changes.Edits)+len(changes.Pods)+len(changes.Gangs)+len(changes.Reserved) > 0 {
@@ -116,11 +114,20 @@ func (e *Evictions) TakeRefusals(gang *cluster.Gang, refusals []*events.Refusal)
 		if e.doomed[refusal.Pod].preemptor != gang {
 			continue
 		}
-		if e.state.Pods[refusal.Pod] != nil {
-			e.refused[refusal.Pod] = e.state.Now.Add(refusalPause)
+		if pod := e.state.Pods[refusal.Pod]; pod != nil && pod.Gang != nil && pod.Gang.Group != nil {
+			e.leaveAlone(pod)
 		}
 		e.keep(gang, func(_ events.Victim, running, _ int) bool { return running == 0 })
 	}
+}
+
+// leaveAlone keeps a pod from being a victim for a while.
+func (e *Evictions) leaveAlone(pod *cluster.Pod) {
+	restraint, pods := e.restraints.Of(pod.Gang), map[types.UID]time.Time{}
+	maps.Copy(pods, restraint.Unevictable)
+	maps.DeleteFunc(pods, func(_ types.UID, until time.Time) bool { return !until.After(e.state.Now) })
+	pods[pod.UID], restraint.Unevictable = e.state.Now.Add(refusalPause), pods
+	e.restraints.Set(pod.Gang, restraint)
 }
 
 // CallOff is for a gang that no longer waits for victims. It reprieves all but those that are broken
@@ -167,7 +174,7 @@ func (e *Evictions) keep(gang *cluster.Gang, keep func(victim events.Victim, run
 
 func (e *Evictions) add(gang *cluster.Gang, more []events.Victim) {
 	e.keep(gang, func(_ events.Victim, _, present int) bool { return present > 0 })
-	e.rings.noteEviction(e.state, gang, more)
+	e.rings.noteEviction(gang, more)
 	e.list(gang, slices.Concat(e.listed[gang], more))
 }
 
@@ -201,8 +208,9 @@ func (e *Evictions) list(gang *cluster.Gang, all []events.Victim) {
 func (e *Evictions) newPicker(preemptor victims.Preemptor) *victims.Picker {
 	room := e.snapshot
 	return victims.NewPicker(victims.Rules{
-		State: e.state, Ledger: room.Ledger(), Shares: room.Shares(), MinRunTime: e.settings.MinRunTime, Refused: e.refused,
-		Doomed: e.Dooms, DoomedPods: maps.Keys(e.doomed),
+		State: e.state, Ledger: room.Ledger(), Shares: room.Shares(), MinRunTime: e.settings.MinRunTime,
+		Refused: func(pod *cluster.Pod) time.Time { return e.restraints.Of(pod.Gang).Unevictable[pod.UID] },
+		Doomed:  e.Dooms, DoomedPods: maps.Keys(e.doomed),
 		Busy: func(gang *cluster.Gang) bool { return gang.Tally[cluster.Assigned]+room.Assumed(gang).Pods > 0 },
 		Subgroups: func(gang *cluster.Gang) func(*cluster.Pod) *placement.Subgroup {
 			return members.SubgroupsOf(room.Nodes(), gang)

@@ -13,7 +13,7 @@ import (
 // WorthAPlan reports whether an unschedulable gang that takes so much, and has no victims yet, may look for some now.
 func (e *Evictions) WorthAPlan(gang *waitqueue.Ticket, least events.Resources) bool {
 	return gang.Gang.Admitted() && !e.reservations.Of(gang.Gang).IsPreemptor() && e.hasGrounds(gang, least) &&
-		e.budget.Allows(budget.Preempt, gang.Gang) && e.trusts(gang.Gang) && !e.state.NeverPreempts(gang.Gang)
+		e.budget.Allows(budget.Preempt, gang.Gang) && e.rings.trusts(gang.Gang) && !e.state.NeverPreempts(gang.Gang)
 }
 
 // hasGrounds reports whether something runs below a gang in its queue, or its queue stays within its share if it takes so much.

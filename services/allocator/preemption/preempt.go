@@ -62,13 +62,13 @@ func (e *Evictions) Preempt(r Request) (out Outcome) {
 	}
 	if r.Preemptor {
 		if len(e.snapshot.Assumed(gang).Amounts) == 0 && len(e.listed[gang]) > 0 {
-			e.rings.setBack(gang, e.state.Now) // the room has gone to another
+			e.rings.setBack(gang) // the room has gone to another
 		}
 		table.Of(gang).CallOff()
 		r.Preemptor = false
 		table.Show(table.ViewOf(&r.Contender))
 	}
-	if e.hasGrounds(r.Ticket, r.Failure.Least) && !e.state.NeverPreempts(gang) && e.trusts(gang) && (len(e.listed[gang]) > 0 || e.budget.Allows(budget.Preempt, gang)) {
+	if e.hasGrounds(r.Ticket, r.Failure.Least) && !e.state.NeverPreempts(gang) && e.rings.trusts(gang) && (len(e.listed[gang]) > 0 || e.budget.Allows(budget.Preempt, gang)) {
 		looks += e.findVictims(&r, &out)
 		e.budget.Spend(budget.Preempt, gang, looks, out.Reservation == nil)
 	}

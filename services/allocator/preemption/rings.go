@@ -1,9 +1,13 @@
 package preemption
 
 import (
+	"hash/crc32"
 	"time"
 
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 )
@@ -14,62 +18,82 @@ var setbackBackoff = core.Backoff{First: time.Minute, Most: 12 * time.Hour}
 // rings breaks rings of evictions. Each eviction has its grounds, but whole gangs overshoot
 // shares, so that a preemption can open a queue to a reclaim which restores what was before.
 type rings struct {
-	// era counts the changes that come from outside: gangs that arrive and end, nodes, queues.
-	era        int
-	preemptors map[*cluster.Gang]*preemptor
-	denied     time.Time
-}
-
-// preemptor is a gang that has evicted. A setback is an eviction that it has suffered since, or room that it freed and lost.
-type preemptor struct {
-	setbacks, era int
-	last          time.Time
+	state      *cluster.State
+	restraints *restraints.Book
+	// groups and site are the parts of the checksum, or 0 until they are next needed. Site is the nodes and queues, which seldom change.
+	groups, site uint32
+	denied       time.Time
 }
 
 func (r *rings) observe(changes *cluster.Changes) {
-	if changes.Turnover || changes.NodeFacts || changes.QueuePolicy {
-		r.era++
+	if changes.Turnover {
+		r.groups = 0
 	}
-	for gang := range changes.Retold {
-		if gang.Group == nil {
-			delete(r.preemptors, gang)
-		}
+	if changes.NodeFacts || changes.QueuePolicy {
+		r.site = 0
 	}
 }
 
-func (r *rings) setBack(gang *cluster.Gang, now time.Time) {
-	p := r.preemptors[gang]
-	if p == nil {
+// checksum covers what only the world outside can change: the gangs that have arrived and not ended, the nodes and the queues.
+func (r *rings) checksum() uint32 {
+	if r.groups == 0 {
+		for _, gang := range r.state.Gangs {
+			if gang.Group != nil && !gang.InPhase(scheduling.PodGroupCompleted) {
+				r.groups += crc32.ChecksumIEEE([]byte(string(gang.Group.UID) + gang.Group.Queue))
+			}
+		}
+	}
+	if r.site == 0 {
+		for _, node := range r.state.Nodes {
+			if node.Node != nil {
+				r.site += crc32.ChecksumIEEE(events.JSON(node.Node))
+			}
+		}
+		for _, queue := range r.state.Queues {
+			if queue.Open() {
+				r.site += crc32.ChecksumIEEE(append(events.JSON(queue.QueuePolicy), queue.Name...))
+			}
+		}
+	}
+	return r.groups + r.site
+}
+
+// setBack counts against a gang that has evicted an eviction that it suffers, or room that it freed and lost.
+func (r *rings) setBack(gang *cluster.Gang) {
+	restraint := r.restraints.Of(gang)
+	if !restraint.Preempted {
 		return
 	}
-	if now.Sub(p.last) > 2*setbackBackoff.Most {
-		p.setbacks = 0
+	if r.state.Now.Sub(restraint.SetBackAt) > 2*setbackBackoff.Most {
+		restraint.Setbacks = 0
 	}
-	p.setbacks, p.era, p.last = p.setbacks+1, r.era, now
+	restraint.Setbacks, restraint.SetBackAt, restraint.Cluster = restraint.Setbacks+1, r.state.Now, r.checksum()
+	r.restraints.Set(gang, restraint)
 }
 
-func (r *rings) noteEviction(state *cluster.State, gang *cluster.Gang, victims []events.Victim) {
+func (r *rings) noteEviction(gang *cluster.Gang, victims []events.Victim) {
 	for _, victim := range victims {
 		if victim.Grounds != events.Released {
-			r.setBack(state.Gangs[victim.Group.Key()], state.Now)
+			r.setBack(r.state.Gangs[victim.Group.Key()])
 		}
 	}
-	if r.preemptors[gang] == nil {
-		r.preemptors[gang] = &preemptor{}
+	if restraint := r.restraints.Of(gang); !restraint.Preempted {
+		restraint.Preempted = true
+		r.restraints.Set(gang, restraint)
 	}
 }
 
 // trusts reports whether a gang may evict. After two setbacks that takes a change from outside, so evictions stop when those do.
-func (e *Evictions) trusts(gang *cluster.Gang) bool {
-	p := e.rings.preemptors[gang]
-	if p == nil || p.setbacks < 2 {
+func (r *rings) trusts(gang *cluster.Gang) bool {
+	restraint := r.restraints.Of(gang)
+	if restraint.Setbacks < 2 {
 		return true
 	}
-	until := p.last.Add(setbackBackoff.After(p.setbacks - 1))
-	if p.era != e.rings.era && e.state.Now.Before(until) {
-		e.rings.denied = core.Earlier(e.rings.denied, until)
+	if until := restraint.SetBackAt.Add(setbackBackoff.After(restraint.Setbacks - 1)); r.state.Now.Before(until) {
+		r.denied = core.Earlier(r.denied, until)
+		return false
 	}
-	return p.era != e.rings.era && !e.state.Now.Before(until)
+	return restraint.Cluster != r.checksum()
 }
 
 // Denied returns the first time at which a gang that has been told to pause since the last call may evict again, or zero.

@@ -85,7 +85,7 @@ func (t *Table) BeatsRivals(gang *waitqueue.Ticket, lack *Lack) bool {
 
 // WorthAPlan reports whether a starving gang that has no reservation may try for one now.
 func (t *Table) WorthAPlan(gang *waitqueue.Ticket, lack *Lack) bool {
-	return t.BeatsRivals(gang, lack) && t.of[gang.Gang] == nil &&
+	return t.BeatsRivals(gang, lack) && t.of[gang.Gang] == nil && !t.state.Now.Before(t.restraints.Of(gang.Gang).ReserveAfter) &&
 		(lack.Limit.Queue != "" || len(t.onNodes) < maxOnNodes/2) && t.budget.Allows(budget.Reserve, gang.Gang)
 }
 
@@ -95,10 +95,14 @@ func (t *Table) Plan(r Request) (out Outcome) {
 	if !t.matured(r.Ticket) {
 		out.WakeAt = r.Arrived.Add(t.holdAfter)
 	}
+	restraint := t.restraints.Of(r.Gang)
+	if old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)) {
+		restraint.ReserveAfter = t.state.Now.Add(lapsePause)
+		t.restraints.Set(r.Gang, restraint)
+	}
 	switch {
-	case old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)):
-		t.budget.Pause(budget.Reserve, r.Gang, t.state.Now.Add(lapsePause))
-		out.WakeAt = core.Earlier(out.WakeAt, t.state.Now.Add(lapsePause))
+	case t.state.Now.Before(restraint.ReserveAfter):
+		out.WakeAt = core.Earlier(out.WakeAt, restraint.ReserveAfter)
 	case !r.Starves:
 	case old != nil && old.Limit == "" && !lacksQuota && !old.Preempting: // it has the seats already, and only moves them
 		out.Reservation = t.foresee(r)

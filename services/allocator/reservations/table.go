@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
@@ -25,10 +26,11 @@ const (
 
 // Table has at most one reservation for each gang.
 type Table struct {
-	state     *cluster.State
-	snapshot  *snapshot.Snapshot
-	budget    *budget.Budget
-	holdAfter time.Duration
+	state      *cluster.State
+	snapshot   *snapshot.Snapshot
+	budget     *budget.Budget
+	restraints *restraints.Book
+	holdAfter  time.Duration
 
 	of      map[*cluster.Gang]*Reservation
 	onNodes []*Reservation
@@ -47,8 +49,11 @@ type Freed struct {
 }
 
 // New returns an empty table. A gang starves once it has waited for holdAfter.
-func New(state *cluster.State, room *snapshot.Snapshot, work *budget.Budget, holdAfter time.Duration) *Table {
-	return &Table{state: state, snapshot: room, budget: work, holdAfter: holdAfter, of: map[*cluster.Gang]*Reservation{}, byQueue: map[string][]*Reservation{}}
+func New(state *cluster.State, room *snapshot.Snapshot, work *budget.Budget, book *restraints.Book, holdAfter time.Duration) *Table {
+	return &Table{
+		state: state, snapshot: room, budget: work, restraints: book, holdAfter: holdAfter,
+		of: map[*cluster.Gang]*Reservation{}, byQueue: map[string][]*Reservation{},
+	}
 }
 
 // Observe notes what may alter a reservation, or let a gang that could not make one do so.

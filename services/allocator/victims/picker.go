@@ -24,7 +24,7 @@ type Rules struct {
 	Shares     *quota.Shares
 	MinRunTime time.Duration
 	// Refused says until when a pod is left alone.
-	Refused map[types.UID]time.Time
+	Refused func(*cluster.Pod) time.Time
 	// Doomed pods are being evicted already, and Busy gangs are being bound.
 	Doomed     func(types.UID) bool
 	DoomedPods iter.Seq[types.UID]

@@ -91,7 +91,7 @@ func (p *Picker) protects(pod *cluster.Pod) bool {
 	if pod.Protected {
 		return true
 	}
-	until := p.Refused[pod.UID]
+	until := p.Refused(pod)
 	if runTime := max(p.MinRunTime, pod.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(until) {
 		until = pod.Since.Add(runTime)
 	}
