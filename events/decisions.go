@@ -196,7 +196,10 @@ type Wait struct {
 	At    time.Time `json:"at,omitzero"`
 }
 
-// Warning is a fault in a PodGroup that does not keep it from running.
+// InvalidTaskTopology is a Warning's Reason. The other is InvalidObject.
+const InvalidTaskTopology = "InvalidTaskTopology"
+
+// Warning is a fault in a PodGroup that does not keep it from running. One with no Message withdraws the one before.
 type Warning struct {
 	Group   Object `json:"group"`
 	Reason  string `json:"reason"`

@@ -41,6 +41,9 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 	case *events.Restraint:
 		return d.Group, fmt.Sprintf("is restrained: %d setbacks, %d refused evictions, lapsed reservation: %t", d.Setbacks, len(d.Unevictable), d.ReserveAfter.After(state.Now)), nil
 	case *events.Warning:
+		if d.Message == "" {
+			return d.Group, "", nil
+		}
 		return d.Group, fmt.Sprintf("%s: %s", Warned, d.Message), nil
 	case *events.Release:
 		if d.Why == nil {

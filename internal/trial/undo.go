@@ -31,6 +31,8 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 		return c.decisionsOn(event.Group)
 	case *events.Restraint:
 		return c.decisionsOn(event.Group)
+	case *events.Warning:
+		return c.decisionsOn(event.Group)
 	case *events.Placement:
 		gang := cmp.Or(c.Gangs[event.Group.Key()], &cluster.Gang{})
 		return []events.Event{cmp.Or(gang.Placement, &events.Placement{Group: event.Group})}
@@ -49,7 +51,7 @@ func (c *Cluster) decisionsOn(group events.Object) []events.Event {
 		return nil
 	}
 	return []events.Event{
-		gang.Phase, cmp.Or(gang.Wait, &events.Wait{Group: group}),
+		gang.Phase, cmp.Or(gang.Wait, &events.Wait{Group: group}), cmp.Or(gang.Warning, &events.Warning{Group: group}),
 		cmp.Or(gang.Reservation, &events.Reservation{Group: group}), cmp.Or(gang.Restraint, &events.Restraint{Group: group}),
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -15,7 +17,7 @@ import (
 func warningDecision(t *turn) events.Event {
 	cause, message := warningOf(t)
 	message = reason.Clip(message, reason.MaxBytes)
-	if old := t.gang.Warning; message == "" || (old != nil && old.Message == message) {
+	if message == ptr.Deref(t.gang.Warning, events.Warning{}).Message {
 		return nil
 	}
 	return &events.Warning{Group: t.gang.Group.Object, Reason: cause, Message: message}
@@ -27,19 +29,21 @@ func warningOf(t *turn) (cause, message string) {
 	if fault := gang.Fault(); fault != nil { // a gang that runs has no other way to hear of it
 		return string(fault.Cause), reason.Message(fault)
 	}
-	if !gang.Admitted() {
+	// A warning of the topology is first given once the gang has its members, and is then kept up to date.
+	warned := gang.Warning != nil && gang.Warning.Reason == events.InvalidTaskTopology
+	if !gang.Admitted() && !warned {
 		return "", ""
 	}
 	topology, err := placement.ParseTopology(gang.Group.Topology)
 	if err != nil {
-		return "InvalidTaskTopology", "Task topology is ignored: " + err.Error()
+		return events.InvalidTaskTopology, "Task topology is ignored: " + err.Error()
 	}
-	if topology == nil || t.members == nil || !t.members.Gathered {
+	if gathered := t.members != nil && t.members.Gathered; topology == nil || (!gathered && !warned) {
 		return "", ""
 	}
 	for _, role := range topology.Roles {
 		if _, exists := gang.Roles[role]; !exists && cluster.CountPromised(gang.Promised(), role) == 0 {
-			return "InvalidTaskTopology", fmt.Sprintf("A role is ignored: the task topology names the role %q, which no pod has; the gang's roles are %q",
+			return events.InvalidTaskTopology, fmt.Sprintf("A role is ignored: the task topology names the role %q, which no pod has; the gang's roles are %q",
 				role, strings.Join(slices.Sorted(maps.Keys(gang.Roles)), ","))
 		}
 	}

@@ -29,6 +29,9 @@ func Describe(decision events.Event) string {
 	case *events.Reservation:
 		return describeReservation(d)
 	case *events.Warning:
+		if d.Message == "" {
+			return d.Group.Name + " is warned no more"
+		}
 		return fmt.Sprintf("%s is warned: %s", d.Group.Name, d.Message)
 	case *events.Release:
 		if d.Why == nil {

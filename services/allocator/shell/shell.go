@@ -53,7 +53,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	}
 	s.syncStandIns(changes)
 	for gang := range changes.Warned {
-		s.client.notices.Post(notices.Warning(notices.PodGroup, gang.Warning.Group, gang.Warning.Reason, gang.Warning.Message))
+		s.syncWarning(gang)
 	}
 	var pods cluster.Set[*cluster.Pod]
 	pods.AddAll(changes.Pods)
@@ -74,6 +74,16 @@ func (s shell) Sync(changes *cluster.Changes) {
 		if pod != nil && pod.Gang != nil {
 			s.syncCondition(pod)
 			s.syncDevices(pod)
+		}
+	}
+}
+
+func (s shell) syncWarning(gang *cluster.Gang) {
+	for _, cause := range []string{events.InvalidTaskTopology, string(events.InvalidObject)} {
+		if warning := gang.Warning; warning != nil && warning.Reason == cause {
+			s.client.notices.Post(notices.Warning(notices.PodGroup, warning.Group, cause, warning.Message))
+		} else if gang.Group != nil {
+			s.client.notices.Withdraw(gang.Group.UID, cause)
 		}
 	}
 }
