@@ -35,6 +35,9 @@ type Run struct {
 	Doomed []types.UID `json:"doomed,omitempty"`
 	// DoomedLauncher is an MPIJob's batch Job that is to be replaced.
 	DoomedLauncher types.UID `json:"doomedLauncher,omitempty"`
+	// Marked lists the running pods that were ever marked for eviction, by their owner: the job, or its launcher.
+	// One that goes without a last fact is taken to have been evicted.
+	Marked map[types.UID][]types.UID `json:"marked,omitempty"`
 	// Delayed are the actions that wait out a policy's timeout.
 	Delayed []Trigger `json:"delayed,omitempty"`
 	// Obeyed Commands are to be deleted, and so is an Expired job.

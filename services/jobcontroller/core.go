@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -26,8 +25,7 @@ type controller struct {
 	alarms core.Alarms[*cluster.Job]
 	// disrupted has the jobs and launchers that have lost a pod to a preemption or a drain since the last round.
 	disrupted cluster.Set[types.UID]
-	// victims are the pods that the allocator evicts. One may go so fast that no fact shows it disrupted.
-	victims cluster.Set[types.UID]
+	victims   victims
 }
 
 // kinds lists the Kubeflow kinds that Muster runs.
@@ -39,27 +37,15 @@ func (k kinds) include(job *cluster.Job) bool {
 
 // NewCore returns job-controller's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
-	return &controller{state: state, kinds: settings.RunKinds}
+	return &controller{state: state, kinds: settings.RunKinds, victims: victims{}}
 }
 
 func (c *controller) Observe(changes *cluster.Changes) {
 	c.dirty.AddAll(touchedJobs(c.state, changes))
-	for gang := range changes.Replanned {
-		for _, victim := range gang.Victims() {
-			for _, pod := range victim.Pods {
-				if c.state.Pods[pod] != nil {
-					c.victims.Add(pod)
-				}
-			}
-		}
-	}
+	c.dirty.AddAll(c.victims.observe(c.state, changes.Replanned))
 	for pod := range changes.Pods {
-		lost := pod.Phase != corev1.PodSucceeded && (pod.Deleting || pod.Stage == cluster.Failed || pod.Stage == cluster.Gone)
-		if lost && pod.Member != nil && (pod.Member.Disrupted || c.victims.Has(pod.UID)) {
+		if pod.Member != nil && c.victims.marks(pod.Pod) && (isLost(pod.Pod) || (pod.Stage == cluster.Gone && !isFinished(pod.Pod))) {
 			c.disrupted.Add(pod.Member.Job)
-		}
-		if pod.Stage == cluster.Gone {
-			delete(c.victims, pod.UID)
 		}
 	}
 }
@@ -86,6 +72,7 @@ func (c *controller) decide(job *cluster.Job) *events.Run {
 		return nil
 	}
 	t := newTurn(c.state, job, c.disrupted)
+	t.followDisruptions(c.victims)
 	t.take()
 	if !t.wake.IsZero() {
 		c.alarms.Set(job, t.wake)

@@ -161,16 +161,3 @@ func (i incident) matches(policy events.Policy) bool {
 		(policy.Reason != "" && policy.Reason == i.pod.Reason) ||
 		(policy.Signalled && (code == nil || *code >= firstSignalCode))
 }
-
-// isDisrupted reports whether the job's pods are being drained, preempted or rolled back.
-func isDisrupted(job *cluster.Job) bool {
-	if job.Gang != nil && job.Gang.Placement.RollingBack() {
-		return true
-	}
-	for _, pod := range job.Pods {
-		if pod.Member.Disrupted {
-			return true
-		}
-	}
-	return false
-}

@@ -14,11 +14,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	bus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 )
 
@@ -27,9 +30,12 @@ import (
 //
 //	job KIND                  a new cluster. The spec follows, with POD for a pod template.
 //	edit                      a merge patch of the spec follows
-//	run|succeed|delete|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
+//	run|succeed|delete|terminate|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
 //	launcher start|Complete|Failed       command ACTION      advance DURATION
 //	die-after WRITES          lose-log
+//	victims POD...            the allocator's plan for another gang; with no pods, it is called off
+//	checkpoint                new cores, on a state that is folded from a snapshot
+//	relist POD...             a new watcher finds that the pods have gone
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
@@ -99,6 +105,23 @@ func (w *world) play(verb string, words []string, input string) {
 		w.must(err)
 	case "lose-log":
 		w.startLog()
+	case "victims":
+		plan := &events.Placement{Group: events.Object{UID: "preemptor", Namespace: "default", Name: "preemptor"}}
+		for _, name := range words {
+			plan.Victims = append(plan.Victims, events.Victim{Pods: []types.UID{w.objects["j-"+name].GetUID()}, Grounds: events.Preempted})
+		}
+		w.append(0, &events.Lead{Service: events.Allocator})
+		w.plans[uint64(len(w.log))] = []events.Event{plan}
+	case "checkpoint":
+		snapshot := w.state.Snapshot()
+		w.state, w.drivers = cluster.New(), map[events.Service]*core.Driver{}
+		w.state.Fold(events.Message{Events: snapshot})
+		w.append(0, &events.Lead{Service: events.Admission, Settings: events.DefaultSettings()})
+		w.newLeader()
+	case "relist":
+		w.append(0, &events.Lead{Service: events.Watcher})
+		w.editPods("delete", words)
+		w.append(0, &events.Synced{})
 	default:
 		w.editPods(verb, words)
 	}
@@ -134,6 +157,8 @@ func (w *world) editPods(verb string, words []string) {
 			status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{RestartCount: 1})
 		case "drain": // it stays until it is deleted
 			status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "EvictionByEvictionAPI"}}
+			pod.DeletionTimestamp = &metav1.Time{Time: w.now}
+		case "terminate":
 			pod.DeletionTimestamp = &metav1.Time{Time: w.now}
 		case "delete":
 			w.remove(pod.Name)

@@ -37,7 +37,7 @@ var stopsIn = map[batch.JobPhase]batch.JobPhase{
 }
 
 func newTurn(state *cluster.State, job *cluster.Job, disrupted cluster.Set[types.UID]) *turn {
-	t := &turn{state: state, job: job, now: state.Now, disrupted: disrupted, blameless: disrupted.Has(job.UID) || isDisrupted(job)}
+	t := &turn{state: state, job: job, now: state.Now, disrupted: disrupted}
 	if job.Run == nil || isOvertaken(job) {
 		t.adopt()
 	} else {
@@ -147,7 +147,7 @@ func (t *turn) staff() {
 	run := t.run
 	run.Staff = nil
 	if !run.Active() {
-		run.Doomed, run.Delayed = nil, nil
+		run.Doomed, run.Delayed, run.Marked = nil, nil, nil
 		return
 	}
 	held := run.Phase() == batch.Restarting || !t.admitted()

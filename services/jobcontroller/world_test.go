@@ -26,7 +26,20 @@ import (
 
 const jobUID = "job"
 
-var cores = map[events.Service]core.New{events.Admission: gangadmission.NewCore, events.Jobs: NewCore}
+func (w *world) cores() map[events.Service]core.New {
+	allocator := func(state *cluster.State, _ events.Settings) core.Core { return scripted{state, w.plans} }
+	return map[events.Service]core.New{events.Admission: gangadmission.NewCore, events.Allocator: allocator, events.Jobs: NewCore}
+}
+
+// scripted is an allocator that makes given decisions at given sequences.
+type scripted struct {
+	state *cluster.State
+	plans map[uint64][]events.Event
+}
+
+func (scripted) Observe(*cluster.Changes) {}
+func (scripted) Deadline() time.Time      { return time.Time{} }
+func (s scripted) Decide() []events.Event { return s.plans[s.state.Sequence] }
 
 // world is a pretend cluster with one job, named "j". The watcher's projections, the cores, the
 // statuses and the blueprints are real. There are no nodes: pods stay Pending until they are edited.
@@ -44,6 +57,7 @@ type world struct {
 	drivers map[events.Service]*core.Driver
 	log     []events.Record
 	read    int
+	plans   map[uint64][]events.Event // the allocator's
 }
 
 func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
@@ -66,6 +80,7 @@ func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
 func (w *world) startLog() {
 	w.verify()
 	w.state, w.drivers, w.log, w.read, w.writesLeft = cluster.New(), map[events.Service]*core.Driver{}, nil, 0, -1
+	w.plans = map[uint64][]events.Event{}
 	w.reportJob()
 	for _, name := range slices.Sorted(maps.Keys(w.objects)) {
 		w.report(w.objects[name])
@@ -79,7 +94,7 @@ func (w *world) newLeader() {
 }
 
 func (w *world) verify() {
-	_, err := replay.Verify(sim.Records(w.log), cores)
+	_, err := replay.Verify(sim.Records(w.log), w.cores())
 	w.must(err)
 }
 
@@ -133,8 +148,8 @@ func (w *world) settle() {
 		w.must(err)
 		w.read++
 		changes := w.state.Fold(message)
-		if lead, leads := events.Only[*events.Lead](message); leads {
-			w.drivers[lead.Service] = core.NewDriver(lead, cores[lead.Service], w.state)
+		if lead, leads := events.Only[*events.Lead](message); leads && lead.Service != events.Watcher {
+			w.drivers[lead.Service] = core.NewDriver(lead, w.cores()[lead.Service], w.state)
 		}
 		for _, service := range slices.Sorted(maps.Keys(w.drivers)) {
 			w.append(message.Sequence, w.drivers[service].Step(message, changes)...)
