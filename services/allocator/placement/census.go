@@ -91,7 +91,7 @@ func (c *Census) Changed() []*Occupant {
 	return changed
 }
 
-// Quietly runs a what-if change without reporting it to Stirred, so that no waiting gang is requeued for it.
+// Quietly runs a what-if change without reporting it to Changed, so that no waiting gang is requeued for it.
 func (c *Census) Quietly(change func()) {
 	changed := len(c.changed)
 	change()

@@ -64,7 +64,7 @@ func (t *Table) Supply(g *Gauge, view View, limit func() int) int64 {
 		}
 	}
 	t.Show(view)
-	pods := int64(g.Probe.Supply(limit()))
+	pods := int64(g.Supply(limit()))
 	g.supplies = append(g.supplies, supply{view, pods})
 	return pods
 }

@@ -10,8 +10,8 @@ import (
 // WhatIf changes the snapshot for the length of one call. It may move any number of gangs.
 type WhatIf struct {
 	snapshot *Snapshot
-	// out has the pods that are gone, and says whether Remove has freed their room.
-	out map[*cluster.Pod]bool
+	// out has the pods that are gone, and says what Remove has freed of each.
+	out map[*cluster.Pod]freed
 	// hidden has those of them that are out of the census too, and where they were. Until a
 	// problem has rules about other pods, only the pods that repel others need be: then allHidden is set.
 	hidden    map[*cluster.Pod]placement.Occupant
@@ -19,10 +19,12 @@ type WhatIf struct {
 	undo      []func()
 }
 
+type freed struct{ node, quota bool }
+
 // WhatIf runs a function, and then undoes all that it did through the argument. It wakes no gang.
 func (s *Snapshot) WhatIf(try func(*WhatIf)) {
 	s.fleet.Census.Quietly(func() {
-		w := &WhatIf{snapshot: s, out: map[*cluster.Pod]bool{}, hidden: map[*cluster.Pod]placement.Occupant{}}
+		w := &WhatIf{snapshot: s, out: map[*cluster.Pod]freed{}, hidden: map[*cluster.Pod]placement.Occupant{}}
 		try(w)
 		for _, undo := range slices.Backward(w.undo) {
 			undo()
@@ -36,17 +38,16 @@ func (s *Snapshot) WhatIf(try func(*WhatIf)) {
 // Remove frees the room of bound pods: on their nodes, in their queues, and for rules about other pods and their volumes.
 func (w *WhatIf) Remove(pods ...*cluster.Pod) {
 	for _, pod := range pods {
-		w.free(pod, +1)
-		w.takeOut(pod, true)
+		was, isOut := w.out[pod]
+		w.free(pod, freed{node: !isOut, quota: !was.quota}, +1)
+		w.takeOut(pod, freed{node: was.node || !isOut, quota: true})
 	}
 }
 
 // Restore undoes Remove, for any of the pods and in any order.
 func (w *WhatIf) Restore(pods ...*cluster.Pod) {
 	for _, pod := range pods {
-		if w.out[pod] {
-			w.free(pod, -1)
-		}
+		w.free(pod, w.out[pod], -1)
 		delete(w.out, pod)
 		if was, hidden := w.hidden[pod]; hidden {
 			w.snapshot.locate(pod.UID, was)
@@ -56,7 +57,7 @@ func (w *WhatIf) Restore(pods ...*cluster.Pod) {
 }
 
 // Drain leaves a node as it will be once its pods have ended, but for those that stay for good. One gang's pods still
-// count for rules about other pods. Quota is left alone. It returns how many pods went.
+// count for rules about other pods. Quota is left alone. It returns how many pods went. Drain before any Assume, whose room it would free too.
 func (w *WhatIf) Drain(node string, except *cluster.Gang) (pods int) {
 	w.undo = append(w.undo, w.snapshot.fleet.Drain(node))
 	for _, pod := range w.snapshot.state.Nodes[node].Members {
@@ -70,25 +71,31 @@ func (w *WhatIf) Drain(node string, except *cluster.Gang) (pods int) {
 
 // Try says where a minimum would go.
 func (w *WhatIf) Try(problem *placement.Problem) placement.Result {
-	w.prepareFor(problem)
+	if !w.allHidden && slices.ContainsFunc(problem.Members, func(m placement.Member) bool { return len(m.Claims) > 0 || !m.Needs.Peers.IsZero() }) {
+		w.hideAll()
+	}
 	return w.snapshot.fleet.Try(problem)
 }
 
 // Assume is the snapshot's, so that what is tried next sees the gang in place.
 func (w *WhatIf) Assume(gang *cluster.Gang, members []Member, problem *placement.Problem, goal Goal) placement.Result {
-	w.prepareFor(problem)
+	w.hideAll() // a pod that moves must not be in two places
 	a := w.snapshot.Assume(gang, members, problem, goal)
 	w.undo = append(w.undo, func() { w.snapshot.Forget(a) })
 	return a.Result
 }
 
-func (w *WhatIf) free(pod *cluster.Pod, sign int) {
-	w.snapshot.fleet.Free(pod.Node, pod.Needs.Requests, sign)
-	w.snapshot.charge(pod.Gang, pod.Needs.Requests, -sign)
+func (w *WhatIf) free(pod *cluster.Pod, what freed, sign int) {
+	if what.node {
+		w.snapshot.fleet.Free(pod.Node, pod.Needs.Requests, sign)
+	}
+	if what.quota {
+		w.snapshot.charge(pod.Gang, pod.Needs.Requests, -sign)
+	}
 }
 
-func (w *WhatIf) takeOut(pod *cluster.Pod, freed bool) {
-	w.out[pod] = freed
+func (w *WhatIf) takeOut(pod *cluster.Pod, what freed) {
+	w.out[pod] = what
 	if w.allHidden || len(pod.Needs.Peers.AntiAffinity) > 0 {
 		w.hide(pod)
 	}
@@ -101,11 +108,9 @@ func (w *WhatIf) hide(pod *cluster.Pod) {
 	}
 }
 
-func (w *WhatIf) prepareFor(problem *placement.Problem) {
-	if !w.allHidden && slices.ContainsFunc(problem.Members, func(m placement.Member) bool { return len(m.Claims) > 0 || !m.Needs.Peers.IsZero() }) {
-		w.allHidden = true
-		for pod := range w.out {
-			w.hide(pod)
-		}
+func (w *WhatIf) hideAll() {
+	w.allHidden = true
+	for pod := range w.out {
+		w.hide(pod)
 	}
 }

@@ -41,6 +41,10 @@ func TestDrainLeavesQuotaAndThePodsThatStay(t *testing.T) {
 		check(t, "pods that went", what.Drain("n1", nil), 2)
 		check(t, "free", w.free(), []int{3, 3, 4})
 		check(t, "charged", w.charged(), 4)
+
+		what.Remove(w.pods("job")[0], w.pods("job")[0])
+		check(t, "free after Remove", w.free(), []int{3, 3, 4})
+		check(t, "charged after Remove", w.charged(), 3)
 	})
 }
 
@@ -89,7 +93,10 @@ func (w world) shuffle(what *snapshot.WhatIf, random *rand.Rand) {
 		case move <= 2 && !assumed[waits]:
 			assumed[waits] = true
 			what.Assume(w.request(waits, snapshot.Goal(random.IntN(2))))
-		case removed[runs]:
+		case move == 3 && removed[runs] && !assumed[runs]: // the gang moves
+			assumed[runs] = true
+			what.Assume(w.request(runs, snapshot.Minimum))
+		case removed[runs] && !assumed[runs] && random.IntN(2) == 0:
 			removed[runs] = false
 			what.Restore(w.pods(runs)...)
 		default:
