@@ -32,7 +32,7 @@ func (a *allocator) enqueue(woken cluster.Set[*cluster.Gang]) (first []*turn) {
 			continue
 		}
 		t.entry = a.join(gang)
-		t.entry.HasMinimum, t.entry.Note.runsFor = gang.Admitted() && t.plan.Lacking().Met(), reservations.RunsFor(gang)
+		t.entry.HasMinimum, t.entry.Note.lifetime = gang.Admitted() && t.plan.Lacking().Met(), gang.WaitingLifetime()
 		a.reservations.Restore(&t.entry.Ticket)
 		a.queue.Activate(t.entry)
 		if t.partial || gang.Reservation != nil {

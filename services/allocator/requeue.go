@@ -21,8 +21,8 @@ type (
 type note struct {
 	// lack is set if it is unschedulable for want of nodes or quota.
 	lack *reservations.Lack
-	// runsFor is the longest that its waiting pods can run, if all have a limit.
-	runsFor  time.Duration
+	// lifetime is that of its waiting pods.
+	lifetime cluster.Lifetime
 	lastTurn time.Time
 	// retryAt is when time alone may let it preempt.
 	retryAt time.Time

@@ -14,7 +14,7 @@ const podsPatience = time.Minute
 
 // contender returns a gang as reservations see it.
 func (a *allocator) contender(e *entry, exempt []*reservations.Reservation) reservations.Contender {
-	who := reservations.Contender{Ticket: &e.Ticket, RunsFor: e.Note.runsFor, Exempt: exempt, Preemptor: a.reservations.Of(e.Gang).IsPreemptor()}
+	who := reservations.Contender{Ticket: &e.Ticket, Lifetime: e.Note.lifetime, Exempt: exempt, Preemptor: a.reservations.Of(e.Gang).IsPreemptor()}
 	if a.queue.IsPartial(e) {
 		who.Purpose = reservations.Complete
 	}

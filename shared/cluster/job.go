@@ -48,9 +48,13 @@ func (s *State) setJob(uid types.UID, fact *events.Job) {
 
 func (s *State) setRun(decision *events.Run) {
 	if job := s.Jobs[decision.Job.UID]; job != nil && job.Job != nil {
+		end := job.end()
 		s.job(job.UID).Run = decision
-		if decision.History == nil {
+		if len(decision.History) == 0 {
 			job.Run = nil
+		}
+		if job.Gang != nil && !end.Equal(job.end()) {
+			s.changes.Gangs.Add(job.Gang) // its pods have another Lifetime
 		}
 	}
 }

@@ -9,26 +9,10 @@ import (
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// RunsFor returns the longest that a gang's waiting pods can run, or 0 if any has no limit.
-func RunsFor(gang *cluster.Gang) (longest time.Duration) {
-	if len(gang.Promised()) > 0 {
-		return 0
-	}
-	for _, pod := range gang.Pods {
-		if pod.Stage != cluster.Waiting {
-			continue
-		}
-		if pod.Lifetime() == 0 {
-			return 0
-		}
-		longest = max(longest, pod.Lifetime())
-	}
-	return longest
-}
-
 // backfills reports whether a gang will have ended before a reservation can use its room.
 func (t *Table) backfills(c *Contender, res *Reservation) bool {
-	return c.RunsFor != 0 && !t.state.Now.Add(c.RunsFor).After(t.usableAt(res))
+	end := c.Lifetime.End(t.state.Now)
+	return !end.IsZero() && !end.After(t.usableAt(res))
 }
 
 // usableAt is when a reservation can be expected to have all its room, if each pod runs to its deadline. One with none may end at once.
@@ -55,16 +39,9 @@ func (t *Table) usableAt(res *Reservation) (at time.Time) {
 
 func whenFree(pods []*cluster.Pod, free, wanted events.Resources) (at time.Time) {
 	pods = slices.DeleteFunc(pods, (*cluster.Pod).Stays)
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return endOf(a).Compare(endOf(b)) })
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return a.End().Compare(b.End()) })
 	for i := 0; i < len(pods) && !free.Covers(wanted); i++ {
-		free, at = free.Plus(pods[i].Needs.Requests, 1), endOf(pods[i])
+		free, at = free.Plus(pods[i].Needs.Requests, 1), pods[i].End()
 	}
 	return at
-}
-
-func endOf(pod *cluster.Pod) time.Time {
-	if pod.Deleting || pod.Lifetime() == 0 || pod.Since.IsZero() {
-		return time.Time{}
-	}
-	return pod.Since.Add(pod.Lifetime())
 }

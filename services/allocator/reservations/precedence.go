@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
@@ -13,8 +14,8 @@ import (
 type Contender struct {
 	*waitqueue.Ticket
 	Purpose Purpose
-	// RunsFor is the longest that its waiting pods can run, or 0 if any has no limit.
-	RunsFor time.Duration
+	// Lifetime is that of its waiting pods.
+	Lifetime cluster.Lifetime
 	// Exempt lists reservations that give way to its queue's share.
 	Exempt []*Reservation
 	// Preemptor is set if it has evicted for the room, and so comes before the gangs that starve.
