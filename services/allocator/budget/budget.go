@@ -111,7 +111,7 @@ func (b *Budget) Spend(kind Kind, gang *cluster.Gang, looks int, failed bool) {
 	}
 	failures, backoff := b.accounts[gang][kind].failures+1, core.Backoff{First: firstPause, Most: min(time.Duration(looks)*pausePerLook, maxPause)}
 	if kind != Search {
-		backoff.First = backoff.Most
+		backoff.First = backoff.Most // a plan that fails has ruled the gang out, while a search may only have been unlucky
 	}
 	b.set(kind, gang, account{failures, now.Add(backoff.After(failures)), b.epochs[kind] + 1})
 }

@@ -319,35 +319,36 @@ func TestNoDeviceIsGivenTwiceAndReturnUndoesTake(t *testing.T) {
 			for i := range podCount {
 				pods = append(pods, f.resolve(fmt.Sprint("pod", i), fmt.Sprint("c", random.IntN(claimCount)), fmt.Sprint("c", i%claimCount)))
 			}
-			// answers is what Take says to each of some pods on each node.
-			answers := func(pods []*devices.Claims) (all []string) {
-				for _, pod := range pods {
-					for _, node := range nodes {
-						answer := take(pod, node)
-						if all = append(all, answer); answer != noDevices && answer != elsewhere {
-							pod.Return()
-						}
-					}
-				}
-				return all
-			}
 			var placeFrom func(next int, placed []*devices.Claims)
 			placeFrom = func(next int, placed []*devices.Claims) {
 				checkOneClaimEach(t, placed)
-				before := answers(pods[next:])
+				before := answers(pods[next:], nodes)
 				for i := next; i < podCount; i += 1 + random.IntN(3) {
 					if pods[i].Take(&events.Node{Object: object("", nodes[random.IntN(2)])}) == nil {
 						placeFrom(i+1, append(placed, pods[i]))
 						pods[i].Return()
 					}
 				}
-				if after := answers(pods[next:]); !slices.Equal(before, after) {
+				if after := answers(pods[next:], nodes); !slices.Equal(before, after) {
 					t.Fatalf("Take said %q, and after others took and returned it says %q", before, after)
 				}
 			}
 			placeFrom(0, nil)
 		})
 	}
+}
+
+// answers is what Take says to each pod on each node.
+func answers(pods []*devices.Claims, nodes []string) (all []string) {
+	for _, pod := range pods {
+		for _, node := range nodes {
+			answer := take(pod, node)
+			if all = append(all, answer); answer != noDevices && answer != elsewhere {
+				pod.Return()
+			}
+		}
+	}
+	return all
 }
 
 func checkOneClaimEach(t *testing.T, placed []*devices.Claims) {
