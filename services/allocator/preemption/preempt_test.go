@@ -14,6 +14,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/plan"
 	"github.com/muster-scheduler/muster/services/allocator/preemption"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
@@ -45,8 +46,8 @@ func preempt(wants int64, running ...[]events.Event) (preemption.Outcome, []even
 		facts = append(facts, more...)
 	}
 	state := cluster.New()
-	room, work := snapshot.New(state, nil), budget.New(state)
-	evictions := preemption.New(state, events.Settings{Evict: true}, room, reservations.New(state, room, work, time.Minute), work)
+	room, work, book := snapshot.New(state, nil), budget.New(state), &restraints.Book{}
+	evictions := preemption.New(state, events.Settings{Evict: true}, room, reservations.New(state, room, work, book, time.Minute), work, book)
 	changes := state.Fold(events.Message{Time: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Events: facts})
 	room.Observe(changes)
 	evictions.Observe(changes)
