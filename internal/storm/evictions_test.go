@@ -8,10 +8,10 @@ import (
 	"github.com/muster-scheduler/muster/events"
 )
 
-func (w *world) checkMayBeEvicted(pod *corev1.Pod, takerName string) {
-	victim, taker := w.workloadOf(pod), w.workloadNamed(takerName)
-	if !w.settings.Evict || taker.unsupported || (taker != victim && taker.queue == victim.queue && taker.priority <= victim.priority) {
-		w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, takerName)
+func (w *world) checkMayBeEvicted(pod *corev1.Pod, preemptorName string) {
+	victim, preemptor := w.workloadOf(pod), w.workloadNamed(preemptorName)
+	if !w.settings.Evict || preemptor.unsupported || (preemptor != victim && preemptor.queue == victim.queue && preemptor.priority <= victim.priority) {
+		w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, preemptorName)
 	}
 }
 
@@ -21,22 +21,22 @@ func (s *service) followEvictions(decisions []events.Event) {
 		switch plan, is := decision.(*events.Placement); {
 		case !is:
 		case len(plan.Victims) > 0:
-			s.newTaker = plan.Group
-		case s.newTaker == plan.Group && len(plan.Members) > 0 && len(s.state.Gangs[plan.Group.Key()].Placement.Members) == 0:
+			s.newPreemptor = plan.Group
+		case s.newPreemptor == plan.Group && len(plan.Members) > 0 && len(s.state.Gangs[plan.Group.Key()].Placement.Members) == 0:
 			s.t.Fatalf("%s has evicted in vain", plan.Group.Name)
 		}
 	}
 	if slices.ContainsFunc(decisions, s.movesRoomOfOthers) {
-		s.newTaker = events.Object{}
+		s.newPreemptor = events.Object{}
 	}
 }
 
 func (s *service) movesRoomOfOthers(decision events.Event) bool {
 	switch d := decision.(type) {
 	case *events.Placement:
-		return d.Group != s.newTaker
+		return d.Group != s.newPreemptor
 	case *events.Reservation:
-		return d.Group != s.newTaker
+		return d.Group != s.newPreemptor
 	}
 	return false
 }

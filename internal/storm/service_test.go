@@ -29,8 +29,8 @@ type service struct {
 	leadAt  uint64
 	driver  *core.Driver
 	ticking bool
-	// newTaker has listed victims, and nothing has changed since.
-	newTaker events.Object
+	// newPreemptor has listed victims, and nothing has changed since.
+	newPreemptor events.Object
 	// unrecorded are the messages that it has yet to append.
 	unrecorded []raw
 	shell
@@ -91,7 +91,7 @@ func (s *service) fold(message events.Message) {
 		s.ticking = false
 	}
 	if message.Service != s.name || message.Saw == 0 {
-		s.newTaker = events.Object{}
+		s.newPreemptor = events.Object{}
 	}
 	if s.driver == nil {
 		return

@@ -1,6 +1,7 @@
 package preemption
 
 import (
+	"fmt"
 	"hash/crc32"
 	"time"
 
@@ -35,28 +36,31 @@ func (r *rings) observe(changes *cluster.Changes) {
 }
 
 // checksum covers what only the world outside can change: the gangs that have arrived and not ended, the nodes and the queues.
+// It leaves out names and labels, so that an anonymized log replays alike.
 func (r *rings) checksum() uint32 {
 	if r.groups == 0 {
 		for _, gang := range r.state.Gangs {
 			if gang.Group != nil && !gang.InPhase(scheduling.PodGroupCompleted) {
-				r.groups += crc32.ChecksumIEEE([]byte(string(gang.Group.UID) + gang.Group.Queue))
+				r.groups += sum(gang.Group.UID)
 			}
 		}
 	}
 	if r.site == 0 {
 		for _, node := range r.state.Nodes {
 			if node.Node != nil {
-				r.site += crc32.ChecksumIEEE(events.JSON(node.Node))
+				r.site += sum(node.UID, node.Allocatable, node.Cordoned, len(node.Labels), len(node.Taints))
 			}
 		}
-		for _, queue := range r.state.Queues {
-			if queue.Open() {
-				r.site += crc32.ChecksumIEEE(append(events.JSON(queue.QueuePolicy), queue.Name...))
+		for _, q := range r.state.Queues {
+			if q.Open() {
+				r.site += sum(q.UID, q.Capability, q.Guarantee, q.Deserved, q.Weight, q.Priority, q.Unreclaimable, len(q.Children))
 			}
 		}
 	}
 	return r.groups + r.site
 }
+
+func sum(values ...any) uint32 { return crc32.ChecksumIEEE(fmt.Append(nil, values...)) }
 
 // setBack counts against a gang that has evicted an eviction that it suffers, or room that it freed and lost.
 func (r *rings) setBack(gang *cluster.Gang) {
