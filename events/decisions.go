@@ -157,9 +157,9 @@ type Restraint struct {
 	// Preempted is set once it has evicted. Setbacks counts the times since then that it has lost pods, or the room that it freed.
 	Preempted bool `json:"preempted,omitempty"`
 	Setbacks  int  `json:"setbacks,omitempty"`
-	// SetBackAt is when the last was, and Cluster a checksum of the PodGroups, nodes and queues that there were then.
+	// SetBackAt is when the last was. Changed is set once a PodGroup, node or queue has come, gone or changed since.
 	SetBackAt time.Time `json:"setBackAt,omitzero"`
-	Cluster   uint32    `json:"cluster,omitempty"`
+	Changed   bool      `json:"changed,omitempty"`
 	// Unevictable says until when each of its pods whose eviction was refused is left alone.
 	Unevictable map[types.UID]time.Time `json:"unevictable,omitempty"`
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
@@ -56,7 +58,11 @@ func (s *submission) submitJob(given *unstructured.Unstructured) error {
 	for _, claim := range drawn.Claims {
 		s.submitVolumeClaim(claim)
 	}
-	for _, slot := range firstSlots(fact, model, watcher.Project(drawn.Group)) {
+	run := firstRun(s.Now, fact, model, watcher.Project(drawn.Group))
+	if run != nil && slices.Contains(s.Settings.RunKinds, model.Kind) {
+		s.Apply(run) // its deadline counts for backfill
+	}
+	for _, slot := range slotsOf(run) {
 		if err := s.submitPod(drawn.Pod(slot), nil); err != nil {
 			return err
 		}
@@ -108,20 +114,21 @@ func readJob(given *unstructured.Unstructured) (job metav1.Object, fact events.F
 	return job, fact, model, err
 }
 
-// firstSlots asks job-controller's core which pods it creates once the job's PodGroup is admitted. The others are promised.
-func firstSlots(job events.Fact, model *events.Job, group events.Fact) (slots []events.Slot) {
+// firstRun asks job-controller's core what it decides once the job's PodGroup is admitted. That may be nothing.
+func firstRun(now time.Time, job events.Fact, model *events.Job, group events.Fact) *events.Run {
 	state := cluster.New()
 	controller := jobcontroller.NewCore(state, events.Settings{RunKinds: []events.JobKind{model.Kind}})
 	admitted := &events.Phase{Group: group.Identity(), Phase: scheduling.PodGroupInqueue}
-	controller.Observe(state.Fold(events.Message{Events: []events.Event{job, group, admitted}}))
-	for _, decision := range controller.Decide() {
-		for _, staffing := range decision.(*events.Run).Staff {
-			if staffing.Held {
-				continue
-			}
-			for index := range staffing.Replicas {
-				slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
-			}
+	controller.Observe(state.Fold(events.Message{Time: now, Events: []events.Event{job, group, admitted}}))
+	run, _ := events.Only[*events.Run](events.Message{Events: controller.Decide()})
+	return run
+}
+
+// slotsOf returns the pods that a run, which may be nil, creates at once. The others are promised.
+func slotsOf(run *events.Run) (slots []events.Slot) {
+	for _, staffing := range ptr.Deref(run, events.Run{}).Staff {
+		for index := 0; index < staffing.Replicas && !staffing.Held; index++ {
+			slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
 		}
 	}
 	return slots

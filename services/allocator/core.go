@@ -99,9 +99,10 @@ func (a *allocator) Deadline() time.Time {
 func (a *allocator) Decide() []events.Event {
 	// 1. Bring the snapshot up to date, and wake the gangs that the news concerns.
 	a.snapshot.Refresh()
+	a.evictions.Refresh()
 	woken, review := a.wake()
 	if len(woken) == 0 && !review && !a.inbox.vacancy && a.queue.Idle() {
-		return nil
+		return a.restraints.Decisions()
 	}
 	a.cycle = cycle{turns: map[*cluster.Gang]*turn{}}
 

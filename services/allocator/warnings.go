@@ -29,22 +29,28 @@ func warningOf(t *turn) (cause, message string) {
 	if fault := gang.Fault(); fault != nil { // a gang that runs has no other way to hear of it
 		return string(fault.Cause), reason.Message(fault)
 	}
-	// A warning of the topology is first given once the gang has its members, and is then kept up to date.
-	warned := gang.Warning != nil && gang.Warning.Reason == events.InvalidTaskTopology
-	if !gang.Admitted() && !warned {
+	old := ptr.Deref(gang.Warning, events.Warning{})
+	if !gang.Admitted() && old.Reason != events.InvalidTaskTopology {
 		return "", ""
 	}
 	topology, err := placement.ParseTopology(gang.Group.Topology)
 	if err != nil {
 		return events.InvalidTaskTopology, "Task topology is ignored: " + err.Error()
 	}
-	if gathered := t.members != nil && t.members.Gathered; topology == nil || (!gathered && !warned) {
+	if topology == nil {
 		return "", ""
 	}
 	for _, role := range topology.Roles {
-		if _, exists := gang.Roles[role]; !exists && cluster.CountPromised(gang.Promised(), role) == 0 {
-			return events.InvalidTaskTopology, fmt.Sprintf("A role is ignored: the task topology names the role %q, which no pod has; the gang's roles are %q",
-				role, strings.Join(slices.Sorted(maps.Keys(gang.Roles)), ","))
+		if _, exists := gang.Roles[role]; exists || cluster.CountPromised(gang.Promised(), role) > 0 {
+			continue
+		}
+		// A role is known to be missing only when the gang has all its members. Until the next such time, the warning stays as it is.
+		missing := fmt.Sprintf("A role is ignored: the task topology names the role %q, which no pod has", role)
+		if t.members != nil && t.members.Gathered {
+			return events.InvalidTaskTopology, fmt.Sprintf("%s; the gang's roles are %q", missing, strings.Join(slices.Sorted(maps.Keys(gang.Roles)), ","))
+		}
+		if strings.HasPrefix(old.Message, missing) {
+			return old.Reason, old.Message
 		}
 	}
 	return "", ""

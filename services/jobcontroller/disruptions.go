@@ -11,6 +11,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
+// maxMarked bounds the size of a Run. One marked pod that goes is enough to excuse the job.
+const maxMarked = 256
+
 // victims gives the preemptor of each pod that a plan of the allocator lists now. It only indexes the state.
 type victims map[types.UID]*cluster.Gang
 
@@ -25,6 +28,8 @@ func (v victims) observe(state *cluster.State, replanned cluster.Set[*cluster.Ga
 				v[uid] = preemptor
 				if pod := state.Pods[uid]; pod != nil && pod.Gang != nil && pod.Gang.Job != nil {
 					jobs.Add(pod.Gang.Job)
+				} else if pod != nil && pod.Member != nil && state.Jobs[pod.Member.Job] != nil {
+					jobs.Add(state.Jobs[pod.Member.Job]) // its PodGroup is not the job's own
 				}
 			}
 		}
@@ -64,8 +69,9 @@ func (t *turn) followDisruptions(victims victims) {
 			}
 		}
 	}
-	for _, pods := range t.run.Marked {
+	for owner, pods := range t.run.Marked {
 		slices.Sort(pods)
+		t.run.Marked[owner] = pods[:min(len(pods), maxMarked)]
 	}
 	t.blameless = t.disrupted.Has(t.job.UID) || isDisrupted(t.job)
 }

@@ -76,7 +76,7 @@ func (p *Pod) lifetime() Lifetime {
 // end returns when the job's deadline deletes its pods, or zero. Only a job with a Run has one: the
 // stock training-operator sets no timer, and notices a deadline only when something else wakes it.
 func (j *Job) end() time.Time {
-	if j.Run == nil || !j.Run.Active() || j.Run.Started.IsZero() || j.Deadline == nil || j.Clean == mpi.CleanPodPolicyNone {
+	if j.Run == nil || j.Fault != "" || !j.Run.Active() || j.Run.Started.IsZero() || j.Deadline == nil || j.Clean == mpi.CleanPodPolicyNone {
 		return time.Time{}
 	}
 	return j.Run.Started.Add(*j.Deadline)

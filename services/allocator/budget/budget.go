@@ -24,7 +24,7 @@ const (
 )
 
 const (
-	// QuickSteps is what any attempt may search, which settles small problems. LongSteps take the budget's leave.
+	// QuickSteps is what any attempt may search, which settles small problems. LongSteps are allowed only from the time that Next gives.
 	QuickSteps, LongSteps = 150_000, 4_000_000
 	// StepsPerLook converts a search's steps.
 	StepsPerLook = 16

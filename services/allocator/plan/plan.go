@@ -40,7 +40,7 @@ type Plan struct {
 	// record becomes the gang's Placement, with holds added to its own.
 	record events.Placement
 	holds  []*events.Hold
-	// claims counts those that are ready, while the plan waits for the rest.
+	// claims is the reason to give while the plan waits for its claims.
 	claims *events.Reason
 }
 

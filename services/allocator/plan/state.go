@@ -12,11 +12,12 @@ import (
 
 // State is how far a gang's placement has come.
 //
-//	Idle, Binding, Retrying ──Assign──▶ Binding, or PreBinding if claims must be written first
+//	Idle ──Assign──▶ Binding
+//	Idle, Binding, Retrying ──Assign──▶ PreBinding, if claims must be written first
 //	PreBinding ──claimsReady──▶ the state that it had, and its members are placed again
 //	Binding ──bindFailed──▶ Retrying ──patienceEnded──▶ Overdue
 //	Binding, Retrying ──finish──▶ Idle
-//	Overdue, PreBinding ──backOff──▶ BackingOff or RollingBack ──finish──▶ Idle
+//	Retrying, Overdue, PreBinding ──backOff──▶ BackingOff or RollingBack ──finish──▶ Idle
 type State int
 
 const (

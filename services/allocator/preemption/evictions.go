@@ -66,8 +66,10 @@ func New(state *cluster.State, settings events.Settings, room *snapshot.Snapshot
 	return e
 }
 
-// Inherit takes over the pods that an earlier Evictions has seen being deleted, in place of observing all pods.
-func (e *Evictions) Inherit(earlier *Evictions) { e.leaving = earlier.leaving }
+// Inherit takes over what an earlier Evictions has gathered from the state, in place of observing all of it.
+func (e *Evictions) Inherit(earlier *Evictions) {
+	e.leaving, e.rings.halted = earlier.leaving, earlier.rings.halted
+}
 
 // Observe notes what a message changed.
 func (e *Evictions) Observe(changes *cluster.Changes) {

@@ -1,11 +1,7 @@
 package preemption
 
 import (
-	"fmt"
-	"hash/crc32"
 	"time"
-
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/restraints"
@@ -13,7 +9,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
-// From its second setback on, a gang pauses before it evicts again. Twice the longest pause without a setback, and they are forgotten.
+// From its second setback on, a gang pauses before it evicts again. The count starts anew after a day without one.
 var setbackBackoff = core.Backoff{First: time.Minute, Most: 12 * time.Hour}
 
 // rings breaks rings of evictions. Each eviction has its grounds, but whole gangs overshoot
@@ -21,48 +17,37 @@ var setbackBackoff = core.Backoff{First: time.Minute, Most: 12 * time.Hour}
 type rings struct {
 	state      *cluster.State
 	restraints *restraints.Book
-	// groups and site are the parts of the checksum, or 0 until they are next needed. Site is the nodes and queues, which seldom change.
-	groups, site uint32
-	denied       time.Time
+	// halted are the gangs that await a change from outside, and changed is set if there has been one since the last cycle.
+	halted  cluster.Set[*cluster.Gang]
+	changed bool
+	denied  time.Time
 }
 
 func (r *rings) observe(changes *cluster.Changes) {
-	if changes.Turnover {
-		r.groups = 0
-	}
-	if changes.NodeFacts || changes.QueuePolicy {
-		r.site = 0
+	// This comes first, so that what a new core is told of the cluster does not count as a change.
+	r.changed = r.changed || (len(r.halted) > 0 && (changes.Turnover || changes.NodeFacts || changes.QueuePolicy))
+	for gang := range changes.Restrained {
+		if gang.Restraint != nil && gang.Restraint.Setbacks >= 2 && !gang.Restraint.Changed {
+			r.halted.Add(gang)
+		}
 	}
 }
 
-// checksum covers what only the world outside can change: the gangs that have arrived and not ended, the nodes and the queues.
-// It leaves out names and labels, so that an anonymized log replays alike.
-func (r *rings) checksum() uint32 {
-	if r.groups == 0 {
-		for _, gang := range r.state.Gangs {
-			if gang.Group != nil && !gang.InPhase(scheduling.PodGroupCompleted) {
-				r.groups += sum(gang.Group.UID)
-			}
+// Refresh begins a cycle. It records a change from outside for the gangs that awaited one.
+func (e *Evictions) Refresh() {
+	if !e.rings.changed {
+		return
+	}
+	for gang := range e.rings.halted {
+		if restraint := e.restraints.Of(gang); restraint.Setbacks >= 2 {
+			restraint.Changed = true
+			e.restraints.Set(gang, restraint)
 		}
 	}
-	if r.site == 0 {
-		for _, node := range r.state.Nodes {
-			if node.Node != nil {
-				r.site += sum(node.UID, node.Allocatable, node.Cordoned, len(node.Labels), len(node.Taints))
-			}
-		}
-		for _, q := range r.state.Queues {
-			if q.Open() {
-				r.site += sum(q.UID, q.Capability, q.Guarantee, q.Deserved, q.Weight, q.Priority, q.Unreclaimable, len(q.Children))
-			}
-		}
-	}
-	return r.groups + r.site
+	e.rings.halted, e.rings.changed = nil, false
 }
 
-func sum(values ...any) uint32 { return crc32.ChecksumIEEE(fmt.Append(nil, values...)) }
-
-// setBack counts against a gang that has evicted an eviction that it suffers, or room that it freed and lost.
+// setBack notes that a gang has lost pods, or the room that it freed. That counts only once it has evicted others.
 func (r *rings) setBack(gang *cluster.Gang) {
 	restraint := r.restraints.Of(gang)
 	if !restraint.Preempted {
@@ -71,7 +56,10 @@ func (r *rings) setBack(gang *cluster.Gang) {
 	if r.state.Now.Sub(restraint.SetBackAt) > 2*setbackBackoff.Most {
 		restraint.Setbacks = 0
 	}
-	restraint.Setbacks, restraint.SetBackAt, restraint.Cluster = restraint.Setbacks+1, r.state.Now, r.checksum()
+	restraint.Setbacks, restraint.SetBackAt, restraint.Changed = restraint.Setbacks+1, r.state.Now, false
+	if restraint.Setbacks >= 2 {
+		r.halted.Add(gang)
+	}
 	r.restraints.Set(gang, restraint)
 }
 
@@ -97,7 +85,7 @@ func (r *rings) trusts(gang *cluster.Gang) bool {
 		r.denied = core.Earlier(r.denied, until)
 		return false
 	}
-	return restraint.Cluster != r.checksum()
+	return restraint.Changed
 }
 
 // Denied returns the first time at which a gang that has been told to pause since the last call may evict again, or zero.

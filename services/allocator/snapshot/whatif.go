@@ -12,8 +12,8 @@ type WhatIf struct {
 	snapshot *Snapshot
 	// out has the pods that are gone, and says what Remove has freed of each.
 	out map[*cluster.Pod]freed
-	// hidden has those of them that are out of the census too, and where they were. Until a
-	// problem has rules about other pods, only the pods that repel others need be: then allHidden is set.
+	// hidden has those of them that are out of the census too, and where they were. To save work, only
+	// those that repel others are hidden, until an Assume or a problem with rules about other pods sets allHidden.
 	hidden    map[*cluster.Pod]placement.Occupant
 	allHidden bool
 	undo      []func()
@@ -57,7 +57,8 @@ func (w *WhatIf) Restore(pods ...*cluster.Pod) {
 }
 
 // Drain leaves a node as it will be once its pods have ended, but for those that stay for good. One gang's pods still
-// count for rules about other pods. Quota is left alone. It returns how many pods went. Drain before any Assume, whose room it would free too.
+// count for rules about other pods. Quota is left alone. It returns how many pods went.
+// It sets the node's room outright: drain before any Assume, and do not Restore its pods or Remove those of that gang.
 func (w *WhatIf) Drain(node string, except *cluster.Gang) (pods int) {
 	w.undo = append(w.undo, w.snapshot.fleet.Drain(node))
 	for _, pod := range w.snapshot.state.Nodes[node].Members {

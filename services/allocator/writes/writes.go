@@ -73,7 +73,7 @@ type Eviction struct {
 	Victims []events.Victim
 	// Pods are those that run. They are evicted only if the precondition holds and none of them would be refused.
 	Pods []events.Object
-	// Regardless are evicted in any case: their gang goes whole and is no longer intact, so sparing them saves nothing.
+	// Regardless are evicted in any case: their gang goes whole and is no longer intact, so reprieving them saves nothing.
 	Regardless []events.Object
 }
 
