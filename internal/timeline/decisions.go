@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
@@ -39,7 +40,7 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		}
 		return d.Job, "the job is " + string(d.Phase()), nil
 	case *events.Restraint:
-		return d.Group, fmt.Sprintf("is restrained: %d setbacks, %d refused evictions, lapsed reservation: %t", d.Setbacks, len(d.Unevictable), d.ReserveAfter.After(state.Now)), nil
+		return d.Group, describeRestraint(d, state.Now), nil
 	case *events.Warning:
 		if d.Message == "" {
 			return d.Group, "", nil
@@ -52,6 +53,16 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		return d.Launcher, fmt.Sprintf("%s: %s", LauncherHeld, reason.Message(d.Why)), nil
 	}
 	return events.Object{}, decision.Subject() + " " + reason.Clip(string(events.JSON(decision)), reason.MaxBytes), nil
+}
+
+func describeRestraint(r *events.Restraint, now time.Time) string {
+	switch {
+	case r.ReserveAfter.After(now):
+		return "makes no reservation until " + r.ReserveAfter.Format(time.RFC3339)
+	case r.Setbacks >= 2 && !r.Changed:
+		return fmt.Sprintf("stops evicting, after %d setbacks", r.Setbacks)
+	}
+	return ""
 }
 
 func describePlacement(names namer, plan *events.Placement) (string, []string) {

@@ -36,6 +36,9 @@ func (b *Book) Set(gang *cluster.Gang, restraint events.Restraint) {
 
 // Decisions ends a cycle, and returns its edits.
 func (b *Book) Decisions() (decisions []events.Event) {
+	if b.edited == nil {
+		return nil
+	}
 	for _, gang := range slices.SortedFunc(maps.Keys(b.edited), cluster.ByArrival) {
 		decisions = append(decisions, b.edited[gang])
 	}
