@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -95,6 +96,11 @@ func exportOf(tb testing.TB, records []events.Record) (path string) {
 // meaningful matches the names that say nothing about their user, and stay.
 var meaningful = regexp.MustCompile(`^"(default|master|worker|launcher|podgroup-[0-9a-f-]{36})"$`)
 
+// verdict is all that a verification says or, of a log that an earlier version recorded, where it first differs. The rest has names.
+func verdict(output string) string {
+	return cmp.Or(regexp.MustCompile(`the decision of \w+ at sequence \d+ differs`).FindString(output), output)
+}
+
 // expectAnonymous checks that a log still verifies once its names are replaced, and that it has none of them left.
 func expectAnonymous(t *testing.T, path string) {
 	t.Helper()
@@ -103,7 +109,7 @@ func expectAnonymous(t *testing.T, path string) {
 		t.Fatal(renamed)
 	}
 	want, _ := muster(t, nil, "replay", "--verify", path)
-	if got, _ := muster(t, strings.NewReader(renamed), "replay", "--verify", "-"); got != want {
+	if got, _ := muster(t, strings.NewReader(renamed), "replay", "--verify", "-"); verdict(got) != verdict(want) {
 		t.Errorf("with other names, replay says %s and not %s", got, want)
 	}
 	original, err := os.ReadFile(path)
