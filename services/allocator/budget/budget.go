@@ -17,15 +17,18 @@ type Kind int
 const (
 	// Search is a long search for a placement.
 	Search Kind = iota
-	// Reserve and Preempt are plans that look at the whole cluster.
+	// Reserve is the plan of a reservation, which looks at the whole cluster.
 	Reserve
+	// Preempt is a search for victims, which does too.
 	Preempt
 	kinds
 )
 
 const (
-	// QuickSteps is what any attempt may search, which settles small problems. LongSteps are allowed only from the time that Next gives.
-	QuickSteps, LongSteps = 150_000, 4_000_000
+	// QuickSteps is what any attempt may search, which settles small problems.
+	QuickSteps = 150_000
+	// LongSteps are allowed only from the time that Next gives.
+	LongSteps = 4_000_000
 	// StepsPerLook converts a search's steps.
 	StepsPerLook = 16
 

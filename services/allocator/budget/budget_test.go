@@ -50,11 +50,11 @@ func TestAFailedPlanIsRepeatedOnlyAfterAChangeAndAPause(t *testing.T) {
 func TestFailedSearchesBackOffUntilOneSucceeds(t *testing.T) {
 	b, state := newBudget()
 	gang := &cluster.Gang{}
-	for _, want := range []time.Duration{1, 2, 4, 8, 16, 32, 64, 120, 120} {
+	for _, want := range []float64{1, 2, 4, 8, 16, 32, 64, 120, 120} {
 		b.Spend(budget.Search, gang, 250_000, true)
 		next := b.Next(budget.Search, gang)
-		if got := next.Sub(state.Now); got != want*time.Second {
-			t.Fatalf("the pause is %v, want %v", got, want*time.Second)
+		if got := next.Sub(state.Now).Seconds(); got != want {
+			t.Fatalf("the pause is %v s, want %v", got, want)
 		}
 		state.Now = next
 	}

@@ -83,9 +83,7 @@ func claim(name string, size int, edits ...edit) *events.VolumeClaim {
 	return c
 }
 
-func boundTo(volume string) edit {
-	return func(c *events.VolumeClaim) { c.Bound, c.Spec.VolumeName = true, volume }
-}
+func boundToV(c *events.VolumeClaim) { c.Bound, c.Spec.VolumeName = true, "v" }
 
 func withMode(mode corev1.PersistentVolumeAccessMode) edit {
 	return func(c *events.VolumeClaim) { c.Spec.AccessModes[0] = mode }
@@ -168,15 +166,15 @@ func TestResolve(t *testing.T) {
 		ephemeral bool
 		wantFault string
 	}{
-		"a bound claim needs no class":             {[]events.Event{claim("c", 1, boundTo("v")), volume("v", 1, "")}, false, ""},
+		"a bound claim needs no class":             {[]events.Event{claim("c", 1, boundToV), volume("v", 1, "")}, false, ""},
 		"the pod's own ephemeral claim is usable":  {[]events.Event{claim("c", 1, ownedBy("pod")), static()}, true, ""},
 		"another pod's ephemeral claim is refused": {[]events.Event{claim("c", 1, ownedBy("other")), static()}, true, "was not made for this pod"},
 		"a missing claim is waited for":            {nil, false, "does not exist"},
-		"a missing volume is named":                {[]events.Event{claim("c", 1, boundTo("v"))}, false, `is bound to PersistentVolume "v", which does not exist`},
+		"a missing volume is named":                {[]events.Event{claim("c", 1, boundToV)}, false, `is bound to PersistentVolume "v", which does not exist`},
 		"immediate binding is waited for":          {[]events.Event{claim("c", 1), &events.StorageClass{Object: static().Object}}, false, "is not bound yet"},
 		"a claim that names its volume waits":      {[]events.Event{claim("c", 1, func(c *events.VolumeClaim) { c.Spec.VolumeName = "v" }), static()}, false, "is not bound yet"},
 		"an unusable claim is refused":             {[]events.Event{claim("c", 1, func(c *events.VolumeClaim) { c.Unusable = "is odd" }), static()}, false, "is odd"},
-		"an unusable volume is named":              {[]events.Event{claim("c", 1, boundTo("v")), oddVolume}, false, `is bound to PersistentVolume "v", which is odd`},
+		"an unusable volume is named":              {[]events.Event{claim("c", 1, boundToV), oddVolume}, false, `is bound to PersistentVolume "v", which is odd`},
 		"an unusable class is named":               {[]events.Event{claim("c", 1), oddClass}, false, `asks for StorageClass "class", which is odd`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -194,7 +192,7 @@ func TestResolve(t *testing.T) {
 
 // In each case a pod with the claim c is tried on node a. Unless the case replaces them, c asks for 2 bytes and the class is static.
 func TestTake(t *testing.T) {
-	bound := claim("c", 2, boundTo("v"))
+	bound := claim("c", 2, boundToV)
 	inZones := func(zones string) func(*events.Volume) {
 		return func(v *events.Volume) { v.Labels = map[string]string{corev1.LabelFailureDomainBetaZone: zones} }
 	}
@@ -273,7 +271,7 @@ func TestSharedClaim(t *testing.T) {
 }
 
 func TestRunningPodUsesTheAttachLimitUntilItGoes(t *testing.T) {
-	f := newFixture(t, dynamic(), attachLimit("a", 1), claim("old", 1, boundTo("v")), volume("v", 1, "a"), claim("c", 2))
+	f := newFixture(t, dynamic(), attachLimit("a", 1), claim("old", 1, boundToV), volume("v", 1, "a"), claim("c", 2))
 	f.Use("running", "ns", "a", refs("old"))
 	f.expect(f.resolve("pod", "c"), "a", overLimit)
 	f.Use("running", "", "", nil)
@@ -281,7 +279,7 @@ func TestRunningPodUsesTheAttachLimitUntilItGoes(t *testing.T) {
 }
 
 func TestBoundClaimPinsItsZone(t *testing.T) {
-	f := newFixture(t, claim("c", 1, boundTo("v")), volume("v", 1, "b"))
+	f := newFixture(t, claim("c", 1, boundToV), volume("v", 1, "b"))
 	if key, values := f.resolve("pod", "c").Pin(); key != zoneKey || !slices.Equal(values, []string{"b"}) {
 		t.Errorf("got %s in %q, want the zone b", key, values)
 	}
@@ -332,8 +330,8 @@ func TestProgress(t *testing.T) {
 		wantReady bool
 		wantFault string
 	}{
-		"ready once bound":                       {[]events.Event{claim("c", 1, boundTo("v")), volume("v", 1, "")}, true, ""},
-		"waits until the volume is seen":         {[]events.Event{claim("c", 1, boundTo("v"))}, false, ""},
+		"ready once bound":                       {[]events.Event{claim("c", 1, boundToV), volume("v", 1, "")}, true, ""},
+		"waits until the volume is seen":         {[]events.Event{claim("c", 1, boundToV)}, false, ""},
 		"waits for the provisioner":              {[]events.Event{claim("c", 1, selectedNode("a"))}, false, ""},
 		"ignores a rejection of an earlier plan": {[]events.Event{claim("c", 1, rejected("earlier"))}, false, ""},
 		"fails if the provisioner rejects it":    {[]events.Event{claim("c", 1, rejected(plan.Stamp()))}, false, c + "could not be provisioned on node a"},
@@ -365,35 +363,36 @@ func TestNoVolumeIsGivenTwiceAndReturnUndoesTake(t *testing.T) {
 			for i := range podCount {
 				pods = append(pods, f.resolve(fmt.Sprint("pod", i), fmt.Sprint("c", random.IntN(claimCount)), fmt.Sprint("c", i%claimCount)))
 			}
-			// answers is what Take says to each of some pods on each node.
-			answers := func(pods []*volumes.Claims) (all []string) {
-				for _, pod := range pods {
-					for _, node := range nodes {
-						answer, taken := take(pod, node)
-						if all = append(all, answer); taken {
-							pod.Return()
-						}
-					}
-				}
-				return all
-			}
 			var placeFrom func(next int, placed []*volumes.Claims)
 			placeFrom = func(next int, placed []*volumes.Claims) {
 				checkOneClaimEach(t, placed)
-				before := answers(pods[next:])
+				before := answers(pods[next:], nodes)
 				for i := next; i < podCount; i += 1 + random.IntN(3) {
 					if pods[i].Take(node(nodes[random.IntN(2)])) == nil {
 						placeFrom(i+1, append(placed, pods[i]))
 						pods[i].Return()
 					}
 				}
-				if after := answers(pods[next:]); !slices.Equal(before, after) {
+				if after := answers(pods[next:], nodes); !slices.Equal(before, after) {
 					t.Fatalf("Take said %q, and after others took and returned it says %q", before, after)
 				}
 			}
 			placeFrom(0, nil)
 		})
 	}
+}
+
+// answers is what Take says to each pod on each node.
+func answers(pods []*volumes.Claims, nodes []string) (all []string) {
+	for _, pod := range pods {
+		for _, node := range nodes {
+			answer, taken := take(pod, node)
+			if all = append(all, answer); taken {
+				pod.Return()
+			}
+		}
+	}
+	return all
 }
 
 func checkOneClaimEach(t *testing.T, placed []*volumes.Claims) {
