@@ -1,6 +1,7 @@
 package events
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -20,7 +21,45 @@ type Phase struct {
 	// Ran is set once the group has had members on nodes.
 	Ran bool `json:"ran,omitempty"`
 	// Why is set for a Pending group.
-	Why *Reason `json:"why,omitempty"`
+	Why  *Reason `json:"why,omitempty"`
+	Past Past    `json:"past,omitzero"`
+}
+
+// Past is what a gang's pods have done that its present ones may not show.
+type Past struct {
+	// Had is the minimum that it last had bound.
+	Had *Minimum `json:"had,omitempty"`
+	// Took is the most of its minResources that its pods have taken.
+	Took Resources `json:"took,omitempty"`
+	// Succeeded counts, by role, the members that have.
+	Succeeded map[string]Successes `json:"succeeded,omitempty"`
+}
+
+// Equal reports whether two pasts say the same.
+func (p Past) Equal(other Past) bool {
+	sameMinimum := p.Had == other.Had || (p.Had != nil && other.Had != nil && p.Had.Equal(*other.Had))
+	return sameMinimum && slices.Equal(p.Took, other.Took) && maps.Equal(p.Succeeded, other.Succeeded)
+}
+
+// IsZero reports whether there is nothing to remember.
+func (p Past) IsZero() bool { return p.Equal(Past{}) }
+
+// Minimum is a PodGroup's minMember, its minTaskMember, and the sum of its minSubGroups.
+type Minimum struct {
+	Members   int            `json:"members"`
+	Roles     map[string]int `json:"roles,omitempty"`
+	Subgroups int            `json:"subgroups,omitempty"`
+}
+
+// Equal reports whether two minimums ask for the same.
+func (m Minimum) Equal(other Minimum) bool {
+	return m.Members == other.Members && m.Subgroups == other.Subgroups && maps.Equal(m.Roles, other.Roles)
+}
+
+// Successes are the members that have Ever succeeded, and those of them whose pods were Present at the last count.
+type Successes struct {
+	Ever    int `json:"ever"`
+	Present int `json:"present,omitempty"`
 }
 
 // Placement is all that the allocator has under way for one gang. Its room is

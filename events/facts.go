@@ -1,6 +1,7 @@
 package events
 
 import (
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,6 +92,11 @@ type Owner struct {
 	Kind       string    `json:"kind"`
 	Name       string    `json:"name"`
 	UID        types.UID `json:"uid"`
+}
+
+// Ends reports whether the owner, which may be nil, is a job of any kind: one that ends, and takes its pods with it.
+func (o *Owner) Ends() bool {
+	return o != nil && (strings.HasSuffix(o.Kind, "Job") || o.Kind == "JobSet" || o.Kind == "SparkApplication" || o.Kind == "Workflow")
 }
 
 // The annotations of a PodGroup that make its TaskTopology.

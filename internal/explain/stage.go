@@ -33,7 +33,7 @@ var stages = map[events.Cause]Stage{
 	events.OverQuota:    Quota,
 	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods,
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
-	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes,
+	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes, events.OthersAnnounced: Nodes,
 	events.BindRefused:     Binds,
 	events.WorkersNotReady: Gate, events.NotSynced: Gate, events.NotAdmitted: Gate,
 	events.JobInactive: Stopped,

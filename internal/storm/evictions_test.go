@@ -6,13 +6,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/writes"
 )
 
-func (w *world) checkMayBeEvicted(pod *corev1.Pod, preemptorName string) {
-	victim, preemptor := w.workloadOf(pod), w.workloadNamed(preemptorName)
-	if !w.settings.Evict || preemptor.unsupported || (preemptor != victim && preemptor.queue == victim.queue && preemptor.priority <= victim.priority) {
-		w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, preemptorName)
+func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
+	victim, preemptor := w.workloadOf(pod), w.workloadNamed(eviction.Group.Name)
+	entry := eviction.Victims[slices.IndexFunc(eviction.Victims, func(v events.Victim) bool { return slices.Contains(v.Pods, pod.UID) })]
+	switch {
+	case !w.settings.Evict || (preemptor != nil && preemptor.unsupported):
+	case entry.Grounds == events.Released && victim.disturbed: // one that has only grown is not
+		return
+	case entry.Grounds != events.Released && (preemptor == nil || preemptor.queue != victim.queue || preemptor.priority > victim.priority):
+		return
 	}
+	w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, eviction.Group.Name)
 }
 
 // followEvictions fails if a gang that has just listed victims is placed beside them, although nothing has changed since.

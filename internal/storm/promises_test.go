@@ -75,8 +75,13 @@ func (w *world) checkCheckpointChangesNothing() {
 	w.stormy = false
 	w.settle()
 	// A change that can alter only a reason or a reservation may wait a quarter of an hour to be looked at.
-	for from := 0; w.decidedSince(from) != nil; w.settle() {
-		from, w.now = len(w.messages), w.now.Add(16*time.Minute)
+	// A timer may only ask for such a look, so it takes two quiet spells.
+	for quiet := 0; quiet < 2; quiet++ {
+		from := len(w.messages)
+		w.now = w.now.Add(16 * time.Minute)
+		if w.settle(); w.decidedSince(from) != nil {
+			quiet = -1
+		}
 	}
 	from := len(w.messages)
 	w.checkpoint()

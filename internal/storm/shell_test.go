@@ -148,7 +148,7 @@ func (s *service) syncEviction(gang *cluster.Gang) {
 				s.write(0, &events.Refusal{Group: eviction.Group, Assignment: events.Assignment{Pod: pods[0].UID}, Error: "refused"})
 				pods = eviction.Regardless
 			}
-			s.terminateAll(pods, func(live *corev1.Pod) { s.checkMayBeEvicted(live, eviction.Group.Name) })
+			s.terminateAll(pods, func(live *corev1.Pod) { s.checkMayBeEvicted(live, eviction) })
 		})
 	}
 }

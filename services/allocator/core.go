@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/announced"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/plan"
 	"github.com/muster-scheduler/muster/services/allocator/preemption"
@@ -27,6 +28,7 @@ type allocator struct {
 	queue        *waitqueue.Queue[note, *reservations.Gauge]
 	reservations *reservations.Table
 	evictions    *preemption.Evictions
+	announced    *announced.Gate
 	budget       *budget.Budget
 	restraints   *restraints.Book
 	reasons      reasons
@@ -56,7 +58,8 @@ func newAllocator(state *cluster.State, settings events.Settings, room *snapshot
 	return &allocator{
 		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
 		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
-		reasons: reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
+		announced: announced.New(state, room),
+		reasons:   reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 	}
 }
 
@@ -72,6 +75,9 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	}
 	if claimsFreed := a.snapshot.Observe(changes); claimsFreed {
 		a.queue.CatalogueChanged()
+	}
+	if relieved := a.announced.Observe(changes); relieved {
+		a.queue.Requeue(a.announced.KeptBack())
 	}
 	a.queue.Observe(changes)
 	a.reservations.Observe(changes)

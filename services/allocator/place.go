@@ -38,7 +38,7 @@ func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation
 	patient := who
 	patient.Preemptor = false
 	why := a.attempt(t, r, &patient)
-	if !who.Preemptor || t.failed == nil || !a.reservations.GivesWayToStarving(&patient) || !a.evictions.VictimsHaveGone(&who, t.whole) {
+	if !who.Preemptor || t.failed == nil || !a.reservations.GivesWayToStarving(&patient) || !a.evictions.VictimsHaveGone(&who, t.whole || t.announcing) {
 		return why
 	}
 	t.members.FormSubgroups() // the first attempt may have placed spare members
@@ -63,7 +63,7 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 
 	assumed, cutShort := a.assume(t.gang, some, problem, r.goal)
 	if assumed.Nodes != nil {
-		if why := t.plan.Assign(assumed); why != nil {
+		if why := a.assign(t, assumed, r.goal); why != nil {
 			a.snapshot.Forget(assumed)
 			return why
 		}
@@ -77,6 +77,15 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 		return old.Why // the answer of the last full search stands until the next
 	}
 	return a.explain(t.failed, who)
+}
+
+func (a *allocator) assign(t *turn, assumed snapshot.Assumption, goal snapshot.Goal) *events.Reason {
+	if starts := goal == snapshot.Minimum && len(t.gang.Used) == 0; starts {
+		if why := a.announced.Admit(t.gang, assumed); why != nil {
+			return why
+		}
+	}
+	return t.plan.Assign(assumed)
 }
 
 // assume gives the search what the budget allows. If that cuts it short, the gang is woken for when it may search in full.

@@ -11,6 +11,7 @@ func Renew(old core.Core) core.Core {
 	a := old.(*allocator)
 	fresh := newAllocator(a.state, a.settings, a.snapshot)
 	fresh.evictions.Inherit(a.evictions)
+	fresh.announced.Inherit(a.announced)
 	fresh.inbox.news = a.inbox.news
 	for _, gang := range a.state.Gangs {
 		atRest := gang.Wait == nil && gang.Placement == nil && gang.Reservation == nil && gang.Tally.Unbound()+gang.Tally[cluster.Failed] == 0

@@ -101,6 +101,7 @@ func (a *allocator) planReview(changes *cluster.Changes) {
 func (a *allocator) wake() (woken cluster.Set[*cluster.Gang], review bool) {
 	if review = a.queue.ReviewDue(); review {
 		a.recountSoon()
+		a.queue.Requeue(a.announced.KeptBack())
 		a.queue.EndReview()
 	}
 	woken, a.inbox.dirty = a.inbox.dirty, nil
@@ -123,7 +124,11 @@ func (a *allocator) recountSoon() {
 		if _, known := ceilings[e.Queue]; !known {
 			ceilings[e.Queue], _ = a.snapshot.Ledger().Ceilings(e.Queue)
 		}
-		return slices.ContainsFunc(ceilings[e.Queue], func(c quota.Ceiling) bool { return e.Note.lack.Least.Get(c.Resource) > c.Left })
+		return slices.ContainsFunc(ceilings[e.Queue], func(c quota.Ceiling) bool {
+			who := a.contender(e, nil)
+			kept, _ := a.reservations.KeptQuota(&who, c.Limit)
+			return e.Note.lack.Least.Get(c.Resource) > max(0, c.Left-kept)
+		})
 	}
 	for e := range a.queue.All() {
 		switch lack := e.Note.lack; {

@@ -10,7 +10,15 @@ import (
 )
 
 // podsPatience is how long a group keeps reserved quota, once admitted, for pods that do not appear.
-const podsPatience = time.Minute
+// One that has none at all, as when its job is suspended, keeps it for firstPodPatience.
+const podsPatience, firstPodPatience = time.Minute, 5 * time.Second
+
+func podsDue(gang *cluster.Gang) time.Time {
+	if len(gang.Pods) == 0 {
+		return gang.Phase.Since.Add(firstPodPatience)
+	}
+	return gang.Phase.Since.Add(podsPatience)
+}
 
 // contender returns a gang as reservations see it.
 func (a *allocator) contender(e *entry, exempt []*reservations.Reservation) reservations.Contender {
@@ -42,7 +50,7 @@ func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 	case phase == nil:
 		return false
 	case gang.Admitted():
-		return old != nil && old.Limit != "" && !gang.Lacking(cluster.Tally.Placeable).Met() && a.state.Now.Before(phase.Since.Add(podsPatience))
+		return old != nil && old.Limit != "" && !gang.Lacking(cluster.Tally.Placeable).Met() && a.state.Now.Before(podsDue(gang))
 	}
 	return phase.Why != nil && phase.Why.Cause == events.OverQuota && (gang.Tally.Unbound() == 0 || gang.Lacking(cluster.Tally.Placeable).Met())
 }
@@ -57,7 +65,7 @@ func (a *allocator) planReservation(t *turn) *reservations.Reservation {
 	case !a.awaitsQuota(gang):
 		return nil
 	case gang.Admitted():
-		a.queue.AwaitTime(gang, gang.Phase.Since.Add(podsPatience))
+		a.queue.AwaitTime(gang, podsDue(gang))
 		return a.reservations.OfQuota(&e.Ticket, gang.Reservation.Limit, gang.Reservation.Amounts[0])
 	default: // admission has turned it away
 		lack := &reservations.Lack{Least: gang.Group.MinResources, Limit: quota.Limit{Queue: gang.Phase.Why.Name, Resource: gang.Phase.Why.Asks[0].Name}}

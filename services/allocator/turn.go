@@ -26,6 +26,8 @@ type turn struct {
 	hasMembersToPlace bool
 	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
 	partial bool
+	// announcing is set if what it lacks are announced pods, and not its minimum.
+	announcing bool
 	// begun is set once its minimum has had its chance, and whole if that is bound or assigned.
 	begun, whole bool
 	// sparesTried counts the spare members that it has had portions for.
@@ -51,15 +53,16 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 	if gang.Admitted() {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
 		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.Lacking(cluster.Tally.Placeable).Met())
-		t.partial = t.hasMembersToPlace && (keepsRoom || idles(gang))
+		t.partial = t.hasMembersToPlace && (keepsRoom || a.idles(gang))
 	}
 	return t
 }
 
 // idles reports whether a gang takes room and cannot yet use it. Promised members count even
-// if nothing is held for them, as after the loss of the log.
-func idles(gang *cluster.Gang) bool {
-	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 && (!gang.Started() || len(gang.Promised()) > 0)
+// if nothing is held for them, as after the loss of the log. One that is growing waits its turn.
+func (a *allocator) idles(gang *cluster.Gang) bool {
+	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 &&
+		((!gang.Started() && !gang.Growing()) || len(gang.Promised()) > 0 || (gang.Started() && a.state.Announced(gang, nil) != nil))
 }
 
 // begin places the minimum. The turn ends there unless there are spare members to place.
@@ -69,7 +72,11 @@ func (a *allocator) begin(t *turn) {
 		t.members = members.New(a.state, a.snapshot, t.gang, &t.plan)
 		a.queue.SetPartial(t.entry, t.partial)
 	}
-	a.queue.AwaitTime(t.gang, a.evictions.ReleaseIfBroken(t.gang, &t.plan))
+	if wakeAt, overdue := a.evictions.FollowBroken(t.gang); overdue {
+		a.queue.ReviewSoon() // its room may let a waiting gang start
+	} else {
+		a.queue.AwaitTime(t.gang, wakeAt)
+	}
 	if t.plan.State() == plan.PreBinding { // everything stays as it is until the claims are ready
 		t.why = t.plan.Why()
 		a.queue.AwaitCatalogue(t.gang)
@@ -106,9 +113,11 @@ func (a *allocator) placeMinimum(t *turn) {
 	}
 	var exempt []*reservations.Reservation
 	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang)); t.why == nil && t.entry != nil {
-		t.why, exempt = a.completeMinimum(t)
+		if t.why, exempt = a.completeMinimum(t); t.why == nil {
+			t.why = a.placeAnnounced(t)
+		}
 	}
-	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || evicted != nil || t.entry == nil || !t.members.GatherRepairs() {
+	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || a.restartElsewhere(t) || evicted != nil || t.entry == nil || !t.members.GatherRepairs() {
 		return
 	}
 	ofMinimum := t.failed
@@ -133,6 +142,38 @@ func (a *allocator) completeMinimum(t *turn) (why *events.Reason, exempt []*rese
 		}
 	}
 	return why, exempt
+}
+
+// placeAnnounced places the members that minResources counts beyond the minimum, as they come. The first pods idle without them.
+func (a *allocator) placeAnnounced(t *turn) *events.Reason {
+	count := min(t.members.Within(a.announced.Of(t.gang)), t.plan.Vacancies())
+	if count <= 0 || t.plan.State() == plan.PreBinding {
+		return nil
+	}
+	t.partial, t.announcing = true, true
+	a.queue.SetPartial(t.entry, true)
+	t.members.FormSubgroups()
+	count = t.members.Portion(count)
+	rest := len(t.members.List) - count
+	why := a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, count}, nil)
+	if why != nil {
+		t.members.List = t.members.List[:len(t.members.List)-rest]
+	}
+	t.announcing = why != nil
+	return why
+}
+
+// restartElsewhere releases a broken gang that cannot be repaired where it is, and would fit if it began anew.
+func (a *allocator) restartElsewhere(t *turn) bool {
+	if t.failed == nil || t.announcing {
+		return false
+	}
+	who := reservations.Contender{Ticket: &t.entry.Ticket}
+	released, retryAt := a.evictions.ReleaseItself(&who, &t.plan, t.members)
+	if a.queue.AwaitTime(t.gang, retryAt); released {
+		t.why = a.evictions.WhyEvicted(t.gang)
+	}
+	return released
 }
 
 // placeSpares places a portion of the spare members if others compete for the room, and else all that fit.
@@ -164,7 +205,8 @@ func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
 	}
 	out := a.evictions.Preempt(preemption.Request{
 		Contender: a.contender(t.entry, exempt), Plan: &t.plan, Members: t.members,
-		Minimum: t.failed.problem.Minimum, Spares: t.whole, Failure: t.failed.Failure, RetryAt: t.entry.Note.retryAt,
+		Minimum: t.failed.problem.Minimum, Spares: t.whole || t.announcing, Entitled: t.announcing || t.members.AreReplicas(),
+		Failure: t.failed.Failure, RetryAt: t.entry.Note.retryAt,
 	})
 	t.preempting, t.why, t.entry.Note.retryAt = out.Reservation, cmp.Or(out.Why, t.why), out.RetryAt
 	if out.RetryAt.After(a.state.Now) {

@@ -3,7 +3,6 @@
 package gangadmission
 
 import (
-	"slices"
 	"time"
 
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -15,20 +14,20 @@ import (
 	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
 
-// chargeLifetime is how long an admitted group may keep quota for pods that do not appear.
-const chargeLifetime = time.Minute
-
 type admission struct {
 	state    *cluster.State
 	settings events.Settings
-	ledger   *quota.Ledger
+	// ledger has all the charges, and idle those of the groups that may never get a pod.
+	ledger, idle *quota.Ledger
 	// version changes whenever the ledger may have.
 	version int
 
 	dirty   cluster.Set[*cluster.Gang]
 	charges map[*cluster.Gang]charge
-	backlog *backlog
-	elastic elastic
+	// announcing are the groups whose charge may change with the nodes and queues.
+	announcing cluster.Set[*cluster.Gang]
+	backlog    *backlog
+	elastic    elastic
 
 	pending *waitqueue.Queue[struct{}, waitqueue.Gauge]
 	// reviewed are the pending groups that more than freed quota could let in: what they may evict or come before, or a shorter backlog.
@@ -39,16 +38,10 @@ type admission struct {
 // entry is a Pending group's place in the wait queue.
 type entry = waitqueue.Entry[struct{}, waitqueue.Gauge]
 
-// charge is the minResources of an admitted group whose pods have yet to appear.
-type charge struct {
-	queue   string
-	amounts events.Resources
-}
-
 // NewCore returns gang-admission's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &admission{
-		state: state, settings: settings, ledger: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
+		state: state, settings: settings, ledger: quota.NewLedger(state), idle: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
 		pending: waitqueue.New[struct{}, waitqueue.Gauge](state), backlog: newBacklog(state),
 		elastic: elastic{cluster.Index[string, *cluster.Gang]{}, map[*cluster.Gang]string{}},
 	}
@@ -63,15 +56,18 @@ func (a *admission) Observe(changes *cluster.Changes) {
 		a.pending.ReviewSoon()
 	}
 	a.backlog.observe(changes)
+	if changes.NodeFacts || changes.QueuePolicy {
+		a.dirty.AddAll(a.announcing)
+	}
 	if changes.Counted {
 		for gang := range a.charges {
 			a.dirty.Add(gang)
 		}
 	}
 	if changes.QueueTree {
-		a.ledger = quota.NewLedger(a.state)
+		a.ledger, a.idle = quota.NewLedger(a.state), quota.NewLedger(a.state)
 		for _, owed := range a.charges {
-			a.ledger.Charge(owed.queue, owed.amounts, +1)
+			a.book(owed, +1)
 		}
 	}
 }
@@ -128,9 +124,9 @@ func (a *admission) reset(gang *cluster.Gang) {
 
 // record adds a decision unless it stands already.
 func (c *cycle) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
-	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang)}
+	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang), Past: pastOf(gang, phase)}
 	if old := gang.Phase; old != nil {
-		if old.Phase == phase && old.Why.Equal(why) {
+		if old.Phase == phase && old.Why.Equal(why) && old.Past.Equal(next.Past) {
 			return
 		}
 		next.Arrived = old.Arrived
@@ -143,38 +139,6 @@ func (a *admission) since(gang *cluster.Gang, phase scheduling.PodGroupPhase) ti
 		return gang.Phase.Since
 	}
 	return a.state.Now
-}
-
-// recharge makes the ledger hold what the gang owes in the given phase.
-func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase) {
-	var owed charge
-	expires := a.since(gang, phase).Add(chargeLifetime)
-	if phase == scheduling.PodGroupInqueue && len(gang.Group.MinResources) > 0 && awaitsPods(gang) && a.state.Now.Before(expires) {
-		owed = charge{gang.Group.Queue, a.state.Counted(gang.Group.MinResources)}
-		a.pending.AwaitTime(gang, expires)
-	}
-	old := a.charges[gang]
-	if old.queue == owed.queue && slices.Equal(old.amounts, owed.amounts) {
-		return
-	}
-	if old.queue != "" {
-		a.ledger.Charge(old.queue, old.amounts, -1)
-		a.pending.Freed(nil, []string{old.queue})
-		a.backlog.expect(old.amounts, -1)
-		delete(a.charges, gang)
-	}
-	if owed.queue != "" {
-		a.ledger.Charge(owed.queue, owed.amounts, +1)
-		a.charges[gang] = owed
-		a.backlog.expect(owed.amounts, +1)
-	}
-}
-
-// awaitsPods holds until the allocator has had the gang's pods, and has placed them or said why
-// not. Any sooner, and a rival would be admitted into the gap. Pods that ran and went may never be back.
-func awaitsPods(gang *cluster.Gang) bool {
-	return gang.Tally[cluster.Assigned]+gang.Tally[cluster.Bound] == 0 && (gang.Wait == nil || gang.Wait.Why.Cause == events.TooFewPods) &&
-		(gang.Tally.Unbound() > 0 || !hasRun(gang))
 }
 
 func hasRun(gang *cluster.Gang) bool {

@@ -26,7 +26,7 @@ func (c *cycle) admit() {
 	c.version++
 	c.pending.Serve(waitqueue.Server[struct{}, waitqueue.Gauge]{
 		Scales:  quota.NewScales(c.ledger),
-		Supply:  func(pool *waitqueue.Pool[waitqueue.Gauge]) int64 { return c.ledger.Left(pool.Limit) },
+		Supply:  func(pool *waitqueue.Pool[waitqueue.Gauge]) int64 { return c.leftBesideIdle(pool.Limit) },
 		Version: func() int { return c.version },
 		Worth:   c.pending.CouldFit,
 		Turn:    c.turn,
@@ -57,7 +57,7 @@ func (c *cycle) whyNot(e *entry) *events.Reason {
 	}
 	for _, ceiling := range ceilings {
 		asked := e.Gang.Group.MinResources.Get(ceiling.Resource)
-		if asked <= ceiling.Left || c.comesBeforeSpares(e, ceiling, asked) || (c.settings.Evict && c.couldPreempt(e, ceiling, asked)) {
+		if asked <= ceiling.Left || (getsPods(e.Gang) && asked <= c.leftBesideIdle(ceiling.Limit)) || c.comesBeforeSpares(e, ceiling, asked) || (c.settings.Evict && c.couldPreempt(e, ceiling, asked)) {
 			continue
 		}
 		c.pending.AwaitQuota(e, ceiling.Limit, asked)

@@ -20,7 +20,7 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 	if gang.Phase != nil {
 		previous = gang.Phase.Phase
 	}
-	pods := gang.Tally
+	pods := gang.Members()
 	placed := pods.Placed() + pods[cluster.Failed]
 	unfinished := pods.Unbound() + pods[cluster.Bound]
 	// A promised member whose room is held is about to be placed: the gang is not broken.
@@ -32,6 +32,8 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 		return scheduling.PodGroupPending
 	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
 		return scheduling.PodGroupCompleted
+	case gang.Growing() || (grewUnseen(gang) && pods[cluster.Bound] > 0):
+		return scheduling.PodGroupRunning
 	case gang.Running > 0 && !gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !memberIsComing:
 		return scheduling.PodGroupUnknown
 	case placed >= max(gang.Group.MinMember, 1):

@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,9 +17,6 @@ import (
 // criticalPriority is that of the class system-cluster-critical. No class of a user's reaches it.
 const criticalPriority = 2_000_000_000
 
-// lastingKinds run pods that do not end by themselves.
-var lastingKinds = []string{"ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"}
-
 func tenureOf(pod *corev1.Pod) events.Tenure {
 	tenure := events.Tenure{
 		Deadline:      ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0),
@@ -28,8 +24,8 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		tenure.Lasting = slices.Contains(lastingKinds, owner.Kind)
+	if owner := controllerOf(pod); pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && tenure.Deadline == 0 {
+		tenure.Lasting = !owner.Ends()
 	}
 	if pod.Spec.NodeName != "" {
 		tenure.Since = pod.CreationTimestamp.UTC()

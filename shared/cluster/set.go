@@ -46,13 +46,16 @@ func (x Index[K, V]) Remove(key K, value V) {
 	}
 }
 
-// Counts is a number for each key. It keeps no zeros.
+// Counts is a number for each key. It keeps no zeros, and its zero value is ready for use.
 type Counts[K comparable] map[K]int
 
 // Add changes a key's number by so much.
-func (c Counts[K]) Add(key K, change int) {
-	if c[key] += change; c[key] == 0 {
-		delete(c, key)
+func (c *Counts[K]) Add(key K, change int) {
+	if *c == nil {
+		*c = Counts[K]{}
+	}
+	if (*c)[key] += change; (*c)[key] == 0 {
+		delete(*c, key)
 	}
 }
 

@@ -18,7 +18,7 @@ func Flags(s *events.Settings) *pflag.FlagSet {
 	flags.BoolVar(&s.Evict, "evict", s.Evict, "preempt by priority inside a queue, reclaim between queues, and release broken gangs")
 	flags.Var((*span)(&s.HoldAfter), "hold-after", "how long a gang waits before it holds freed room against its equals")
 	flags.Var((*span)(&s.MinRunTime), "min-run-time", "how long a pod runs before it may be evicted")
-	flags.Var((*span)(&s.ReleaseBrokenAfter), "release-broken-after", "with --evict, how long a running gang may stay below its minimum (0 is for ever)")
+	flags.Var((*span)(&s.ReleaseBrokenAfter), "release-broken-after", "with --evict, how long a broken gang keeps its room from gangs that could start in it (0 is for ever)")
 	return flags
 }
 

@@ -4,6 +4,7 @@ package members
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ type Unplaced struct {
 	plan     *plan.Plan
 	topology *placement.Topology
 	reach    *placement.Reach
+	// anew is set if the running members are listed too, and so are no residents.
+	anew bool
 }
 
 // New returns an empty list for a gang that has a PodGroup.
@@ -99,6 +102,11 @@ func (u *Unplaced) addPods() (keptBack []*cluster.Pod) {
 		if a.Rank != b.Rank {
 			return cmp.Compare(b.Rank, a.Rank)
 		}
+		if a.Head != b.Head && a.Head {
+			return -1
+		} else if a.Head != b.Head {
+			return +1
+		}
 		if order := u.topology.Order(a.Role) - u.topology.Order(b.Role); order != 0 {
 			return order
 		}
@@ -148,13 +156,64 @@ func (u *Unplaced) Problem(members []snapshot.Member, minimum cluster.Minimum) *
 		problem.Members[i] = m.Member
 	}
 	if u.topology != nil || u.reach != nil {
-		for _, r := range u.plan.Residents() {
+		for _, r := range u.residents() {
 			if r.Pod.Stage != cluster.Succeeded {
 				problem.Residents = append(problem.Residents, placement.Resident{Role: r.Pod.Role, Node: r.Node})
 			}
 		}
 	}
 	return problem
+}
+
+// Within returns how many members from the front of the list it takes to use up some amounts.
+func (u *Unplaced) Within(amounts events.Resources) (count int) {
+	for _, m := range u.List {
+		if !slices.ContainsFunc(amounts, func(a events.Amount) bool { return a.Value > 0 && m.Needs.Requests.Get(a.Name) > 0 }) {
+			break
+		}
+		amounts, count = amounts.Plus(m.Needs.Requests, -1), count+1
+	}
+	return count
+}
+
+// AreReplicas reports whether each member is of use alone, as those of a Deployment: the minimum is one pod, and there is no head.
+func (u *Unplaced) AreReplicas() bool {
+	if u.gang.Group.MinMember > 1 || len(u.gang.Promised()) > 0 {
+		return false
+	}
+	for _, pod := range u.gang.Pods {
+		if pod.IsHead() {
+			return false
+		}
+	}
+	return true
+}
+
+// Anew returns the problem of placing the whole minimum again, as if every running member had been replaced. It may be nil.
+func (u *Unplaced) Anew() *placement.Problem {
+	all := *u
+	all.anew, all.List = true, nil
+	for _, pod := range slices.SortedFunc(maps.Values(u.gang.Pods), byName) {
+		if pod.Stage != cluster.Bound && pod.Stage != cluster.Waiting {
+			continue
+		}
+		m := snapshot.Member{Member: placement.Member{Template: &pod.Template, Shape: cluster.ShapeOf(&pod.Needs)}}
+		if all.resolveClaims(&m, len(u.List)+len(all.List)) != nil {
+			return nil
+		}
+		all.List = append(all.List, m)
+	}
+	if all.addPromised() != nil {
+		return nil
+	}
+	if _, why := all.FormSubgroups(); why != nil {
+		return nil
+	}
+	return all.Problem(all.List, u.gang.Lacking(func(pods cluster.Tally) int { return pods[cluster.Succeeded] }))
+}
+
+func (u *Unplaced) residents() []plan.Resident {
+	return slices.DeleteFunc(u.plan.Residents(), func(r plan.Resident) bool { return u.anew && r.Pod.Stage != cluster.Succeeded })
 }
 
 // Strike takes off the list those of its first members that have been given these nodes.

@@ -46,12 +46,18 @@ func shortOf(gang *cluster.Gang, count func(cluster.Tally) int, cause events.Cau
 	lacking := gang.Lacking(count)
 	switch {
 	case lacking.Total > 0:
-		have := count(gang.Tally)
+		have := count(gang.Members())
 		return &events.Reason{Cause: cause, Have: have, Need: have + lacking.Total}
 	case len(lacking.Roles) > 0:
 		role := slices.Min(slices.Collect(maps.Keys(lacking.Roles)))
-		have := count(gang.Roles[role])
+		have := count(gang.MembersOf(role))
 		return &events.Reason{Cause: cause, Name: role, Have: have, Need: have + lacking.Roles[role]}
+	case lacking.InSubgroups > 0:
+		for _, policy := range gang.SubgroupPolicies() {
+			if whole := policy.Whole(count); whole < policy.Least {
+				return &events.Reason{Cause: events.TooFewSubgroups, Name: policy.Name, Have: whole, Need: policy.Least}
+			}
+		}
 	}
 	return nil
 }

@@ -1,16 +1,11 @@
 package members
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/utils/ptr"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
@@ -18,62 +13,40 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// policy is one entry of a PodGroup's subGroupPolicy, and the subgroups that it makes of the gang's pods.
+// policy is one of a gang's, and the subgroups that it makes of the pods for one problem.
 type policy struct {
-	scheduling.SubGroupPolicySpec
 	*placement.SubgroupPolicy
-	selector  labels.Selector
 	subgroups map[string]*placement.Subgroup
 }
 
-// subgroupOf returns nil for a pod that no policy picks. The first that does, counts.
-func subgroupOf(policies []*policy, podLabels labels.Set) *placement.Subgroup {
-	for _, p := range policies {
-		if !p.selector.Matches(podLabels) || slices.ContainsFunc(p.MatchLabelKeys, func(key string) bool { return !podLabels.Has(key) }) {
-			continue
-		}
-		var values []string
-		for _, key := range p.MatchLabelKeys {
-			values = append(values, podLabels[key])
-		}
-		name := strings.Join(values, "/")
-		if p.subgroups[name] == nil {
-			p.subgroups[name] = &placement.Subgroup{Policy: p.SubgroupPolicy, Need: int(ptr.Deref(p.SubGroupSize, 1))}
-		}
-		return p.subgroups[name]
+type policies map[*cluster.SubgroupPolicy]*policy
+
+// subgroupOf returns nil for a pod that no policy picks.
+func (all policies) subgroupOf(gang *cluster.Gang, podLabels labels.Set) *placement.Subgroup {
+	spec, name := gang.SubgroupOf(podLabels)
+	if spec == nil {
+		return nil
 	}
-	return nil
+	p := all[spec]
+	if p.subgroups[name] == nil {
+		p.subgroups[name] = &placement.Subgroup{Policy: p.SubgroupPolicy, Need: spec.Size}
+	}
+	return p.subgroups[name]
 }
 
-func policiesOf(nodes snapshot.Nodes, gang *cluster.Gang) ([]*policy, *events.Reason) {
-	var policies []*policy
-	for _, spec := range gang.Group.Subgroups {
-		p := &policy{SubGroupPolicySpec: spec, selector: labels.Everything(), subgroups: map[string]*placement.Subgroup{}}
+func policiesOf(nodes snapshot.Nodes, gang *cluster.Gang) (policies, *events.Reason) {
+	if len(gang.SubgroupPolicies()) == 0 {
+		return nil, nil
+	}
+	all := policies{}
+	for _, spec := range gang.SubgroupPolicies() {
 		reach, err := nodes.ReachOf(spec.NetworkTopology)
-		if err == nil && (spec.LabelSelector != nil || len(spec.MatchLabelKeys) == 0) {
-			p.selector, err = selectorOf(spec.LabelSelector)
-		}
-		if err != nil {
+		if err = cmp.Or(err, spec.Fault); err != nil {
 			return nil, invalid(fmt.Sprintf("subGroupPolicy %q", spec.Name), err)
 		}
-		p.SubgroupPolicy = &placement.SubgroupPolicy{Need: int(ptr.Deref(spec.MinSubGroups, 0)), Reach: reach}
-		policies = append(policies, p)
+		all[spec] = &policy{&placement.SubgroupPolicy{Need: spec.Least, Reach: reach}, map[string]*placement.Subgroup{}}
 	}
-	return policies, nil
-}
-
-// selectorOf names the same fault every time. Kubernetes names the first that it meets in the map of labels.
-func selectorOf(given *metav1.LabelSelector) (labels.Selector, error) {
-	selector, err := metav1.LabelSelectorAsSelector(given)
-	if err == nil {
-		return selector, nil
-	}
-	for _, key := range slices.Sorted(maps.Keys(given.MatchLabels)) {
-		if _, first := labels.NewRequirement(key, selection.Equals, []string{given.MatchLabels[key]}); first != nil {
-			return nil, first
-		}
-	}
-	return nil, err
+	return all, nil
 }
 
 // SubgroupsOf says which subgroup each pod of a gang is in. It returns nil if the gang has none, or a policy is not valid.
@@ -82,7 +55,7 @@ func SubgroupsOf(nodes snapshot.Nodes, gang *cluster.Gang) func(*cluster.Pod) *p
 	if len(policies) == 0 {
 		return nil
 	}
-	return func(pod *cluster.Pod) *placement.Subgroup { return subgroupOf(policies, pod.Labels) }
+	return func(pod *cluster.Pod) *placement.Subgroup { return policies.subgroupOf(gang, pod.Labels) }
 }
 
 // Portion brings the first so many members to the front of the list, with the rest of their subgroups, and returns how many that makes.
@@ -112,8 +85,8 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 	if len(policies) == 0 {
 		return false, why
 	}
-	for _, resident := range u.plan.Residents() {
-		if subgroup := subgroupOf(policies, resident.Pod.Labels); subgroup != nil {
+	for _, resident := range u.residents() {
+		if subgroup := policies.subgroupOf(u.gang, resident.Pod.Labels); subgroup != nil {
 			subgroup.Need--
 			if resident.Pod.Stage != cluster.Succeeded {
 				subgroup.Nodes = append(subgroup.Nodes, resident.Node)
@@ -123,10 +96,11 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 	candidates := map[*placement.Subgroup]int{}
 	for i := range u.List {
 		m := &u.List[i]
-		m.Subgroup = subgroupOf(policies, m.Labels)
+		m.Subgroup = policies.subgroupOf(u.gang, m.Labels)
 		candidates[m.Subgroup]++
 	}
-	for _, p := range policies {
+	for _, spec := range u.gang.SubgroupPolicies() {
+		p := policies[spec]
 		wanted, possible := p.Need, 0
 		for _, subgroup := range p.subgroups {
 			if subgroup.Need <= 0 {
@@ -137,7 +111,7 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 			}
 		}
 		if possible < wanted {
-			return false, &events.Reason{Cause: events.TooFewSubgroups, Name: p.Name, Have: possible, Need: wanted}
+			return false, &events.Reason{Cause: events.TooFewSubgroups, Name: spec.Name, Have: possible, Need: wanted}
 		}
 		needed = needed || p.Need > 0
 	}

@@ -96,6 +96,42 @@ func (p *Probe) Supply(limit int) (count int) {
 	return count
 }
 
+// Allows reports whether the shape's rules let a pod onto the named node, whatever its size.
+func (p *Probe) Allows(name string) bool {
+	n := p.fleet.nodes[name]
+	return n != nil && p.verdicts()[n.slot].obstacle == nil
+}
+
+// HasFree reports whether the nodes that the rules allow have so much free between them. If the amounts
+// could be more pods of the shape, room that is too little for one does not count.
+func (p *Probe) HasFree(amounts events.Resources) bool {
+	s, likeThis := p.sized(), amounts.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, 1).Covers(p.needs.Requests)
+	return p.addsUpTo(amounts, func(n *node) vector {
+		if likeThis && s.fitInto(n.free, 1) == 0 {
+			return nil
+		}
+		return n.free
+	})
+}
+
+// CouldHold reports whether those nodes would have so much if they were empty.
+func (p *Probe) CouldHold(amounts events.Resources) bool {
+	return p.addsUpTo(amounts, func(n *node) vector { return n.size })
+}
+
+func (p *Probe) addsUpTo(amounts events.Resources, of func(*node) vector) bool {
+	verdicts := p.verdicts()
+	return !slices.ContainsFunc(amounts, func(a events.Amount) bool {
+		column, known := p.fleet.columns[a.Name]
+		for i := 0; known && i < len(p.fleet.slots) && a.Value > 0; i++ {
+			if verdicts[i].obstacle == nil {
+				a.Value -= max(0, of(p.fleet.slots[i]).at(column))
+			}
+		}
+		return a.Value > 0
+	})
+}
+
 // Shortfall appends what a node lacks to take so many pods.
 func (p *Probe) Shortfall(lack events.Resources, name string, count int) events.Resources {
 	n := p.fleet.nodes[name]

@@ -66,7 +66,7 @@ func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 	}
 	lacking := p.Lacking()
 	for _, hold := range p.Lost {
-		hold.Count = min(hold.Count, max(lacking.Total, lacking.Roles[hold.Role]))
+		hold.Count = min(hold.Count, max(lacking.Total, lacking.Roles[hold.Role], lacking.InSubgroups))
 		if hold.Count > 0 && p.waitUntil(hold.LostAt.Add(patience)) {
 			lacking, kept = lacking.Less(hold.Role, hold.Count), append(kept, hold)
 		}

@@ -41,6 +41,8 @@ type Evictions struct {
 	// wholes counts the entries that take each gang whole.
 	wholes  map[types.NamespacedName]int
 	leaving cluster.Set[*cluster.Pod]
+	// releasable are the gangs that have been broken for too long.
+	releasable cluster.Set[*cluster.Gang]
 	// dropped are the gangs that have been taken off a list in this cycle.
 	dropped cluster.Set[*cluster.Gang]
 	rings   rings
@@ -137,7 +139,7 @@ func (e *Evictions) leaveAlone(pod *cluster.Pod) {
 func (e *Evictions) CallOff(gang *cluster.Gang) (nodes []string) {
 	e.keep(gang, func(victim events.Victim, running, present int) bool {
 		begun := running < len(victim.Pods) || (!victim.Whole && e.wholes[victim.Group.Key()] > 0)
-		return present > 0 && (begun || (victim.Grounds == events.Released && isBroken(gang)))
+		return present > 0 && (begun || (victim.Group.Key() == gang.Key && isBroken(gang)))
 	})
 	for _, victim := range e.listed[gang] {
 		for _, uid := range victim.Pods {
@@ -211,8 +213,8 @@ func (e *Evictions) newPicker(preemptor victims.Preemptor) *victims.Picker {
 	room := e.snapshot
 	return victims.NewPicker(victims.Rules{
 		State: e.state, Ledger: room.Ledger(), Shares: room.Shares(), MinRunTime: e.settings.MinRunTime,
-		Refused: func(pod *cluster.Pod) time.Time { return e.restraints.Of(pod.Gang).Unevictable[pod.UID] },
-		Doomed:  e.Dooms, DoomedPods: maps.Keys(e.doomed),
+		Refused:    func(pod *cluster.Pod) time.Time { return e.restraints.Of(pod.Gang).Unevictable[pod.UID] },
+		Releasable: e.releasable, Doomed: e.Dooms, DoomedPods: maps.Keys(e.doomed),
 		Busy: func(gang *cluster.Gang) bool { return gang.Tally[cluster.Assigned]+room.Assumed(gang).Pods > 0 },
 		Subgroups: func(gang *cluster.Gang) func(*cluster.Pod) *placement.Subgroup {
 			return members.SubgroupsOf(room.Nodes(), gang)

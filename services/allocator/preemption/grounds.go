@@ -16,10 +16,10 @@ func (e *Evictions) WorthAPlan(gang *waitqueue.Ticket, least events.Resources) b
 		e.budget.Allows(budget.Preempt, gang.Gang) && e.rings.trusts(gang.Gang) && !e.state.NeverPreempts(gang.Gang)
 }
 
-// hasGrounds reports whether something runs below a gang in its queue, or its queue stays within its share if it takes so much.
+// hasGrounds reports whether a broken gang may be released, something runs below a gang in its queue, or its queue stays within its share if it takes so much.
 func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) bool {
 	queue, room := e.state.Queues[gang.Queue], e.snapshot
-	if e.lowestIn(queue) < gang.Priority {
+	if len(e.releasable) > 1 || (len(e.releasable) == 1 && !e.releasable.Has(gang.Gang)) || e.lowestIn(queue) < gang.Priority {
 		return true
 	}
 	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.

@@ -28,7 +28,9 @@ type Request struct {
 	// Minimum is what the attempt was for, unless Spares is set: then the gang has its minimum.
 	Minimum cluster.Minimum
 	Spares  bool
-	Failure *placement.Failure
+	// Entitled is set if those members may evict whole gangs all the same, as announced pods and replicas may.
+	Entitled bool
+	Failure  *placement.Failure
 	// RetryAt is that of the gang's last Outcome.
 	RetryAt time.Time
 }
@@ -90,7 +92,7 @@ func (e *Evictions) findVictims(r *Request, out *Outcome) (looks int) {
 				continue
 			}
 		}
-		picker := e.newPicker(victims.Preemptor{Gang: r.Gang, Priority: r.Priority, Amounts: e.snapshot.Contested(least, r.Failure), SparesOnly: r.Spares})
+		picker := e.newPicker(victims.Preemptor{Gang: r.Gang, Priority: r.Priority, Amounts: e.snapshot.Contested(least, r.Failure), SparesOnly: r.Spares && !r.Entitled})
 		if looks += e.plan(r, some, picker, out); !r.Spares {
 			break
 		}

@@ -25,6 +25,8 @@ type Rules struct {
 	MinRunTime time.Duration
 	// Refused says until when a pod is left alone.
 	Refused func(*cluster.Pod) time.Time
+	// Releasable gangs have been broken for too long, and may go for any other.
+	Releasable cluster.Set[*cluster.Gang]
 	// Doomed pods are being evicted already, and Busy gangs are being bound.
 	Doomed     func(types.UID) bool
 	DoomedPods iter.Seq[types.UID]

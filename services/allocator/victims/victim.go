@@ -1,6 +1,7 @@
 package victims
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -43,6 +44,9 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 	}
 	switch {
 	case gang == p.Gang || gang.Group == nil || gang.Group.Protected:
+	case p.Releasable.Has(gang) && !p.SparesOnly:
+		v = p.survey(gang, events.Released)
+		v.priority, v.spares = math.MinInt32, 0
 	case gang.Group.Queue != p.Gang.Group.Queue:
 		if r := p.rivalOf(p.State.Queues[gang.Group.Queue]); p.exposureOf(r) != safe {
 			v = p.survey(gang, events.Reclaimed)
@@ -71,8 +75,8 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 		case p.protects(pod):
 			v.breakable = false
 			v.kept.Add(pod)
-		case pod.Launcher || (len(gang.Roles) > 1 && gang.Roles[pod.Role][cluster.Bound] == 1):
-			v.kept.Add(pod) // a launcher, driver or master takes the job with it
+		case pod.IsHead():
+			v.kept.Add(pod)
 		}
 		v.running = append(v.running, pod)
 		if v.since.IsZero() || pod.Since.Before(v.since) {
@@ -114,21 +118,21 @@ func (v *victim) companions(pod *cluster.Pod) []*cluster.Pod {
 // canLose reports whether the gang keeps its minimum, and at least one pod, without these.
 func (v *victim) canLose(pods []*cluster.Pod) bool {
 	lost := slices.Concat(v.lost, pods)
-	if len(lost) >= v.Tally[cluster.Bound] || slices.ContainsFunc(pods, v.kept.Has) || !v.Lacking(bound, lost...).Met() {
+	return len(lost) < v.Tally[cluster.Bound] && !slices.ContainsFunc(pods, v.kept.Has) && v.Lacking(bound, lost...).Met() && !v.losesAnnounced(lost)
+}
+
+// losesAnnounced reports whether the gang would fall short of a minResources that goes beyond its minimum. Such members are not spare.
+func (v *victim) losesAnnounced(lost []*cluster.Pod) bool {
+	if !v.MayAnnounce() {
 		return false
 	}
-	if v.subgroupOf == nil || v.subgroupOf(pods[0]) == nil {
-		return true
+	var freed events.Resources
+	for _, pod := range lost {
+		freed = freed.Plus(pod.Needs.Requests, 1)
 	}
-	policy, members, whole := v.subgroupOf(pods[0]).Policy, map[*placement.Subgroup]int{}, 0
-	for _, pod := range v.running {
-		if subgroup := v.subgroupOf(pod); subgroup != nil && subgroup.Policy == policy && !slices.Contains(lost, pod) {
-			if members[subgroup]++; members[subgroup] == subgroup.Need {
-				whole++
-			}
-		}
-	}
-	return whole >= policy.Need
+	return slices.ContainsFunc(v.Group.MinResources, func(least events.Amount) bool {
+		return freed.Get(least.Name) > 0 && v.Used.Get(least.Name)-freed.Get(least.Name) < least.Value
+	})
 }
 
 func (v *victim) count(unit *Unit, sign int) {

@@ -27,7 +27,7 @@ type Precondition struct {
 
 // Bind sends a pod to its node. While the assignment is Preparing, only the pre-bind of its Claims is due.
 type Bind struct {
-	// Precondition is the same for all of a gang. It is confirmed before the gang's first bind, so not at all once the gang has Begun.
+	// Precondition is the same for all of a gang. It is confirmed before the placement's first bind, so not at all once that has Begun.
 	Precondition
 	Begun      bool
 	Pod        *events.Pod
@@ -57,11 +57,24 @@ func Binds(assigned iter.Seq[*cluster.Pod]) (binds []Bind, calledOff []types.UID
 		for _, claim := range plan.Claims {
 			claims[claim.Pod] = append(claims[claim.Pod], claim)
 		}
+		begun := hasBegun(gang)
 		for _, pod := range byGang[gang] {
-			binds = append(binds, Bind{Precondition{plan.Group, plan.MinMember, nil}, gang.Tally[cluster.Bound] > 0, pod.Pod, pod.Assignment, claims[pod.UID], stamp})
+			binds = append(binds, Bind{Precondition{plan.Group, plan.MinMember, nil}, begun, pod.Pod, pod.Assignment, claims[pod.UID], stamp})
 		}
 	}
 	return binds, calledOff
+}
+
+// hasBegun holds for a gang that must be completed whatever has become of its PodGroup. The further
+// members of one that has its minimum are checked like a new gang's: the minimum may have been raised to include them.
+func hasBegun(gang *cluster.Gang) bool {
+	if gang.Tally[cluster.Bound] == 0 {
+		return false
+	}
+	return gang.Group == nil || (!gang.Started() && !gang.Growing()) || slices.ContainsFunc(gang.Placement.Members, func(member events.Assignment) bool {
+		pod := gang.Pods[member.Pod]
+		return pod != nil && pod.Stage == cluster.Bound
+	})
 }
 
 func byPriority(a, b *cluster.Pod) int { return cmp.Compare(b.Priority, a.Priority) }
@@ -90,8 +103,8 @@ func EvictionFor(state *cluster.State, preemptor *cluster.Gang) (e Eviction) {
 		switch intact := len(running) == len(victim.Pods); {
 		case !intact && victim.Whole:
 			e.Regardless = append(e.Regardless, running...)
-		case intact && victim.Grounds == events.Released:
-			e.Unbound = unbound(preemptor)
+		case intact && victim.Grounds == events.Released && state.Gangs[victim.Group.Key()] != nil:
+			e.Unbound = append(e.Unbound, unbound(state.Gangs[victim.Group.Key()])...)
 		}
 		if victim.Pods = present; len(present) > 0 {
 			e.Group, e.MaxMinMember = preemptor.Placement.Group, math.MaxInt

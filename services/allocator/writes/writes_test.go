@@ -68,7 +68,7 @@ func TestBindsGoGangByGangAndByPriority(t *testing.T) {
 	want := []string{
 		"c1 of c, at most 2, begun=false, claims=0", "c0 of c, at most 2, begun=false, claims=0",
 		"a0 of a, at most 2, begun=false, claims=0", "a1 of a, at most 2, begun=false, claims=1",
-		"b1 of b, at most 1, begun=true, claims=0",
+		"b1 of b, at most 1, begun=false, claims=0", // b runs, but its minimum may have been raised unseen
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,0 +1,114 @@
+// Package announced keeps first pods, such as Spark's drivers, from filling the room that their later pods need.
+//
+// A group whose minResources goes beyond its minimum starts only if no started group still waits
+// for announced pods on the same nodes, or if the announced pods of them all would fit.
+package announced
+
+import (
+	"slices"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// Gate knows the started groups that wait for announced pods, and those that it keeps back for them.
+type Gate struct {
+	state    *cluster.State
+	snapshot *snapshot.Snapshot
+	// started gives a node of each group that may still wait.
+	started  map[*cluster.Gang]string
+	keptBack cluster.Set[*cluster.Gang]
+}
+
+// New returns a gate that must Observe every change.
+func New(state *cluster.State, room *snapshot.Snapshot) *Gate {
+	return &Gate{state: state, snapshot: room, started: map[*cluster.Gang]string{}}
+}
+
+// Inherit takes over what an earlier gate has observed, in place of observing all gangs.
+func (g *Gate) Inherit(earlier *Gate) { g.started = earlier.started }
+
+// Observe reports whether a group has ceased to wait for announced pods.
+func (g *Gate) Observe(changes *cluster.Changes) (relieved bool) {
+	for gang := range changes.Gangs {
+		_, waited := g.started[gang]
+		delete(g.started, gang)
+		if gang.MayAnnounce() && !gang.Took(nil).Covers(gang.Group.MinResources) {
+			for _, pod := range gang.Pods {
+				if node := pod.Location(); node != "" && node > g.started[gang] {
+					g.started[gang] = node
+				}
+			}
+		}
+		relieved = relieved || (waited && (g.started[gang] == "" || g.state.Announced(gang, nil) == nil))
+	}
+	return relieved
+}
+
+// KeptBack returns the groups that Admit has refused since the last call. They are owed another try whenever room or a remainder changes.
+func (g *Gate) KeptBack() (gangs cluster.Set[*cluster.Gang]) {
+	gangs, g.keptBack = g.keptBack, nil
+	return gangs
+}
+
+// Of returns what a gang's announced pods will take beyond all that it has been given.
+func (g *Gate) Of(gang *cluster.Gang) events.Resources {
+	return g.state.Announced(gang, g.snapshot.Assumed(gang).Amounts)
+}
+
+// Admit returns the reason why a group whose minimum has just been assumed must not start, or nil.
+func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reason {
+	own := g.Of(gang)
+	at := slices.IndexFunc(first.Nodes, func(node string) bool { return node != "" })
+	if own == nil || at < 0 {
+		return nil
+	}
+	// The later pods' rules are not known, so those of the first stand for them.
+	probe := g.snapshot.Nodes().NewProbe(&first.Members[at].Needs, g.state.NodeGroupsOf(gang.Group.Queue))
+	if rival := g.rivalOf(gang, own, probe); rival != nil {
+		g.keptBack.Add(gang)
+		return &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: own}
+	}
+	g.started[gang] = first.Nodes[at]
+	return nil
+}
+
+// rivalOf returns the oldest of the groups beside whose announced pods those of the gang would not fit, or nil.
+func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placement.Probe) *cluster.Gang {
+	waiting := map[*cluster.Gang]events.Resources{}
+	for other := range g.started {
+		theirs := g.Of(other)
+		if other != gang && slices.ContainsFunc(theirs, func(a events.Amount) bool { return own.Get(a.Name) > 0 }) {
+			waiting[other] = theirs
+		}
+	}
+	sum := func(competes func(*cluster.Gang) bool) (all events.Resources, oldest *cluster.Gang) {
+		all = own
+		for other, theirs := range waiting {
+			if !competes(other) {
+				continue
+			}
+			if all = all.Plus(theirs, 1); oldest == nil || cluster.ByArrival(other, oldest) < 0 {
+				oldest = other
+			}
+		}
+		return slices.DeleteFunc(slices.Clone(all), func(a events.Amount) bool { return own.Get(a.Name) == 0 }), oldest
+	}
+	if all, oldest := sum(func(other *cluster.Gang) bool { return probe.Allows(g.started[other]) }); oldest != nil && !probe.HasFree(all) && probe.CouldHold(own) {
+		return oldest
+	}
+	ceilings, _ := g.snapshot.Ledger().Ceilings(gang.Group.Queue)
+	for _, ceiling := range ceilings {
+		if all, oldest := sum(func(other *cluster.Gang) bool { return g.isUnder(other, ceiling) }); oldest != nil && all.Get(ceiling.Resource) > ceiling.Left {
+			return oldest
+		}
+	}
+	return nil
+}
+
+func (g *Gate) isUnder(gang *cluster.Gang, ceiling quota.Ceiling) bool {
+	return slices.Contains(slices.Collect(g.state.Lineage(gang.Group.Queue)), g.state.Queues[ceiling.Queue])
+}

@@ -1,0 +1,65 @@
+package gangadmission
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// pastOf returns what has to be remembered of a gang that is in a phase. A gang that starts anew has no past.
+func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Past) {
+	// A gang whose last pod has failed is Completed too, until the retry comes.
+	if phase == scheduling.PodGroupCompleted && gang.Tally[cluster.Failed] == 0 && !isOfBatchJob(gang) {
+		return past
+	}
+	past.Succeeded = successesOf(gang)
+	if gang.Tally[cluster.Bound] == 0 {
+		return past
+	}
+	past.Had = gang.Past().Had
+	switch {
+	case phase == scheduling.PodGroupRunning && gang.Started():
+		past.Had = new(gang.Minimum())
+	case grewUnseen(gang):
+		past.Had = &events.Minimum{Members: gang.Tally.Placed()}
+	}
+	// Until the minimum is bound, each pod that arrives would be another decision.
+	if gang.MayAnnounce() && past.Had != nil {
+		past.Took = gang.Took(nil)
+	}
+	return past
+}
+
+// grewUnseen is for a gang that an earlier log or scheduler has left Running. If it still has all the pods that
+// its status counts, it can lack its minimum only because that was raised.
+func grewUnseen(gang *cluster.Gang) bool {
+	status := gang.Group.Status
+	return gang.Phase == nil && status.Phase == scheduling.PodGroupRunning && status.Running > 0 && int(status.Running+status.Succeeded) <= gang.Tally.Placed()
+}
+
+// successesOf counts the members that have succeeded, for as long as they matter to a minimum that others have yet to finish.
+// The controllers of the jobs that Muster knows run a member again whose pod has gone, so those gangs need no count.
+func successesOf(gang *cluster.Gang) map[string]events.Successes {
+	if gang.Job != nil || gang.Group.MinMember <= 1 || (len(gang.Pods) == gang.Tally[cluster.Leaving] && !isOfBatchJob(gang)) {
+		return nil
+	}
+	all := map[string]events.Successes{}
+	for role, old := range gang.Past().Succeeded {
+		all[role] = events.Successes{Ever: old.Ever}
+	}
+	for role, pods := range gang.Roles {
+		// Past minMember, more successes change nothing, and need no decision.
+		if present := min(pods[cluster.Succeeded], gang.Group.MinMember); present > 0 {
+			all[role] = events.Successes{Ever: max(present, min(gang.MembersOf(role)[cluster.Succeeded], gang.Group.MinMember)), Present: present}
+		}
+	}
+	return all
+}
+
+// isOfBatchJob holds for a gang whose successes stand even while it has no pod. Any other that loses them all is being restarted.
+func isOfBatchJob(gang *cluster.Gang) bool {
+	owner := gang.Group.Owner
+	return owner != nil && owner.Kind == "Job" && owner.APIVersion == batchv1.SchemeGroupVersion.String()
+}

@@ -1,0 +1,39 @@
+package watcher
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// headLabels each pick the member of some framework that the rest are useless without.
+var headLabels = []labels.Set{
+	{"spark-role": "driver"},
+	{"ray.io/node-type": "head"},
+	{"component": "jobmanager", "type": "flink-native-kubernetes"},
+	{"leaderworkerset.sigs.k8s.io/worker-index": "0"},
+	{"training.kubeflow.org/job-role": "master"},
+	// An elastic PyTorchJob has no master, and its workers meet at the first of them.
+	{"training.kubeflow.org/operator-name": "pytorchjob-controller", "training.kubeflow.org/replica-index": "0"},
+	// So do those of a JobSet, as a TrainJob's torchrun.
+	{"jobset.sigs.k8s.io/job-index": "0", batchv1.JobCompletionIndexAnnotation: "0"},
+}
+
+func isHead(pod *corev1.Pod) bool {
+	for _, set := range headLabels {
+		if labels.ValidatedSetSelector(set).Matches(labels.Set(pod.Labels)) {
+			return true
+		}
+	}
+	return false
+}
+
+func ownerPodOf(pod *corev1.Pod) types.UID {
+	for _, owner := range pod.OwnerReferences {
+		if owner.Kind == "Pod" && owner.APIVersion == "v1" {
+			return owner.UID
+		}
+	}
+	return ""
+}

@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+// MayAnnounce reports whether the PodGroup's minResources can stand for pods that come later. That of a
+// job whose spec Muster reads does not, since such pods are promised; nor does that of an automatic group.
+func (g *Gang) MayAnnounce() bool {
+	group := g.Group
+	return group != nil && len(group.MinResources) > 0 && g.Job == nil && (group.Owner == nil || group.Name != events.AutomaticGroupName(group.Owner.UID))
+}
+
+// Took returns the most of its minResources that the gang's pods have taken, if they now take so much more.
+func (g *Gang) Took(more events.Resources) (took events.Resources) {
+	for _, least := range g.Group.MinResources {
+		now := g.Used.Get(least.Name) + g.finished.Get(least.Name) + more.Get(least.Name)
+		if amount := min(least.Value, max(now, g.Past().Took.Get(least.Name))); amount > 0 {
+			took = append(took, events.Amount{Name: least.Name, Value: amount})
+		}
+	}
+	return took
+}
+
+// Announced returns what a gang's later pods will take, such as Spark's executors, once its present ones take so much more: the
+// rest of its minResources. It is nil for a gang with no unfinished pod, and for a minResources that could never be met.
+func (s *State) Announced(g *Gang, more events.Resources) events.Resources {
+	if !g.MayAnnounce() || g.Tally.Unbound()+g.Tally[Bound] == 0 {
+		return nil
+	}
+	took := g.Took(more)
+	rest := slices.DeleteFunc(slices.Clone(g.Group.MinResources.Plus(took, -1)), func(a events.Amount) bool { return a.Name == corev1.ResourcePods || a.Value <= 0 })
+	// Operators round, and count overheads in their own ways. Less than half of the gang's average pod is no pod.
+	pods := int64(g.Tally.PlacedOrAssigned()) + more.Get(corev1.ResourcePods)
+	isAPod := func(a events.Amount) bool { return pods <= 1 || a.Value >= took.Get(a.Name)/(2*pods) }
+	if !slices.ContainsFunc(rest, isAPod) || !s.couldEverHave(g.Group) {
+		return nil
+	}
+	return rest
+}
+
+func (s *State) couldEverHave(group *events.PodGroup) bool {
+	for queue := range s.Lineage(group.Queue) {
+		if slices.ContainsFunc(queue.Capability, func(limit events.Amount) bool { return group.MinResources.Get(limit.Name) > limit.Value }) {
+			return false
+		}
+	}
+	return s.Capacity.Covers(group.MinResources)
+}
