@@ -33,7 +33,7 @@ dist/muster-$(VERSION)-%.tar.gz:
 		go build $(LEAN) -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o $(FOLDER)/muster ./cmd/muster
 	ln -s muster $(FOLDER)/kubectl-muster && ln -s muster $(FOLDER)/kubectl_complete-muster
 	cp -R LICENSE README.md CHANGELOG.md docs deploy/Dockerfile $(FOLDER)
-	mkdir $(FOLDER)/examples && cp deploy/examples/*.yaml $(FOLDER)/examples
+	mkdir $(FOLDER)/examples && cp -R deploy/examples/*.yaml deploy/examples/workloads $(FOLDER)/examples
 	tar -czf $@ -C dist $(notdir $(FOLDER))
 	rm -r $(FOLDER)
 

@@ -7,3 +7,9 @@ import "embed"
 //
 //go:embed *.yaml
 var Files embed.FS
+
+// Workloads has, in the folder "workloads", the kinds that never end or that need a controller of their own.
+// They are kept apart so that this folder can be applied whole to any cluster that has Muster.
+//
+//go:embed workloads/*.yaml
+var Workloads embed.FS
