@@ -39,6 +39,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"node":             decodeBatch[Node],
 	"pod":              decodeBatch[Pod],
 	"podgroup":         decodeBatch[PodGroup],
+	"nativepodgroup":   decodeBatch[PodGroup],
 	"queue":            decodeBatch[Queue],
 	"command":          decodeBatch[Command],
 	"disruptionbudget": decodeBatch[DisruptionBudget],

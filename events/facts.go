@@ -75,8 +75,14 @@ type PodGroup struct {
 	Topology      TaskTopology                    `json:"taskTopology,omitzero"`
 	Network       *scheduling.NetworkTopologySpec `json:"networkTopology,omitempty"`
 	Subgroups     []scheduling.SubGroupPolicySpec `json:"subGroupPolicy,omitempty"`
-	// Protected is set if none of its pods may be evicted.
-	Protected bool `json:"protected,omitempty"`
+	// TopologyKey is a node label of which all members must share one value.
+	TopologyKey string `json:"topologyKey,omitempty"`
+	// Priority, if set, was taken from the class when the group was made, and outlasts it.
+	Priority      *int32 `json:"priority,omitempty"`
+	NeverPreempts bool   `json:"neverPreempts,omitempty"`
+	// Protected is set if none of its pods may be evicted, and Indivisible if they may only all go together.
+	Protected   bool `json:"protected,omitempty"`
+	Indivisible bool `json:"indivisible,omitempty"`
 	// Unsupported names a field in use that Muster does not implement.
 	Unsupported string `json:"unsupported,omitempty"`
 	// Fault names a value of the spec that cannot be used, and is missing from the fields above.
@@ -187,7 +193,6 @@ func (*Gone) Subject() string             { return "muster.watcher.gone" }
 func (*Node) Subject() string             { return "muster.watcher.node" }
 func (*Namespace) Subject() string        { return "muster.watcher.namespace" }
 func (*HyperNode) Subject() string        { return "muster.watcher.hypernode" }
-func (*PodGroup) Subject() string         { return "muster.watcher.podgroup" }
 func (*DisruptionBudget) Subject() string { return "muster.watcher.disruptionbudget" }
 func (*PriorityClass) Subject() string    { return "muster.watcher.priorityclass" }
 func (*MPIJob) Subject() string           { return "muster.watcher.mpijob" }

@@ -35,6 +35,10 @@ func (s shell) syncGroupStatus(gang *cluster.Gang) {
 	}
 	group := gang.Group
 	key := actions.Key{Verb: "podgroup-status", Object: group.UID}
+	if events.IsNativeGroup(group.Name) {
+		s.syncNativeStatus(gang, key)
+		return
+	}
 	status := scheduling.PodGroupStatus{
 		Phase: gang.Phase.Phase, Conditions: s.conditions(gang), Running: int32(gang.Running),
 		Succeeded: int32(gang.Tally[cluster.Succeeded]), Failed: int32(gang.Tally[cluster.Failed]),
@@ -70,7 +74,8 @@ func (s shell) syncUnschedulable(gang *cluster.Gang) {
 	} else if quarantine := s.State.QuarantineOf(gang); quarantine != nil {
 		object, why = quarantine.Object, s.State.Why(gang)
 	}
-	isStuck := why != nil && !why.Spare
+	// A native group is Muster's to speak of only while Muster's pods wait in it.
+	isStuck := why != nil && !why.Spare && (gang.Tally.Unbound() > 0 || !events.IsNativeGroup(object.Name))
 	if group, was := s.stuck[gang]; was && (!isStuck || group != object.UID) {
 		s.notices.Withdraw(group, unschedulable)
 		delete(s.stuck, gang)

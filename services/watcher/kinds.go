@@ -23,6 +23,7 @@ var kinds = []kind{
 	kindOf(projectDisruptionBudget, func(c clients) lister { return listerOf(c.PolicyV1().PodDisruptionBudgets(everywhere)) }),
 
 	kindOf(projectPodGroup, func(c clients) lister { return listerOf(c.Volcano.PodGroups(everywhere)) }),
+	nativeGroupKind(),
 	kindOf(projectQueue, func(c clients) lister { return listerOf(c.Volcano.Queues()) }),
 	kindOf(projectCommand, func(c clients) lister { return listerOf(c.Bus.Commands(everywhere)) }),
 	kindOf(projectHyperNode, func(c clients) lister { return listerOf(c.Topology.HyperNodes()) }),

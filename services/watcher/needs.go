@@ -97,8 +97,10 @@ func hostPortsOf(pod *corev1.Pod) (ports []events.HostPort) {
 // unsupportedField names a field that bears on placement and that the allocator does not implement.
 func unsupportedField(pod *corev1.Pod) string {
 	switch {
-	case pod.Spec.SchedulingGroup != nil:
-		return "a native PodGroup (schedulingGroup)"
+	case pod.Spec.SchedulingGroup != nil && namesVolcanoGroup(pod):
+		return "a schedulingGroup beside a PodGroup of Volcano's"
+	case pod.Spec.SchedulingGroup != nil && pod.Spec.SchedulingGroup.PodGroupName == nil:
+		return "a schedulingGroup with no podGroupName"
 	case slices.ContainsFunc(pod.Spec.Volumes, attachesDisk):
 		return "an inline disk volume in place of a claim"
 	case slices.ContainsFunc(pod.Spec.ResourceClaims, lacksSource):

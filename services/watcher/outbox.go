@@ -29,6 +29,7 @@ type outbox struct {
 	// lastWords are the facts about bound or disrupted members that went before the log had them.
 	// They tell a lost member from one that never ran, and spare a job a retry.
 	lastWords []events.Event
+	unclaimed unclaimed
 	kinds     int
 	listed    cluster.Set[string]
 	reported  bool // whether Synced has been taken
@@ -37,7 +38,7 @@ type outbox struct {
 func newOutbox(logged []events.Fact, kinds int) *outbox {
 	o := &outbox{
 		filled: make(chan struct{}, 1), hurried: make(chan struct{}, 1),
-		digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds,
+		digests: map[string]map[types.UID]uint64{}, pending: map[types.UID]events.Event{}, kinds: kinds, unclaimed: newUnclaimed(),
 	}
 	for _, fact := range logged {
 		p, _ := measure(fact)
@@ -65,6 +66,9 @@ func (o *outbox) put(subject string, uid types.UID, now projection) {
 func (o *outbox) replace(subject string, all map[types.UID]projection) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if subject == events.NativeGroupSubject {
+		o.unclaimed.forgetGroups()
+	}
 	for uid := range o.known(subject) {
 		if all[uid].fact == nil {
 			o.note(subject, uid, projection{})
@@ -80,6 +84,12 @@ func (o *outbox) replace(subject string, all map[types.UID]projection) {
 func (o *outbox) note(subject string, uid types.UID, now projection) {
 	known := o.known(subject)
 	old, logged := known[uid]
+	if subject == events.NativeGroupSubject && !logged && o.unclaimed.withhold(uid, now) {
+		return
+	}
+	if group := o.unclaimed.claim(uid, now.fact); group.fact != nil {
+		o.note(events.NativeGroupSubject, group.fact.Identity().UID, group)
+	}
 	switch {
 	case now.fact == nil && logged:
 		if pod, is := o.pending[uid].(*events.Pod); is && hasLastWords(pod) {

@@ -14,16 +14,37 @@ import (
 // PodGroups is Volcano's resource. Its CRD admits values that its Go type refuses, so shells never decode one whole.
 var PodGroups = scheduling.SchemeGroupVersion.WithResource("podgroups")
 
-// ConfirmGroup returns ErrOvertaken if this very PodGroup has gone, is being deleted, or has a minMember above the limit.
+// ConfirmGroup returns ErrOvertaken if this very PodGroup has gone, or has a minimum above the limit.
 func (c *Clients) ConfirmGroup(ctx context.Context, group events.Object, maxMinMember int) error {
-	live, err := c.Dynamic.Resource(PodGroups).Namespace(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+	confirm := c.confirmVolcanoGroup
+	if name, native := events.GroupNameInAPI(group.Name); native {
+		group.Name, confirm = name, c.confirmNativeGroup
+	}
+	holds, err := confirm(ctx, group, maxMinMember)
 	if IgnoreGone(err) != nil {
 		return fmt.Errorf("confirming the PodGroup: %w", err)
 	}
-	if err == nil && live.GetUID() == group.UID && live.GetDeletionTimestamp() == nil {
-		if minMember, _, err := unstructured.NestedNumberAsFloat64(live.Object, "spec", "minMember"); err == nil && minMember <= float64(maxMinMember) {
-			return nil
-		}
+	if !holds {
+		return fmt.Errorf("%w: the PodGroup was deleted or changed", ErrOvertaken)
 	}
-	return fmt.Errorf("%w: the PodGroup was deleted or changed", ErrOvertaken)
+	return nil
+}
+
+func (c *Clients) confirmVolcanoGroup(ctx context.Context, group events.Object, maxMinMember int) (bool, error) {
+	live, err := c.Dynamic.Resource(PodGroups).Namespace(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+	if err != nil || live.GetUID() != group.UID || live.GetDeletionTimestamp() != nil {
+		return false, err
+	}
+	minMember, _, unreadable := unstructured.NestedNumberAsFloat64(live.Object, "spec", "minMember")
+	return unreadable == nil && minMember <= float64(maxMinMember), nil
+}
+
+// confirmNativeGroup takes one that is being deleted, since Kubernetes keeps it for as long as it has pods.
+func (c *Clients) confirmNativeGroup(ctx context.Context, group events.Object, maxMinMember int) (bool, error) {
+	live, err := c.SchedulingV1beta1().PodGroups(group.Namespace).Get(ctx, group.Name, metav1.GetOptions{})
+	if err != nil || live.UID != group.UID {
+		return false, err
+	}
+	gang := live.Spec.SchedulingPolicy.Gang
+	return gang == nil || int(gang.MinCount) <= maxMinMember, nil
 }

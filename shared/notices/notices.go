@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	native "k8s.io/api/scheduling/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,7 +21,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// The kinds that several services post on.
+// The kinds that several services post on. PodGroup stands for that of either API, which the object's name tells.
 var (
 	Pod      = corev1.SchemeGroupVersion.WithKind("Pod")
 	PodGroup = scheduling.SchemeGroupVersion.WithKind("PodGroup")
@@ -77,11 +78,15 @@ func (n Notice) namespace() string { return cmp.Or(n.Object.Namespace, metav1.Na
 
 func (n Notice) event() *corev1.Event {
 	at := metav1.NewTime(cmp.Or(n.At, time.Now())).Rfc3339Copy()
+	name, isNative := events.GroupNameInAPI(n.Object.Name)
+	if isNative {
+		n.Kind = native.SchemeGroupVersion.WithKind(PodGroup.Kind)
+	}
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: string(n.Object.UID) + "." + events.Digest(n.Reason, n.Topic)},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: n.Kind.GroupVersion().String(), Kind: n.Kind.Kind,
-			Namespace: n.Object.Namespace, Name: n.Object.Name, UID: n.Object.UID,
+			Namespace: n.Object.Namespace, Name: name, UID: n.Object.UID,
 		},
 		Type: n.Type, Reason: n.Reason, Message: reason.Clip(n.Message, reason.MaxBytes),
 		Source: corev1.EventSource{Component: "muster"}, FirstTimestamp: at, LastTimestamp: at, Count: 1,

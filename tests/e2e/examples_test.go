@@ -28,7 +28,8 @@ func TestExamplesRunAsWritten(t *testing.T) {
 	}{
 		{"the MPIJob's launcher", "training.kubeflow.org/job-role=launcher", 1},
 		{"the PaddleJob", "training.kubeflow.org/job-name=resnet", 2},
-		{"the gang of bare pods", "!training.kubeflow.org/job-name,!volcano.sh/job-name", 4},
+		{"the gang of bare pods", "!training.kubeflow.org/job-name,!volcano.sh/job-name,!batch.kubernetes.io/job-name", 4},
+		{"the Job of a native PodGroup", "batch.kubernetes.io/job-name=native", 2},
 		{"the Volcano Job's workers", "volcano.sh/job-name=wide-deep", 4},
 	} {
 		c.await(job.name+" has succeeded", func() bool {

@@ -4,7 +4,7 @@ cluster:
 - {apiGroups: [""], resources: [pods], verbs: [get, list, create, delete]}
 - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
-- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get]}
+- {apiGroups: [scheduling.volcano.sh, scheduling.k8s.io], resources: [podgroups], verbs: [get]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch]}
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, update]}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}

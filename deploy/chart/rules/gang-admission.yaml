@@ -3,6 +3,8 @@ cluster:
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, patch, delete]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, create, patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
+- {apiGroups: [scheduling.k8s.io], resources: [podgroups], verbs: [get]}
+- {apiGroups: [scheduling.k8s.io], resources: [podgroups/status], verbs: [patch]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [get, delete]}
 # A plain pod gets the name of its automatic PodGroup, whose size is an annotation of the pod's controller.
 - {apiGroups: [""], resources: [pods], verbs: [patch]}

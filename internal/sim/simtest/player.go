@@ -33,6 +33,7 @@ import (
 //	advance DURATION                      restart [SETTING=VALUE...]
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
 //	finish POD...                         budget GANG allowed=N     class NAME priority=N
+//	native NAME [min=N] (Kubernetes' own PodGroup)     join NAME [count=N] [from=N] [AMOUNT...] (its pods, NAME-0 and so on)
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
 //	stall POD (its bind is refused once, and the binds then pause)
 //
@@ -144,6 +145,12 @@ func (p *player) objects(t *testing.T, verb string, c sim.Command) (objects []me
 	case "pods":
 		for i := range max(1, c.Number("count")) {
 			objects = append(objects, sim.Pod(fmt.Sprintf("%s-%s-%d", c.Words[0], c.Words[1], c.Number("from")+i), c.Words[0], c.Words[1], c.Amounts...))
+		}
+	case "native":
+		objects = append(objects, sim.NativeGroup(c.Words[0], c.Number("min")))
+	case "join":
+		for i := range max(1, c.Number("count")) {
+			objects = append(objects, sim.NativeMember(fmt.Sprint(c.Words[0], "-", c.Number("from")+i), c.Words[0], c.Amounts...))
 		}
 	case "run":
 		for i := range max(1, c.Number("count")) {

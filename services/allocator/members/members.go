@@ -60,7 +60,7 @@ func (u *Unplaced) Gather() (lacking cluster.Minimum, needed bool, why *events.R
 	u.Gathered = true
 	u.UsesCatalogue = u.UsesCatalogue || gang.Group.Network != nil || len(gang.Group.Subgroups) > 0
 	var err error
-	if u.reach, err = u.snapshot.Nodes().ReachOf(gang.Group.Network); err != nil {
+	if u.reach, err = u.snapshot.Nodes().ReachOfGroup(gang.Group); err != nil {
 		return lacking, false, invalid("networkTopology", err)
 	}
 	if needed, why = u.FormSubgroups(); why == nil && lacking.Total > plan.MaxMembers {
@@ -82,7 +82,7 @@ func (u *Unplaced) GatherRepairs() bool {
 	}
 	u.addPromised()
 	var err error
-	if u.reach, err = u.snapshot.Nodes().ReachOf(u.gang.Group.Network); err == nil {
+	if u.reach, err = u.snapshot.Nodes().ReachOfGroup(u.gang.Group); err == nil {
 		u.FormSubgroups()
 	}
 	return err == nil

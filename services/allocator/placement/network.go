@@ -45,6 +45,15 @@ type Reach struct {
 // ForgetNetwork must be called when a HyperNode changes.
 func (f *Fleet) ForgetNetwork() { f.network.known = false }
 
+// ReachOfGroup is ReachOf for a whole gang. A topology key makes a network of one tier, which the gang may not leave.
+func (f *Fleet) ReachOfGroup(group *events.PodGroup) (*Reach, error) {
+	if group.TopologyKey == "" {
+		return f.ReachOf(group.Network)
+	}
+	domains := f.partitionBy(group.TopologyKey)
+	return &Reach{tiers: []networkTier{{partition: domains}}, within: domains}, nil
+}
+
 // ReachOf resolves a networkTopology, which may be nil. The result is valid until a node changes. An error says why it cannot be met.
 func (f *Fleet) ReachOf(spec *scheduling.NetworkTopologySpec) (*Reach, error) {
 	if spec == nil {

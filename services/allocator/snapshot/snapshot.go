@@ -56,6 +56,7 @@ type Nodes interface {
 	NewProbe(*events.Needs, events.NodeGroups) *placement.Probe
 	Repeller(namespace string, member *events.Template) func(namespace string, pod *events.Template) bool
 	ReachOf(*scheduling.NetworkTopologySpec) (*placement.Reach, error)
+	ReachOfGroup(*events.PodGroup) (*placement.Reach, error)
 	// Try says where a minimum would go.
 	Try(*placement.Problem) placement.Result
 }

@@ -75,7 +75,7 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 		case p.protects(pod):
 			v.breakable = false
 			v.kept.Add(pod)
-		case pod.IsHead():
+		case pod.IsHead() || gang.Group.Indivisible:
 			v.kept.Add(pod)
 		}
 		v.running = append(v.running, pod)

@@ -1,4 +1,4 @@
-about: A member that names a native PodGroup waits with a message, and so does the gang that needs it.
+about: A member that also names a native PodGroup waits with a message, and so does the gang that needs it.
 steps:
 - nodes: [{name: a}]
 - gang: {name: g, spec: {minMember: 2}, roles: [{name: plain, replicas: 1}, {name: native, replicas: 1, spec: {schedulingGroup: {podGroupName: native}}}]}

@@ -144,7 +144,9 @@ func (p *plan) apiServer(admin *rest.Config, client *http.Client) supervisor.Par
 		Ready: supervisor.Answers(client, admin.Host+"/readyz"),
 	}
 	if p.config.EmulatedVersion == "" {
-		part.Command = append(part.Command, "--runtime-config=scheduling.k8s.io/v1beta1=true") // native PodGroups
+		// Native PodGroups, with the fields that the API server would otherwise drop.
+		part.Command = append(part.Command, "--runtime-config=scheduling.k8s.io/v1beta1=true",
+			"--feature-gates=TopologyAwareWorkloadScheduling=true,PodGroupPreemptionPolicy=true")
 	}
 	return part
 }
