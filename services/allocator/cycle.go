@@ -96,13 +96,13 @@ func (a *allocator) yieldsToNewcomer(t *turn) bool {
 func (a *allocator) serve(review bool) {
 	reserving, preempting := a.inbox.vacancy || review, review && a.settings.Evict
 	a.inbox.vacancy = false
-	a.reservations.Show(0)
+	a.reservations.Show(reservations.View{})
 	if review && !a.reservations.Empty() {
 		a.queue.AllFreed() // whom a reservation binds changes with the queues' use
 	}
 	a.queue.Serve(waitqueue.Server[note, *reservations.Gauge]{
 		Scales: a.snapshot.Scales(), Version: a.reservations.Version, Rescan: reserving, Turn: a.takeTurn,
-		Supply:  func(p *pool) int64 { return a.supply(p, 0) },
+		Supply:  func(p *pool) int64 { return a.supply(p, reservations.View{}) },
 		Assumed: func(gang *cluster.Gang) events.Resources { return a.snapshot.Assumed(gang).Amounts },
 		Worth: func(e *entry) bool {
 			lack := e.Note.lack

@@ -64,9 +64,9 @@ func (a *allocator) requeue(t *turn) {
 	e.Note.lack = lack
 }
 
-// couldFit reports whether freed room has brought all that a gang waits for, beside what is reserved for others.
+// couldFit reports whether freed room has brought all that a gang waits for, beside what is reserved or nominated for others.
 func (a *allocator) couldFit(e *entry) bool {
-	if could := a.queue.CouldFit(e); !could || a.reservations.Empty() {
+	if could := a.queue.CouldFit(e); !could || (a.reservations.Empty() && len(a.state.Nominated) == 0) {
 		return could
 	}
 	who := a.contender(e, nil)

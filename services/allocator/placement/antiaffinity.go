@@ -53,7 +53,7 @@ func (a *attempt) addAntiAffinity(e *antiAffinityGroup) {
 	domains := a.fleet.partitionBy(key)
 	matched, owning := a.newTally(domains), a.newTally(domains)
 	for _, t := range e.terms {
-		a.countOccupants(matched.add, countTerminating, t)
+		a.countOccupants(matched.add, countNominated, t)
 	}
 	isOwner, isMatched := among(e.owners), among(e.matching)
 	for _, b := range e.owners {

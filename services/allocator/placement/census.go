@@ -20,6 +20,8 @@ type Occupant struct {
 	Namespace, Node string
 	// Leaving is set for a terminating pod. It counts for required affinity and anti-affinity, but not for topology spread or preferences.
 	Leaving bool
+	// Nominated is set for a pod that another scheduler has yet to bind. It may never come, so it only keeps pods away.
+	Nominated bool
 
 	gone bool
 }

@@ -39,7 +39,7 @@ func (a *attempt) diagnose(b *batch) *Failure {
 		} else if i := b.insufficient(n.size); i >= 0 {
 			tooSmall[i]++
 		} else if i := b.insufficient(n.free); i >= 0 && n.keepsFrom(b.shape) {
-			counts[events.Obstacle{Constraint: events.Reserved, Name: slices.Min(n.keepers)}]++
+			counts[slices.MinFunc(n.keepers, byConstraint)]++
 		} else if i >= 0 {
 			occupied[i]++
 		} else {
@@ -91,6 +91,10 @@ func (s *shape) insufficient(amounts vector) int {
 	return -1
 }
 
+func byConstraint(a, b events.Obstacle) int {
+	return cmp.Or(cmp.Compare(a.Constraint, b.Constraint), cmp.Compare(a.Name, b.Name))
+}
+
 func listObstacles(counts map[events.Obstacle]int) []events.Obstacle {
 	var obstacles []events.Obstacle
 	for obstacle, nodes := range counts {
@@ -99,9 +103,7 @@ func listObstacles(counts map[events.Obstacle]int) []events.Obstacle {
 			obstacles = append(obstacles, obstacle)
 		}
 	}
-	slices.SortFunc(obstacles, func(a, b events.Obstacle) int {
-		return cmp.Or(cmp.Compare(a.Constraint, b.Constraint), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(obstacles, byConstraint)
 	if len(obstacles) <= maxObstacles {
 		return obstacles
 	}

@@ -45,9 +45,9 @@ type node struct {
 	size, free vector
 	// horizon is what will be free once the pods that end by themselves have ended.
 	horizon vector
-	// reserved is the part of what is not free that is only kept for a waiting gang. keepers names those.
+	// reserved is the part of what is not free that is only kept for a waiting gang or a nominated pod. keepers names those.
 	reserved vector
-	keepers  []string
+	keepers  []events.Obstacle
 	rank     rank
 	touched  bool
 }
@@ -140,19 +140,20 @@ func (f *Fleet) Free(name string, requests events.Resources, times int) {
 	}
 }
 
-// Reserve keeps room, which may still be in use, for the named gang. A sign of -1 undoes that.
-func (f *Fleet) Reserve(name string, amounts events.Resources, keeper string, sign int) {
+// Reserve keeps room, which may still be in use, for the gang or pod that the keeper names. A sign of -1 undoes that.
+func (f *Fleet) Reserve(name string, amounts events.Resources, keeper events.Obstacle, sign int) {
 	if n := f.nodes[name]; n != nil {
 		f.Free(name, amounts, -sign)
 		f.adjust(n, n.reserved, amounts, int64(sign))
-		n.keepers = slices.DeleteFunc(n.keepers, func(other string) bool { return other == keeper })
 		if sign > 0 {
 			n.keepers = append(n.keepers, keeper)
+		} else if at := slices.Index(n.keepers, keeper); at >= 0 {
+			n.keepers = slices.Delete(n.keepers, at, at+1)
 		}
 	}
 }
 
-// keepsFrom reports whether only a reservation keeps a pod off the node.
+// keepsFrom reports whether only reservations and nominations keep a pod off the node.
 func (n *node) keepsFrom(s *shape) bool {
 	return len(n.keepers) > 0 && !slices.ContainsFunc(s.demand, func(d demand) bool { return n.free.at(d.column)+n.reserved.at(d.column) < d.amount })
 }

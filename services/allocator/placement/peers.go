@@ -81,14 +81,22 @@ func among(batches []*batch) func(*batch) bool {
 
 func subset(some, all []*batch) bool { return len(where(some, among(all))) == len(some) }
 
-// terminatingPods says whether a rule counts the pods that are being deleted.
-type terminatingPods bool
+// countedPods says which occupants a rule counts. Each value takes in those before it.
+type countedPods int
 
-const countTerminating, skipTerminating terminatingPods = true, false
+const (
+	skipTerminating countedPods = iota
+	countTerminating
+	countNominated
+)
+
+func (c countedPods) includes(o *Occupant) bool {
+	return (!o.Leaving || c >= countTerminating) && (!o.Nominated || c >= countNominated)
+}
 
 // count calls add for each pod that matches all the terms: now for occupants, and later for the gang's
 // members as they are placed or removed. It returns the batches that match.
-func (a *attempt) count(add func(*node, int), counted terminatingPods, terms ...*term) []*batch {
+func (a *attempt) count(add func(*node, int), counted countedPods, terms ...*term) []*batch {
 	a.countOccupants(add, counted, terms...)
 	matching := where(a.batches, func(b *batch) bool { return matchesAll(terms, a.Namespace, b.Labels) })
 	for _, b := range matching {
@@ -97,9 +105,9 @@ func (a *attempt) count(add func(*node, int), counted terminatingPods, terms ...
 	return matching
 }
 
-func (a *attempt) countOccupants(add func(*node, int), counted terminatingPods, terms ...*term) {
+func (a *attempt) countOccupants(add func(*node, int), counted countedPods, terms ...*term) {
 	for o := range a.fleet.Census.matching(terms[0]) {
-		if n := a.fleet.nodes[o.Node]; n != nil && (counted == countTerminating || !o.Leaving) && matchesAll(terms[1:], o.Namespace, o.Labels) {
+		if n := a.fleet.nodes[o.Node]; n != nil && counted.includes(o) && matchesAll(terms[1:], o.Namespace, o.Labels) {
 			add(n, 1)
 		}
 	}

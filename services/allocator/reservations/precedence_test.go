@@ -32,7 +32,7 @@ func TestWhoIsBoundByWhom(t *testing.T) {
 		c.Ticket = w.waiter("contender", c.queue, c.priority, 0)
 		binds := func(res *reservations.Reservation) bool {
 			w.Set(res.Gang, res)
-			return w.ViewOf(&c.Contender) != 0
+			return w.ViewOf(&c.Contender) != reservations.View{}
 		}
 		young, old := w.waiter("keeper", "mine", 5, holdAfter-1), w.waiter("keeper", "mine", 5, holdAfter)
 		preempting := w.seats(young, "n2")

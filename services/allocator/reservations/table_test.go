@@ -60,5 +60,5 @@ func TestAFullTableHasSpaceOnlyForTheGangsInIt(t *testing.T) {
 		check(t, "space for a gang that is in it", w.HasSpaceFor(ticket.Gang), true)
 	}
 	check(t, "space once it is full", w.HasSpaceFor(late.Gang), false)
-	check(t, "the view of all 64", w.ViewOf(&reservations.Contender{Ticket: late}), 1<<64-1)
+	check(t, "the view of all 64", w.ViewOf(&reservations.Contender{Ticket: late}).Reservations(), 1<<64-1)
 }

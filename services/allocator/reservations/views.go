@@ -7,28 +7,34 @@ import (
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// View is the set of reservations on nodes that bind some gang. It holds until the table changes. The zero value has none.
-type View uint64
+// View is what keeps room on nodes from some gang. It holds until the table changes or the cycle ends. The zero value has nothing.
+type View struct {
+	// reservations has a bit for each that is on nodes, and nominations counts those of other schedulers.
+	reservations uint64
+	nominations  int
+}
 
-// ViewOf returns the reservations on nodes that bind a contender.
+// ViewOf returns what binds a contender. A nomination does whatever its purpose, or the other scheduler would evict again.
 func (t *Table) ViewOf(c *Contender) (view View) {
+	view.nominations = t.snapshot.Nominations(c.Gang)
 	for i, res := range t.onNodes {
 		if t.binds(res, c) {
-			view |= 1 << i
+			view.reservations |= 1 << i
 		}
 	}
 	return view
 }
 
-// Show makes the snapshot count just these reservations' room as taken.
+// Show makes the snapshot count just a view's room as taken.
 func (t *Table) Show(view View) {
 	var shown []*snapshot.Reserved
 	for i, res := range t.onNodes {
-		if view&(1<<i) != 0 {
+		if view.reservations&(1<<i) != 0 {
 			shown = append(shown, &res.room)
 		}
 	}
 	t.snapshot.Show(shown)
+	t.snapshot.ShowNominations(view.nominations)
 }
 
 // KeptQuota returns how much of a limit is kept from a contender, and one of the gangs that keep it.

@@ -10,7 +10,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 )
 
-// Reserved is room that is kept for one gang, and may still be in use. It must not change while it is shown.
+// Reserved is room that is kept for one gang or nominated pod, and may still be in use. It must not change while it is shown.
 type Reserved struct {
 	For    types.NamespacedName
 	ByNode map[string]events.Resources
@@ -50,15 +50,20 @@ func (s *Snapshot) Show(all []*Reserved) {
 
 func (s *Snapshot) reserve(r *Reserved, sign int) {
 	gang := r.For.String()
+	s.keep(r, events.Obstacle{Constraint: events.Reserved, Name: gang}, gang, sign)
+}
+
+// keep takes room, or gives it back. The keeper is what a gang's reason names, and id tells its members from any other's.
+func (s *Snapshot) keep(r *Reserved, keeper events.Obstacle, id string, sign int) {
 	for node, amounts := range r.ByNode {
-		s.fleet.Reserve(node, amounts, gang, sign)
+		s.fleet.Reserve(node, amounts, keeper, sign)
 	}
 	s.fleet.Census.Quietly(func() {
 		for i, member := range r.Repelling {
 			if sign < 0 {
 				member = placement.Occupant{}
 			}
-			s.fleet.Census.Set(types.UID(fmt.Sprint(gang, "/seat/", i)), member)
+			s.fleet.Census.Set(types.UID(fmt.Sprint(id, "/seat/", i)), member)
 		}
 	})
 }

@@ -3,7 +3,7 @@
 //
 // Refresh begins a cycle by making the snapshot agree with the state. The cycle then runs ahead of the log:
 // Assume takes room for the members that it places, and the Forget calls give room back. WhatIf tries
-// changes and undoes them, and Show keeps reserved room from the gang whose turn it is.
+// changes and undoes them, and Show and ShowNominations keep room from the gang whose turn it is.
 package snapshot
 
 import (
@@ -29,8 +29,9 @@ type Snapshot struct {
 	// held counts the occupants that stand for each gang's holds.
 	held map[*cluster.Gang]int
 	// preBinding are the gangs whose recorded placements have set volumes or devices aside.
-	preBinding cluster.Set[*cluster.Gang]
-	shown      []*Reserved
+	preBinding  cluster.Set[*cluster.Gang]
+	shown       []*Reserved
+	nominations nominations
 
 	// The stale ones may differ from the state.
 	staleNodes cluster.Set[string]
@@ -66,10 +67,11 @@ func New(state *cluster.State, topologyLabels []string) *Snapshot {
 	return &Snapshot{
 		state: state, fleet: placement.NewFleet(state, topologyLabels),
 		volumes: volumes.NewStore(state), devices: devices.NewStore(state), held: map[*cluster.Gang]int{},
+		nominations: nominations{byPod: map[types.UID]*nomination{}},
 	}
 }
 
-// Nodes returns the nodes as they stand, less the reserved room that is shown.
+// Nodes returns the nodes as they stand, less the reserved and nominated room that is shown.
 func (s *Snapshot) Nodes() Nodes { return s.fleet }
 
 // Version rises with each cycle, and whenever room is assumed or forgotten.
@@ -90,6 +92,7 @@ func (s *Snapshot) Observe(changes *cluster.Changes) (claimsFreed bool) {
 			s.stalePods.Add(pod.UID)
 		}
 	}
+	s.nominations.stale.AddAll(changes.Nominated)
 	s.staleHolds.AddAll(changes.Replanned)
 	for gang := range changes.Replanned {
 		claimsFreed = claimsFreed || s.preBinding.Has(gang)
@@ -111,6 +114,8 @@ func (s *Snapshot) Observe(changes *cluster.Changes) (claimsFreed bool) {
 // Refresh begins a cycle. What the last one assumed stays only if the state shows it by now.
 func (s *Snapshot) Refresh() {
 	s.Show(nil)
+	s.ShowNominations(0)
+	nominees := s.refreshNominations()
 	for name := range s.staleNodes {
 		s.fleet.Set(name, s.state.Nodes[name])
 	}
@@ -131,7 +136,7 @@ func (s *Snapshot) Refresh() {
 		}
 	}
 	s.staleNodes, s.stalePods, s.staleHolds = nil, nil, nil
-	s.cycle = cycle{queues: newQueues(s.state), moved: s.fleet.Census.Changed()}
+	s.cycle = cycle{queues: newQueues(s.state), moved: append(s.fleet.Census.Changed(), nominees...)}
 	s.version++
 }
 

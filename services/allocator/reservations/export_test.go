@@ -1,0 +1,4 @@
+package reservations
+
+// Reservations returns a bit for each that the view has.
+func (v View) Reservations() uint64 { return v.reservations }
