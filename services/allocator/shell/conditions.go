@@ -10,11 +10,11 @@ import (
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/demand"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/notices"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 const (
@@ -27,9 +27,7 @@ const (
 
 // waitStatus is what is written to the status of a pod that waits.
 type waitStatus struct {
-	code, message string
-	// node is where room is kept for it, if any is.
-	node string
+	demand.Status
 	// first is set if the pod has no PodScheduled condition yet.
 	first bool
 }
@@ -54,13 +52,17 @@ func (s shell) syncCondition(pod *cluster.Pod) {
 		s.client.notices.Withdraw(pod.UID, failedScheduling)
 		return
 	}
-	status := waitStatus{code: reason.Code(why), message: reason.Message(why), node: pod.Nominee(), first: pod.Told == ""}
-	notice := notices.Waiting(notices.Pod, pod.Object, failedScheduling, status.message)
+	wanted, known := s.demand.StatusOf(pod, why)
+	if !known {
+		return
+	}
+	status := waitStatus{Status: wanted, first: pod.Told == ""}
+	notice := notices.Waiting(notices.Pod, pod.Object, failedScheduling, status.Message)
 	if notice.Rank = notices.Echo; len(pod.Gang.Pods) > largeGang {
 		notice.Rank = notices.MassEcho
 	}
 	s.client.notices.Post(notice)
-	if pod.Told == events.Digest(status.code, status.message, status.node) {
+	if pod.Told == events.Digest(status.Code, status.Message, status.Node) {
 		s.actions.Cancel(key)
 		return
 	}
@@ -77,12 +79,12 @@ func (c *client) tell(ctx context.Context, pod events.Object, status waitStatus)
 	if err != nil || live.UID != pod.UID || live.Spec.NodeName != "" {
 		return kube.IgnoreGone(err)
 	}
-	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(status.code).WithMessage(status.message)
+	condition := applycore.PodCondition().WithType(corev1.PodScheduled).WithStatus(corev1.ConditionFalse).WithReason(status.Code).WithMessage(status.Message)
 	if status.first {
 		condition.WithLastTransitionTime(metav1.Now())
 	}
 	patch := applycore.Pod(pod.Name, pod.Namespace).WithResourceVersion(live.ResourceVersion).
-		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(status.node))
+		WithStatus(applycore.PodStatus().WithConditions(condition).WithNominatedNodeName(status.Node))
 	_, err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, events.JSON(patch), metav1.PatchOptions{}, "status")
 	return kube.IgnoreGone(err)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/demand"
 	"github.com/muster-scheduler/muster/services/allocator/devices"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -20,7 +21,10 @@ import (
 func New(ctx context.Context, term runner.Term) (runner.Shell, error) {
 	c := &client{kube: term.Kube, report: term.Report, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}
 	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
-	return shell{state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{}}, nil
+	return shell{
+		state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{},
+		demand: demand.New(term.State), alarm: newAlarm(ctx, term),
+	}, nil
 }
 
 // shell reads the state and queues actions.
@@ -29,6 +33,8 @@ type shell struct {
 	actions  *actions.Queue
 	client   *client
 	standIns standIns
+	demand   *demand.Board
+	alarm    alarm
 	// evicting has the pods that are being evicted for each preemptor.
 	evicting map[types.NamespacedName][]events.Object
 }
@@ -51,14 +57,17 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Replanned {
 		s.syncEvictions(gang)
 	}
-	s.syncStandIns(changes)
+	retold := s.demand.Observe(changes)
+	retold.AddAll(changes.Retold)
+	s.alarm.set(s.demand.Due(), s.state.Now)
+	s.syncStandIns(changes.Pods, retold)
 	for gang := range changes.Warned {
 		s.syncWarning(gang)
 	}
 	var pods cluster.Set[*cluster.Pod]
 	pods.AddAll(changes.Pods)
 	pods.AddAll(changes.Assigned)
-	for gang := range changes.Retold {
+	for gang := range retold {
 		for _, pod := range gang.Pods {
 			pods.Add(pod)
 		}

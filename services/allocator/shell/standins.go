@@ -14,6 +14,7 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/demand"
 	"github.com/muster-scheduler/muster/shared/actions"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
@@ -31,9 +32,9 @@ const (
 // standIns are pods that never run. They show autoscalers the promised members of a gang that lacks nodes.
 type standIns = cluster.Index[types.NamespacedName, *cluster.Pod]
 
-func (s shell) syncStandIns(changes *cluster.Changes) {
+func (s shell) syncStandIns(pods cluster.Set[*cluster.Pod], retold cluster.Set[*cluster.Gang]) {
 	var groups cluster.Set[types.NamespacedName]
-	for pod := range changes.Pods {
+	for pod := range pods {
 		if key := (types.NamespacedName{Namespace: pod.Namespace, Name: pod.StandInFor}); key.Name != "" {
 			groups.Add(key)
 			if pod.Stage == cluster.Gone {
@@ -43,7 +44,7 @@ func (s shell) syncStandIns(changes *cluster.Changes) {
 			}
 		}
 	}
-	for gang := range changes.Retold {
+	for gang := range retold {
 		groups.Add(gang.Key)
 	}
 	for key := range groups {
@@ -52,7 +53,10 @@ func (s shell) syncStandIns(changes *cluster.Changes) {
 }
 
 func (s shell) syncStandInsOf(group types.NamespacedName) {
-	missing := wantedStandIns(s.state.Gangs[group])
+	var missing map[string]*corev1.Pod
+	if gang := s.state.Gangs[group]; s.demand.CouldStart(gang) {
+		missing = wantedStandIns(gang)
+	}
 	var surplus, untold sweep
 	for pod := range s.standIns[group] {
 		switch {
@@ -71,7 +75,8 @@ func (s shell) syncStandInsOf(group types.NamespacedName) {
 	case len(surplus)+len(untold) == 0:
 		delay = standInDelay
 	}
-	status := waitStatus{code: corev1.PodReasonUnschedulable, message: fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group), first: true}
+	message := fmt.Sprintf("It stands in for a member of %s that has no pod yet.", group)
+	status := waitStatus{Status: demand.Status{Code: corev1.PodReasonUnschedulable, Message: message}, first: true}
 	s.actions.Want(actions.Action{Key: key, Namespace: group.Namespace, Delay: delay, Run: func(ctx context.Context) error {
 		if err := surplus.do(ctx, s.client.deletePod); err != nil {
 			return err
