@@ -14,6 +14,8 @@ type Settings struct {
 	MinRunTime time.Duration `json:"minRunTime,omitempty"`
 	// ReleaseBrokenAfter is how long a running gang may stay below its minimum, if Evict is set.
 	ReleaseBrokenAfter time.Duration `json:"releaseBrokenAfter,omitempty"`
+	// DryRuns is set if a shell reports a Preview of promised members, so that a gang can wait for one. It is no option.
+	DryRuns bool `json:"dryRuns,omitempty"`
 	// RunKinds are the Kubeflow kinds that job-controller runs.
 	RunKinds []JobKind `json:"runKinds,omitempty"`
 	// PyTorchInitImage is that of the container init-pytorch. Only the shell needs it, so it stays out of the log.

@@ -47,7 +47,7 @@ type entry struct {
 var catalogue = []entry{
 	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: watcher.Service},
 	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: gangadmission.Service},
-	{command: "allocator", summary: "Place and bind whole gangs", service: allocator.Service},
+	{command: "allocator", summary: "Place and bind whole gangs", service: func() runner.Service { return allocator.Service(watcher.ProjectPromised) }},
 	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, webhook: gateWebhook},
 	{command: "job-controller", summary: "Run Volcano Jobs, and the Kubeflow kinds of --run-kinds", service: jobcontroller.Service, webhook: jobsWebhook},
 }
@@ -125,6 +125,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if p.settings.RunKinds, err = p.runKinds.Resolve(ctx, clients); err != nil {
 		return err
 	}
+	p.settings.DryRuns = p.runs("allocator")
 	r := &runner.Runner{
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
 		Settings: p.settings, SoleUser: len(p.entries) > 1, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,

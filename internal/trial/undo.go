@@ -53,5 +53,6 @@ func (c *Cluster) decisionsOn(group events.Object) []events.Event {
 	return []events.Event{
 		gang.Phase, cmp.Or(gang.Wait, &events.Wait{Group: group}), cmp.Or(gang.Warning, &events.Warning{Group: group}),
 		cmp.Or(gang.Reservation, &events.Reservation{Group: group}), cmp.Or(gang.Restraint, &events.Restraint{Group: group}),
+		cmp.Or(gang.Preview, &events.Preview{Group: group}),
 	}
 }

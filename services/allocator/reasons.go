@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
@@ -15,6 +16,9 @@ const (
 	minRecount = time.Second
 	maxRecount = 15 * time.Minute
 )
+
+// passing are the causes that a gang usually has only while it arrives.
+var passing = []events.Cause{events.TooFewPods, events.SchedulingGates, events.TooFewSubgroups, events.DryRunPending}
 
 // reasons knows when a gang's reason for waiting is worth a write.
 type reasons struct{ shortages map[*cluster.Gang]shortage }
@@ -52,7 +56,7 @@ func (a *allocator) waitDecision(t *turn) events.Event {
 
 // due returns the earliest time at which a reason, which may be nil, is worth a write.
 func (r reasons) due(gang *cluster.Gang, why *events.Reason, now time.Time) time.Time {
-	if why != nil && (why.Cause == events.TooFewPods || why.Cause == events.SchedulingGates || why.Cause == events.TooFewSubgroups) {
+	if why != nil && slices.Contains(passing, why.Cause) {
 		known, seen := r.shortages[gang]
 		if !seen || known.have != why.Have {
 			known = shortage{why.Have, now}

@@ -1,12 +1,16 @@
 package allocator
 
 import (
+	"context"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/shell"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
-// Service returns the allocator.
-func Service() runner.Service {
-	return runner.Service{Name: events.Allocator, NewCore: NewCore, NewShell: shell.New}
+// Service returns the allocator. Its core must be run with the setting DryRuns.
+func Service(project shell.Project) runner.Service {
+	return runner.Service{Name: events.Allocator, NewCore: NewCore, NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
+		return shell.New(ctx, term, project), nil
+	}}
 }

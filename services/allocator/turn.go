@@ -112,7 +112,7 @@ func (a *allocator) placeMinimum(t *turn) {
 		return
 	}
 	var exempt []*reservations.Reservation
-	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang)); t.why == nil && t.entry != nil {
+	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang), members.WhyUnpreviewed(gang, a.settings)); t.why == nil && t.entry != nil {
 		if t.why, exempt = a.completeMinimum(t); t.why == nil {
 			t.why = a.placeAnnounced(t)
 		}

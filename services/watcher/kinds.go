@@ -21,6 +21,8 @@ var kinds = []kind{
 	kindOf(projectNamespace, func(c clients) lister { return listerOf(c.CoreV1().Namespaces()) }),
 	kindOf(projectPriorityClass, func(c clients) lister { return listerOf(c.SchedulingV1().PriorityClasses()) }),
 	kindOf(projectDisruptionBudget, func(c clients) lister { return listerOf(c.PolicyV1().PodDisruptionBudgets(everywhere)) }),
+	kindOf(projectLimitRange, func(c clients) lister { return listerOf(c.CoreV1().LimitRanges(everywhere)) }),
+	kindOf(projectRuntimeClass, func(c clients) lister { return listerOf(c.NodeV1().RuntimeClasses()) }),
 
 	kindOf(projectPodGroup, func(c clients) lister { return listerOf(c.Volcano.PodGroups(everywhere)) }),
 	nativeGroupKind(),

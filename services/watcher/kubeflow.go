@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"slices"
 	"strconv"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
 
@@ -24,9 +24,7 @@ func projectMPIJob(job *mpi.MPIJob) *events.MPIJob {
 		pod := podFromTemplate(&launcher.Template, map[string]string{
 			mpi.OperatorNameLabel: mpi.OperatorName, mpi.JobNameLabel: job.Name, mpi.JobRoleLabel: events.LauncherRole,
 		})
-		fact.Launcher = templateOf(pod, needsOf(pod))
-		// Ephemeral claims come only with the pod.
-		fact.Launcher.Volumes = slices.DeleteFunc(fact.Launcher.Volumes, func(claim events.ClaimRef) bool { return claim.Owned })
+		fact.Launcher = promisedFrom(pod, jobkind.Named(events.KindMPI).Resource, job.Name, ".spec.mpiReplicaSpecs.Launcher.template")
 	}
 	return fact
 }

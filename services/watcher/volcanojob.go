@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 )
 
 func describeVolcanoJob(fact *events.Job, job *batch.Job) {
@@ -29,7 +31,7 @@ func describeVolcanoJob(fact *events.Job, job *batch.Job) {
 		}
 		if from.DependsOn != nil && len(from.DependsOn.Name) > 0 {
 			task.DependsOn, task.DependsOnAny = from.DependsOn.Name, from.DependsOn.Iteration == batch.IterationAny
-			task.Template = promisedTemplate(job, from)
+			task.Template = promisedTemplate(job, i)
 		}
 		fact.Tasks = append(fact.Tasks, task)
 	}
@@ -56,7 +58,8 @@ func promiseDependents(job *events.Job) {
 }
 
 // promisedTemplate is what the task's pods will be like, as far as they are alike.
-func promisedTemplate(job *batch.Job, task *batch.TaskSpec) events.Template {
+func promisedTemplate(job *batch.Job, index int) events.Template {
+	task := &job.Spec.Tasks[index]
 	pod := podFromTemplate(&task.Template, map[string]string{
 		batch.JobNameKey: job.Name, batch.JobNamespaceKey: job.Namespace, batch.QueueNameKey: job.Spec.Queue, batch.TaskSpecKey: task.Name,
 	})
@@ -64,9 +67,7 @@ func promisedTemplate(job *batch.Job, task *batch.TaskSpec) events.Template {
 		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: volume.VolumeClaimName}
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}})
 	}
-	template := templateOf(pod, needsOf(pod))
-	// Ephemeral claims come only with the pod.
-	template.Volumes = slices.DeleteFunc(template.Volumes, func(claim events.ClaimRef) bool { return claim.Owned || claim.Name == "" })
+	template := promisedFrom(pod, jobkind.Named(events.KindVolcano).Resource, job.Name, fmt.Sprintf(".spec.tasks[%d].template", index))
 	template.Role = task.Name
 	return template
 }

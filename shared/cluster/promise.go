@@ -11,8 +11,8 @@ type Promise struct {
 	Extra bool
 }
 
-// Promised returns the gang's promises, in a fixed order and at most one for each role.
-func (g *Gang) Promised() (promises []Promise) {
+// promisedAsWritten is Promised with the templates that the gang's job has.
+func (g *Gang) promisedAsWritten() (promises []Promise) {
 	if g.Group != nil && g.awaitsLauncher() {
 		promises = append(promises, Promise{Template: &g.MPI().Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPI().Workers})
 	}

@@ -5,6 +5,10 @@ cluster:
 - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [scheduling.volcano.sh, scheduling.k8s.io], resources: [podgroups], verbs: [get]}
+# It reads the templates of members that have no pod yet, and creates a pod of each in a dry run.
+- {apiGroups: [kubeflow.org], resources: [mpijobs], verbs: [get]}
+- {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get]}
+- {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch]}
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, update]}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}

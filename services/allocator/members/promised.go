@@ -60,6 +60,7 @@ func (u *Unplaced) addPromised() *events.Reason {
 			return tooMany(promised.Count)
 		}
 		hold := &events.Hold{Template: *promised.Template, Count: promised.Count}
+		hold.Source = nil // or else an edit that leaves the member as it is would cost a Placement
 		if at := slices.IndexFunc(u.plan.Promised, func(old *events.Hold) bool { return old.Role == hold.Role }); at >= 0 {
 			hold.Nodes = u.plan.Promised[at].Nodes
 		}

@@ -18,13 +18,14 @@ import (
 )
 
 // New returns the shell for one term of leadership.
-func New(ctx context.Context, term runner.Term) (runner.Shell, error) {
+func New(ctx context.Context, term runner.Term, project Project) runner.Shell {
 	c := &client{kube: term.Kube, report: term.Report, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}
 	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
 	return shell{
 		state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{},
 		demand: demand.New(term.State), alarm: newAlarm(ctx, term),
-	}, nil
+		previews: newPreviews(term.State, term.Actions, dryRunner{term.Kube, project}.admit, term.Report, c.notices),
+	}
 }
 
 // shell reads the state and queues actions.
@@ -33,6 +34,7 @@ type shell struct {
 	actions  *actions.Queue
 	client   *client
 	standIns standIns
+	previews *previews
 	demand   *demand.Board
 	alarm    alarm
 	// evicting has the pods that are being evicted for each preemptor.
@@ -57,6 +59,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Replanned {
 		s.syncEvictions(gang)
 	}
+	s.previews.sync(changes)
 	retold := s.demand.Observe(changes)
 	retold.AddAll(changes.Retold)
 	s.alarm.set(s.demand.Due(), s.state.Now)

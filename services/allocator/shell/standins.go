@@ -104,6 +104,9 @@ func wantedStandIns(gang *cluster.Gang) (wanted map[string]*corev1.Pod) {
 	if gang == nil || gang.Wait == nil || gang.Wait.Why.Spare || reason.Code(gang.Wait.Why) != corev1.PodReasonUnschedulable {
 		return nil
 	}
+	if lacksQuota(gang) { // a stand-in would take the very quota that the dry run needs
+		return nil
+	}
 	promises, short := gang.Promised(), gang.Wait.Why.Need-gang.Wait.Why.Have
 	for _, promise := range promises {
 		short -= promise.Count

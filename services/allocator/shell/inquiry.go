@@ -1,0 +1,99 @@
+package shell
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+)
+
+const (
+	// settling is how long admission's caches are given to see a changed LimitRange or RuntimeClass.
+	settling = time.Second
+	// A dry run that failed is repeated after as long as it has been failing, within these bounds.
+	soonestRetry, latestRetry = time.Second, time.Minute
+	// retriesEnd is when that stops, unless the gang waits.
+	retriesEnd = 10 * time.Minute
+	// maxPreviewBytes keeps a preview within a message.
+	maxPreviewBytes = 256 << 10
+)
+
+// admitter returns a promised member as admission would leave it.
+type admitter func(ctx context.Context, group events.Object, written *events.Template) (*events.Template, error)
+
+// inquiry is what is to be asked about one gang's promises, and what is known.
+type inquiry struct {
+	group     events.Object
+	templates []*events.Template
+	defaults  string
+	// waits is set while the gang's minimum does.
+	waits bool
+	// last is what the log has or is about to have. It may be nil.
+	last *events.Preview
+	// since is when it last had something new to ask.
+	since time.Time
+}
+
+// isAwaited reports whether some template has no answer at all, so that the gang may be waiting for one.
+func (q *inquiry) isAwaited() bool {
+	return slices.ContainsFunc(q.templates, func(t *events.Template) bool { return !q.last.Answers(t) })
+}
+
+// next says how soon to ask, if at all.
+func (q *inquiry) next() (delay time.Duration, wanted bool) {
+	age := time.Since(q.since)
+	switch {
+	case q.isAwaited():
+		return 0, true
+	case slices.ContainsFunc(q.templates, func(t *events.Template) bool { return q.last.Of(t.Role).Defaults != q.defaults }):
+		return settling, true
+	}
+	failed := slices.ContainsFunc(q.templates, func(t *events.Template) bool { return q.last.Of(t.Role).Failed })
+	return min(max(age, soonestRetry), latestRetry), failed && (q.waits || age < retriesEnd)
+}
+
+// ask makes the dry runs that are missing, outdated or failed. It returns the first failure too.
+func (q *inquiry) ask(ctx context.Context, admit admitter) (preview *events.Preview, failure error) {
+	preview = &events.Preview{Group: q.group}
+	room := maxPreviewBytes
+	for _, template := range q.templates {
+		member, err := q.askOf(ctx, admit, template)
+		if size := len(events.JSON(member.Admitted)); size <= room {
+			room -= size
+		} else {
+			member.Admitted, err = nil, fmt.Errorf("%w: the gang's have more than %d KiB of scheduling fields", errUnusable, maxPreviewBytes>>10)
+		}
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("role %q: %w", member.Role, err)
+		}
+		preview.Members = append(preview.Members, member)
+	}
+	// A role that has its pods is promised again if they are deleted.
+	for i := 0; q.last != nil && i < len(q.last.Members); i++ {
+		if old := q.last.Members[i]; preview.Of(old.Role) == nil && old.Admitted != nil {
+			if room -= len(events.JSON(old)); room >= 0 {
+				preview.Members = append(preview.Members, old)
+			}
+		}
+	}
+	return preview, failure
+}
+
+// askOf keeps a template's last answer if the dry run fails.
+func (q *inquiry) askOf(ctx context.Context, admit admitter, template *events.Template) (events.MemberPreview, error) {
+	member := events.MemberPreview{Role: template.Role, Source: *template.Source, Defaults: q.defaults}
+	if q.last.Answers(template) {
+		old := q.last.Of(template.Role)
+		if member.Admitted = old.Admitted; !old.Failed && old.Defaults == q.defaults {
+			return member, nil
+		}
+	}
+	admitted, err := admit(ctx, q.group, template)
+	if err == nil {
+		member.Admitted = admitted
+	}
+	member.Failed, member.OverQuota = err != nil, isOverQuota(err)
+	return member, err
+}
