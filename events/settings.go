@@ -4,6 +4,8 @@ import "time"
 
 // Settings are the options that bear on decisions.
 type Settings struct {
+	// SchedulerNames are those that the watcher takes for Muster's, beside SchedulerName.
+	SchedulerNames []string `json:"schedulerNames,omitempty"`
 	// TopologyLabels are the node labels, widest first, that describe the network in a cluster with no HyperNodes.
 	TopologyLabels []string `json:"topologyLabels,omitempty"`
 	// HoldAfter is how long a gang waits before it holds room against its equals.

@@ -12,7 +12,7 @@ import (
 type otherSettings struct{ flags *pflag.FlagSet }
 
 func settingsFlags(command *cobra.Command) *otherSettings {
-	flags := options.Flags(&events.Settings{})
+	flags := options.CoreFlags(&events.Settings{})
 	flags.VisitAll(func(flag *pflag.Flag) { flag.Usage = "what if: " + flag.Usage })
 	command.Flags().AddFlagSet(flags)
 	return &otherSettings{flags}
@@ -24,7 +24,7 @@ func (o *otherSettings) given() (given bool) {
 }
 
 func (o *otherSettings) apply(recorded events.Settings) events.Settings {
-	options.Flags(&recorded).VisitAll(func(flag *pflag.Flag) {
+	options.CoreFlags(&recorded).VisitAll(func(flag *pflag.Flag) {
 		given := o.flags.Lookup(flag.Name)
 		// Neither can fail, since a flag of the same type has taken the value.
 		if list, isList := given.Value.(pflag.SliceValue); given.Changed && isList {

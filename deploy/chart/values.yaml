@@ -16,6 +16,8 @@ installCRDs: true
 # Run only one read-only process, which reports where Muster would decide otherwise than Volcano.
 shadow: false
 
+# Further values of schedulerName that Muster answers to, beside volcano.
+schedulerNames: []
 # Node labels, widest first, that describe the network if the cluster has no HyperNodes.
 topologyLabels: []
 # Let gangs preempt and reclaim.

@@ -30,6 +30,7 @@ func Anonymize(records history.Records, cores map[events.Service]core.New, keep 
 	}
 	r := &renamer{file: file, cores: cores, names: alphabet{kept: map[string]bool{}}}
 	r.names.learn(events.AutomaticGroupName(""), true) // an automatic PodGroup is known by this and its owner's UID
+	r.names.learn(events.NativeGroupName(""), true)
 	for _, text := range keep {
 		r.names.learn(text, true)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/options"
 )
 
 // Report is the outcome of an examination.
@@ -37,6 +38,8 @@ type exam struct {
 	crds   map[string]*metav1.PartialObjectMetadata
 	// deployments are those that are not scaled to zero.
 	deployments []*appsv1.Deployment
+	// schedulerNames are those beside "volcano" that Muster answers to, or will have to. checkSchedulers finds them.
+	schedulerNames options.SchedulerNames
 
 	findings []Finding
 	values   string
@@ -44,6 +47,7 @@ type exam struct {
 
 // Examine runs every check. One that cannot be completed is a Problem, and the others go on.
 func Examine(ctx context.Context, clients *kube.Clients, muster Installation) (Report, error) {
+	muster.Now = sync.OnceValues(muster.Now)
 	e := &exam{kube: clients, muster: muster}
 	e.interlock = sync.OnceValues(func() (interlock.Status, error) { return interlock.Inspect(ctx, clients, muster.Namespace) })
 	if err := e.survey(ctx); err != nil {

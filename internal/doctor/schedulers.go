@@ -2,7 +2,9 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,11 +12,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/election"
 	"github.com/muster-scheduler/muster/shared/interlock"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/options"
 )
 
-func (e *exam) checkSchedulers(context.Context) error {
+func (e *exam) checkSchedulers(ctx context.Context) error {
 	status, err := e.interlock()
 	if err != nil {
 		return err
@@ -27,16 +31,43 @@ func (e *exam) checkSchedulers(context.Context) error {
 	if status.Pause != "" {
 		e.add(Warning, "Muster", `%s Nothing starts until "muster resume".`, status.Pause)
 	}
+	given, err := e.namesGivenToMuster(ctx)
+	e.schedulerNames = given
 	for _, deployment := range e.deployments {
 		if c := containerOf(deployment, "vc-scheduler"); c != nil {
-			for _, name := range flagValues(c, "scheduler-name") {
-				if name != events.SchedulerName {
-					e.add(Problem, "Deployment "+nameOf(deployment), `It answers to the scheduler name %q. Muster places only the pods that name "volcano".`, name)
+			var names options.SchedulerNames
+			err = errors.Join(err, names.Set(strings.Join(flagValues(c, "scheduler-name"), ",")))
+			for _, name := range names {
+				if !slices.Contains(given, name) {
+					e.add(Problem, "Deployment "+nameOf(deployment), "It answers to the scheduler name %q, and Muster does not. Add that to schedulerNames.", name)
 				}
+			}
+			err = errors.Join(err, e.schedulerNames.Set(names.String()))
+		}
+	}
+	if slices.Contains(given, corev1.DefaultSchedulerName) {
+		e.add(Warning, "Muster", "It answers to the scheduler name %q. If kube-scheduler does too, it will bind the pods of gangs one by one.", corev1.DefaultSchedulerName)
+	}
+	return err
+}
+
+// namesGivenToMuster returns the further scheduler names of a watcher that is installed, or that runs anywhere else.
+func (e *exam) namesGivenToMuster(ctx context.Context) (names options.SchedulerNames, err error) {
+	for _, deployment := range e.deployments {
+		if c := containerOf(deployment, "muster", "watcher", "shadow"); c != nil {
+			if err := names.Set(strings.Join(flagValues(c, "scheduler-name"), ",")); err != nil {
+				return nil, fmt.Errorf("--scheduler-name of the Deployment %s: %w", nameOf(deployment), err)
 			}
 		}
 	}
-	return nil
+	leases, err := election.FindLeases(ctx, e.kube, events.Watcher)
+	if err != nil || !slices.ContainsFunc(leases, isHeld) {
+		return names, err
+	}
+	if moment, unread := e.muster.Now(); unread == nil { // checkHealth says if it cannot be read
+		err = names.Set(strings.Join(moment.Settings(events.Watcher).SchedulerNames, ","))
+	}
+	return names, err
 }
 
 // isUnguardedVolcano reports a pod of Volcano that the interlock does not see.
@@ -68,6 +99,7 @@ func (e *exam) checkConf(ctx context.Context) error {
 					return fmt.Errorf("ConfigMap %s: %w", nameOf(config), err)
 				}
 				translation := conf.Translate()
+				translation.SchedulerNames = e.schedulerNames
 				e.findings, e.values = translation.Findings, translation.Values()
 				return nil
 			}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/muster-scheduler/muster/events"
 )
 
 // Translation is what a Conf becomes in Muster.
@@ -13,6 +15,8 @@ type Translation struct {
 	Findings  []Finding
 	Evict     bool
 	HoldAfter time.Duration // zero leaves Muster's default
+	// SchedulerNames come from the flags of a scheduler that runs, since a Conf has none.
+	SchedulerNames []string
 }
 
 // equal is what takes the place of one of Volcano's actions or plugins.
@@ -138,6 +142,9 @@ func (t Translation) Values() string {
 	values, flags := fmt.Sprintf("evict: %t\n", t.Evict), fmt.Sprintf("--evict=%t", t.Evict)
 	if t.HoldAfter > 0 {
 		values, flags = values+fmt.Sprintf("holdAfter: %s\n", t.HoldAfter), flags+fmt.Sprintf(" --hold-after=%s", t.HoldAfter)
+	}
+	if names := strings.Join(t.SchedulerNames, ","); names != "" {
+		values, flags = values+fmt.Sprintf("schedulerNames: %s\n", events.JSON(t.SchedulerNames)), flags+" --scheduler-name="+names
 	}
 	return "# Helm values. As flags: " + flags + "\n" + values
 }

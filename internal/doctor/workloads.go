@@ -10,14 +10,17 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	native "k8s.io/api/scheduling/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/services/watcher"
+	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/jobkind"
 	"github.com/muster-scheduler/muster/shared/kube"
 )
@@ -46,14 +49,21 @@ func (u users) add(level Level, subject, text string, object metav1.Object) {
 
 func (e *exam) checkWorkloads(ctx context.Context) error {
 	found, queues := users{}, map[string]bool{scheduling.DefaultQueue: true}
+	var joined cluster.Set[types.NamespacedName] // a native PodGroup is Muster's only if one of its pods is
 	err := errors.Join(
-		each(ctx, e.kube.CoreV1().Pods(metav1.NamespaceAll).List, found.checkPod),
+		each(ctx, e.kube.CoreV1().Pods(metav1.NamespaceAll).List, func(pod *corev1.Pod) {
+			if group := pod.Spec.SchedulingGroup; watcher.Adopt(pod, e.schedulerNames) && group != nil && group.PodGroupName != nil {
+				joined.Add(types.NamespacedName{Namespace: pod.Namespace, Name: *group.PodGroupName})
+			}
+			found.checkPod(pod)
+		}),
 		e.checkJobs(ctx, found),
 		kube.IgnoreGone(each(ctx, e.kube.Volcano.Queues().List, func(queue *scheduling.Queue) {
 			queues[queue.Name] = true
 			found.checkQueue(queue)
 		})),
 		kube.IgnoreGone(each(ctx, e.kube.Volcano.PodGroups(metav1.NamespaceAll).List, func(group *scheduling.PodGroup) { found.checkGroup(group, queues) })),
+		e.eachNativeGroup(ctx, joined, func(group *native.PodGroup) { found.checkGroup(group, queues) }),
 		e.eachOf(ctx, "hypernodes.topology.volcano.sh", func(node *metav1.PartialObjectMetadata) {
 			if node.Labels["volcano.sh/network-topology-source"] != "" {
 				found.add(Warning, "discovered HyperNodes", "Muster reads them, but nothing will keep them up to date; topologyLabels can take their place", node)
@@ -71,6 +81,17 @@ func (e *exam) checkWorkloads(ctx context.Context) error {
 		e.add(OK, "pods, jobs, groups and queues", "None uses what Muster lacks.")
 	}
 	return err
+}
+
+func (e *exam) eachNativeGroup(ctx context.Context, names cluster.Set[types.NamespacedName], visit func(*native.PodGroup)) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return kube.IgnoreGone(each(ctx, e.kube.SchedulingV1beta1().PodGroups(metav1.NamespaceAll).List, func(group *native.PodGroup) {
+		if names.Has(types.NamespacedName{Namespace: group.Namespace, Name: group.Name}) {
+			visit(group)
+		}
+	}))
 }
 
 // checkJobs puts the jobs that Muster is to run through the rules by which it will read them.
@@ -105,7 +126,7 @@ func (u users) checkPod(pod *corev1.Pod) {
 	u.checkKeys("pods", pod)
 }
 
-func (u users) checkGroup(group *scheduling.PodGroup, queues map[string]bool) {
+func (u users) checkGroup(group metav1.Object, queues map[string]bool) {
 	if fact, projected := watcher.Project(group).(*events.PodGroup); projected && fact.Unsupported != "" {
 		u.add(Problem, "PodGroups with "+fact.Unsupported, "Muster does not place such gangs", group)
 	} else if projected && fact.Fault != "" {

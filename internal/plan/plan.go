@@ -91,6 +91,7 @@ func Make(moment *history.Moment, request Request) (*Plan, error) {
 	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Verdict: Starts}
 	var waiting cluster.Set[*cluster.Gang]
 	c := trial.New(moment)
+	c.Settings.SchedulerNames = moment.Settings(events.Watcher).SchedulerNames // only the watcher need be told them
 	for _, gang := range c.Gangs {
 		if !explain.HasRoom(gang) {
 			waiting.Add(gang)

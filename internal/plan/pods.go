@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -84,8 +85,9 @@ func (s *submission) defaultPriorityClass() string {
 
 // submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
 func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
-	if given.Spec.SchedulerName != events.SchedulerName {
-		return fmt.Errorf("pod %s does not have schedulerName: %s, so Muster would not place it", given.Name, events.SchedulerName)
+	if !watcher.Adopt(given, s.Settings.SchedulerNames) {
+		names := strings.Join(append([]string{events.SchedulerName}, s.Settings.SchedulerNames...), " or ")
+		return fmt.Errorf("pod %s does not have schedulerName: %s, so Muster would not place it", given.Name, names)
 	}
 	pod := watcher.WithDefaults(given)
 	s.create(pod)

@@ -20,13 +20,14 @@ func (s *Shadow) Watch(ctx context.Context, clients *kube.Clients, board *health
 	ready = sync.OnceFunc(ready)
 	minutes, printed := time.Tick(time.Minute), s.Summary.String()
 	facts := make(chan []events.Event)
-	produce := watcher.Service().NewSource(runner.Term{Kube: clients, State: s.state, Health: board, Report: func(ctx context.Context, all ...events.Event) error {
+	report := func(ctx context.Context, all ...events.Event) error {
 		select {
 		case facts <- all:
 		case <-ctx.Done():
 		}
 		return ctx.Err()
-	}})
+	}
+	produce := watcher.Service().NewSource(runner.Term{Kube: clients, Settings: s.settings, State: s.state, Health: board, Report: report})
 	go func() { _ = produce(ctx) }() // it fails only when the context ends
 	for {
 		var alarm <-chan time.Time

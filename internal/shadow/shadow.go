@@ -20,6 +20,7 @@ type Shadow struct {
 	// Summary counts what has been compared so far.
 	Summary Summary
 
+	settings events.Settings
 	patience time.Duration
 	report   func(Difference)
 	now      time.Time
@@ -38,7 +39,10 @@ type driver struct {
 
 // New returns a shadow that gives the other scheduler so much time to do the same, before it reports a difference.
 func New(cores map[events.Service]core.New, settings events.Settings, patience time.Duration, report func(Difference)) *Shadow {
-	s := &Shadow{patience: patience, report: report, state: cluster.New(), records: map[*cluster.Gang]*record{}, Summary: Summary{Differences: map[Kind]int{}}}
+	s := &Shadow{
+		settings: settings, patience: patience, report: report,
+		state: cluster.New(), records: map[*cluster.Gang]*record{}, Summary: Summary{Differences: map[Kind]int{}},
+	}
 	for _, service := range slices.Sorted(maps.Keys(cores)) {
 		s.cores = append(s.cores, driver{core.NewDriver(&events.Lead{Service: service, Settings: settings}, cores[service], s.state), service})
 	}

@@ -23,7 +23,7 @@ func newSource(term runner.Term) func(context.Context) error {
 		logged = nil
 		group, ctx := errgroup.WithContext(ctx)
 		for _, kind := range kinds {
-			group.Go(func() error { return kind.watch(ctx, term, out) })
+			group.Go(func() error { return kind.adopting(term.Settings.SchedulerNames).watch(ctx, term, out) })
 		}
 		group.Go(func() error {
 			for out.await(ctx) == nil {

@@ -13,6 +13,13 @@ import (
 
 // Flags returns flags that change the settings, whose present values are the defaults.
 func Flags(s *events.Settings) *pflag.FlagSet {
+	flags := CoreFlags(s)
+	flags.Var((*SchedulerNames)(&s.SchedulerNames), "scheduler-name", "also place the pods whose schedulerName is one of these, beside volcano")
+	return flags
+}
+
+// CoreFlags are those that a replay can change. The others decide what the log has in it.
+func CoreFlags(s *events.Settings) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("settings", pflag.ContinueOnError)
 	flags.StringSliceVar(&s.TopologyLabels, "topology-labels", s.TopologyLabels, "node `labels`, widest first, that describe the network if the cluster has no HyperNodes")
 	flags.BoolVar(&s.Evict, "evict", s.Evict, "preempt by priority inside a queue, reclaim between queues, and release broken gangs")

@@ -18,12 +18,12 @@ import (
 // variants are values that together take every branch of the templates.
 var variants = map[string]string{
 	"default":  "",
-	"shadow":   "shadow=true,evict=true",
+	"shadow":   "shadow=true,evict=true,schedulerNames={batch}",
 	"external": "nats.external.url=tls://nats.example:4222?certificates=/credentials,installCRDs=false,networkPolicy.enabled=false",
 	"small":    "nats.replicas=1,services.defaults.replicas=1,runKinds={MPIJob,TFJob}",
 	"host":     "webhooks.hostNetwork=true,assignedUserIDs=true,flowControl=false,pytorchInitImage=mirror.example/busybox:1,nats.priorityClassName=disk",
 	"everything": "nats.replicas=5,nats.storage.persistent=true,nats.storage.className=fast,topologyLabels={example.com/block,rack}," +
-		"holdAfter=1m,minRunTime=90s,releaseBrokenAfter=1h,image.pullSecrets={registry},nodeSelector.pool=system,tolerations[0].operator=Exists," +
+		"schedulerNames={batch,gpu.example},holdAfter=1m,minRunTime=90s,releaseBrokenAfter=1h,image.pullSecrets={registry},nodeSelector.pool=system,tolerations[0].operator=Exists," +
 		"priorityClassName=system-cluster-critical,podAnnotations.team=ml,services.watcher.extraArgs={--checkpoint-kib=1024}," +
 		"services.allocator.env[0].name=GOGC,services.allocator.env[0].value=off,networkPolicy.webhooksFrom[0].ipBlock.cidr=192.0.2.0/24," +
 		"networkPolicy.extraEgress[0].ports[0].port=4318,monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=prometheus",

@@ -50,6 +50,10 @@ watcher gang-admission allocator launcher-gate job-controller
 {{- end }}
 {{- end }}
 
+{{- define "muster.schedulerNameFlag" -}}
+- --scheduler-name={{ join "," .Values.schedulerNames }}
+{{- end }}
+
 {{- define "muster.topologyFlag" -}}
 - --topology-labels={{ join "," .Values.topologyLabels }}
 {{- end }}

@@ -46,6 +46,7 @@ spec:
         - --health-listen=:{{ $ports.metrics }}
         {{- if eq $name "watcher" }}
         - --log-replicas={{ $.Values.nats.replicas }}
+        {{- include "muster.schedulerNameFlag" $ | nindent 8 }}
         {{- end }}
         {{- if has $name (list "gang-admission" "allocator") }}
         {{- include "muster.policyFlags" $ | nindent 8 }}

@@ -17,6 +17,7 @@ spec:
         - --health-listen=:8080
         {{- include "muster.policyFlags" . | nindent 8 }}
         {{- include "muster.topologyFlag" . | nindent 8 }}
+        {{- include "muster.schedulerNameFlag" . | nindent 8 }}
         ports:
         - {name: metrics, containerPort: 8080}
         {{- include "muster.probes" $it | nindent 8 }}
