@@ -34,6 +34,7 @@ type Blocker struct {
 const (
 	uses           = "uses"
 	hasReserved    = "has reserved"
+	hasAnnounced   = "has announced pods that take"
 	wasAdmittedFor = "was admitted for"
 	isAhead        = "is ahead in the queue"
 	isEvicted      = "is being evicted"
@@ -72,6 +73,11 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 		if s := newSurvey(c, gang, why); s != nil {
 			return s.room(), s.occupants()
 		}
+	case events.OthersAnnounced:
+		var s *survey
+		if s, blockers = announcedObstacles(c, gang, why); s != nil {
+			room = s.room()
+		}
 	case events.Preempting:
 		for _, victim := range gang.Victims() {
 			if evicted := c.Gangs[victim.Group.Key()]; evicted != nil {
@@ -86,7 +92,7 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 		}
 	default:
 	}
-	return nil, blockers
+	return room, blockers
 }
 
 func isUnreadyWorker(pod *cluster.Pod) bool {

@@ -18,7 +18,6 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // Explanation is all that is known of one gang at one moment.
@@ -33,6 +32,8 @@ type Explanation struct {
 	Group     string  `json:"podGroup,omitempty"`
 	// Pod says where the pod is, if the question was about one.
 	Pod string `json:"pod,omitempty"`
+	// Others are the further gangs of the workload, if the question was about one that has several.
+	Others []Sibling `json:"others,omitempty"`
 
 	Standing
 	Message string   `json:"message"`
@@ -45,6 +46,13 @@ type Explanation struct {
 	InTheWay    []Blocker    `json:"inTheWay,omitempty"`
 	Blockers    int          `json:"blockers,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty"`
+}
+
+// Sibling is another gang of the same workload.
+type Sibling struct {
+	Job   ref.Ref `json:"job"`
+	Group string  `json:"podGroup"`
+	Stage Stage   `json:"stage"`
 }
 
 // Members counts a gang's pods.
@@ -79,7 +87,7 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 	default:
 		e.Standing, e.Message = withoutGang(s.job)
 	}
-	e.Notice, e.Pod = Notice(moment), where
+	e.Notice, e.Pod, e.Others = Notice(moment), where, s.others
 	return e, nil
 }
 
@@ -152,7 +160,7 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	}
 	switch {
 	case e.Why != nil:
-		e.Message = reason.Message(e.Why)
+		e.Message = ref.Why(state, gang, e.Why)
 	case e.Stage == Stopped:
 		e.Message = fmt.Sprintf("It has finished: %d succeeded, %d failed.", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed])
 	case e.Stage == Starting:

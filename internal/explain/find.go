@@ -20,11 +20,12 @@ type subject struct {
 	gang      *cluster.Gang
 	pod       *cluster.Pod
 	job       *cluster.Job
+	others    []Sibling
 }
 
 // find looks in one namespace, or in all if that is empty.
 func find(state *cluster.State, namespace string, target ref.Ref) (subject, error) {
-	found := named(state, target)
+	found := byWorkload(state, named(state, target))
 	var here, elsewhere []string
 	var match subject
 	for _, s := range found {
@@ -52,8 +53,8 @@ func find(state *cluster.State, namespace string, target ref.Ref) (subject, erro
 func named(state *cluster.State, target ref.Ref) []subject {
 	found := map[types.UID]subject{}
 	for key, gang := range state.Gangs {
-		if job := ref.Of(gang); target.Kind != ref.Pod && (target.Covers(job) || target.Covers(ref.Ref{Kind: ref.PodGroup, Name: key.Name})) {
-			found[types.UID(key.String())] = subject{ref: job, namespace: key.Namespace, gang: gang}
+		if names := ref.NamesOf(gang); target.Kind != ref.Pod && names.Include(target) {
+			found[types.UID(key.String())] = subject{ref: names[0], namespace: key.Namespace, gang: gang}
 		}
 	}
 	for uid, job := range state.Jobs {
@@ -71,6 +72,34 @@ func named(state *cluster.State, target ref.Ref) []subject {
 		}
 	}
 	return slices.Collect(maps.Values(found))
+}
+
+// byWorkload lets one gang stand for a workload that has several: the first that waits, or else the first that has not stopped.
+func byWorkload(state *cluster.State, found []subject) (merged []subject) {
+	type workload struct {
+		namespace string
+		ref.Ref
+	}
+	gangs, stages := map[workload][]subject{}, map[*cluster.Gang]Stage{}
+	for _, s := range found {
+		if s.gang == nil || s.pod != nil {
+			merged = append(merged, s)
+			continue
+		}
+		key := workload{s.namespace, s.ref.Whole()}
+		gangs[key], stages[s.gang] = append(gangs[key], s), StandingOf(state, s.gang).Stage
+	}
+	rank := func(s subject) int { return slices.Index([]Stage{Starting, Running, Stopped}, stages[s.gang]) }
+	for _, all := range gangs {
+		slices.SortFunc(all, func(a, b subject) int {
+			return cmp.Or(rank(a)-rank(b), screen.CompareNames(a.ref.Name, b.ref.Name), cluster.ByArrival(a.gang, b.gang))
+		})
+		for _, other := range all[1:] {
+			all[0].others = append(all[0].others, Sibling{other.ref, other.gang.Key.Name, stages[other.gang]})
+		}
+		merged = append(merged, all[0])
+	}
+	return merged
 }
 
 // dropLeftovers prefers a job to the pods that still name its PodGroup when that does not exist.

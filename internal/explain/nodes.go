@@ -47,7 +47,7 @@ func (s *search) uncordon(v *survey) remedy {
 func (s *search) addNodes(v *survey) remedy {
 	model, waiting := v.model(), 0
 	for _, gang := range s.Gangs {
-		waiting += gang.Tally.Unbound()
+		waiting += gang.Tally.Unbound() + nodesForAnnounced(s.State, gang, model)
 		for _, promise := range gang.Promised() {
 			waiting += promise.Count
 		}

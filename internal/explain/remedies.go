@@ -30,6 +30,8 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		if v := newSurvey(s.Cluster, s.gang(), why); v != nil {
 			return []remedy{s.uncordon(v), s.addNodes(v), s.await(v.occupants()), s.raisePriority(), s.tolerate(v), s.softenNetwork(), s.lowerMinimum(why)}
 		}
+	case events.OthersAnnounced:
+		return s.besideAnnounced(why)
 	case events.GroupMissing:
 		return []remedy{s.createGroup()}
 	case events.TooFewPods:

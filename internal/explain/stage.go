@@ -31,7 +31,7 @@ var stages = map[events.Cause]Stage{
 	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec, events.InvalidObject: Spec, events.Quarantined: Spec,
 	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.Backlog: Queue,
 	events.OverQuota:    Quota,
-	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods,
+	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods, events.AnnouncedPods: Pods,
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
 	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes, events.OthersAnnounced: Nodes,
 	events.BindRefused:     Binds,
@@ -63,7 +63,7 @@ type Standing struct {
 
 // StandingOf reads a gang's standing from the decisions on it.
 func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
-	s := Standing{Why: state.Why(gang)}
+	s := Standing{Why: state.WhyWaiting(gang)}
 	if gang.Phase != nil {
 		s.Since = gang.Phase.Since
 	}
@@ -89,6 +89,9 @@ func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
 }
 
 func stageOf(why *events.Reason) Stage {
+	if why.Cause == events.OthersAnnounced && len(why.Limit) > 0 {
+		return Quota
+	}
 	if stage, known := stages[why.Cause]; known {
 		return stage
 	}

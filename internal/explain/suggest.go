@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -83,6 +84,8 @@ func obstacleOf(why *events.Reason) obstacle {
 		return obstacle{events.NoRoom, why.Name, string(events.JSON(why.Asks))}
 	case events.OverQuota:
 		return obstacle{why.Cause, why.Name, string(why.Limit[0].Name)}
+	case events.OthersAnnounced: // whichever they are
+		return obstacle{cause: why.Cause, name: why.Detail}
 	default:
 		return obstacle{cause: why.Cause, name: why.Name}
 	}
@@ -108,8 +111,10 @@ func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggesti
 		caveat = "Its pods do not exist yet, so only their requests were checked."
 	} else if len(gang.Pods) == 0 {
 		caveat = "That admits it; it has no pods yet to check against the nodes."
+	} else if gang.Tally[cluster.Bound] == 0 && c.Announced(gang, gang.Asked) != nil {
+		caveat = "Its announced pods do not exist yet, so only their sum was checked."
 	}
-	s := &search{Cluster: c, key: gang.Key, through: goalOf(gang, standing), caveat: caveat, workBefore: c.Work}
+	s := &search{Cluster: c, key: gang.Key, through: goalOf(c.State, gang, standing), caveat: caveat, workBefore: c.Work}
 	for _, other := range c.Gangs {
 		if c.Why(other) != nil {
 			s.rivals++
@@ -119,7 +124,7 @@ func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggesti
 	return s.found
 }
 
-func goalOf(gang *cluster.Gang, standing Standing) func(*cluster.Gang) bool {
+func goalOf(state *cluster.State, gang *cluster.Gang, standing Standing) func(*cluster.Gang) bool {
 	switch {
 	case standing.Stage == Gate:
 		return func(g *cluster.Gang) bool { why := whyGated(g); return why == nil || why.Cause == events.NotSynced }
@@ -128,9 +133,7 @@ func goalOf(gang *cluster.Gang, standing Standing) func(*cluster.Gang) bool {
 	case len(gang.Pods) == 0 && !gang.Admitted():
 		return (*cluster.Gang).Admitted
 	}
-	return func(g *cluster.Gang) bool {
-		return HasRoom(g) && (g.Wait == nil || g.Wait.Why.Spare || g.Wait.Why.Cause == events.ClaimsPending)
-	}
+	return func(g *cluster.Gang) bool { return HasAllItNeeds(g) && whyLaterWaits(state, g) == nil }
 }
 
 func (s *search) gang() *cluster.Gang { return s.Gangs[s.key] }
@@ -190,7 +193,8 @@ func (s *search) extend(steps []step) (found bool) {
 			if slices.ContainsFunc(s.Evicted, func(e trial.Eviction) bool { return e.Group.Key() == s.key }) {
 				return
 			}
-			if why = StandingOf(s.State, s.gang()).Why; why == nil {
+			if why = cmp.Or(whyLaterWaits(s.State, s.gang()), StandingOf(s.State, s.gang()).Why); why == nil || why.Cause == events.AnnouncedPods {
+				why = nil
 				return
 			}
 			if tooSmall = slices.IndexFunc(steps, func(st step) bool { return st.obstacle == obstacleOf(why) }); tooSmall < 0 {

@@ -37,10 +37,14 @@ type survey struct {
 
 // newSurvey returns nil if the reason is about no member that the gang still has.
 func newSurvey(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) *survey {
-	s := &survey{Cluster: c, gang: gang, why: why, stuck: stuckMember(gang, why), empty: placement.NewFleet(cluster.New(), nil)}
-	if s.stuck == nil {
-		return nil
+	if stuck := stuckMember(gang, why); stuck != nil {
+		return surveyOf(c, gang, why, stuck)
 	}
+	return nil
+}
+
+func surveyOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason, stuck *events.Template) *survey {
+	s := &survey{Cluster: c, gang: gang, why: why, stuck: stuck, empty: placement.NewFleet(cluster.New(), nil)}
 	s.probe = s.empty.NewProbe(&s.stuck.Needs, c.NodeGroupsOf(gang.Group.Queue))
 	for _, name := range slices.Sorted(maps.Keys(c.Nodes)) {
 		if node := c.Nodes[name].Node; node != nil {
@@ -96,6 +100,9 @@ func (s *survey) room() *Room {
 
 // scarce is the resource that most nodes lack. If rules and not amounts keep the member out, every pod is a suspect.
 func (s *survey) scarce() corev1.ResourceName {
+	if s.why.Cause == events.OthersAnnounced {
+		return s.scarcest().Name
+	}
 	worst := events.Obstacle{Name: string(corev1.ResourcePods)}
 	for _, obstacle := range s.why.Obstacles {
 		if obstacle.Constraint == events.Occupied && obstacle.Nodes > worst.Nodes {

@@ -74,6 +74,12 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 		}
 	}
 	add("Pod", e.Pod)
+	add("Other gangs", screen.SomeOf(e.Others, func(o Sibling) string {
+		if o.Job == e.Job { // as in a Deployment's rollout
+			o.Job = ref.Ref{Kind: ref.PodGroup, Name: o.Group}
+		}
+		return o.Job.String() + " " + headlines[o.Stage]
+	}))
 	if m := e.Members; m != nil {
 		pods := fmt.Sprintf("%d exist, %d bound, %d running; the minimum is %d", m.Exist, m.Bound, m.Running, m.Minimum)
 		if m.Promised > 0 {

@@ -8,22 +8,31 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // The kinds that need telling apart. Others are just their Kind in lower case.
 const (
-	Pod        = "pod"
-	PodGroup   = "podgroup"
-	BatchJob   = "job"
-	VolcanoJob = "vcjob"
+	Pod             = "pod"
+	PodGroup        = "podgroup"
+	BatchJob        = "job"
+	VolcanoJob      = "vcjob"
+	LeaderWorkerSet = "leaderworkerset"
+
+	deployment  = "deployment"
+	replicaSet  = "replicaset"
+	statefulSet = "statefulset"
+	rayJob      = "rayjob"
+	rayCluster  = "raycluster"
 )
 
 const volcanoJobs = "batch.volcano.sh"
 
-var shortNames = map[string]string{"po": Pod, "pg": PodGroup, "gang": PodGroup, "vj": VolcanoJob, "rs": "replicaset", "sts": "statefulset"}
+var shortNames = map[string]string{
+	"po": Pod, "pg": PodGroup, "gang": PodGroup, "vj": VolcanoJob, "rs": replicaSet, "sts": statefulSet, "deploy": deployment,
+	"lws": LeaderWorkerSet, "js": "jobset", "sparkapp": "sparkapplication",
+}
 
-// Ref is an object in a form that kubectl takes. With no Kind, it is a job or PodGroup of any kind.
+// Ref is an object in a form that kubectl takes, or one replica of a LeaderWorkerSet. With no Kind, it is a job or PodGroup of any kind.
 type Ref struct{ Kind, Name string }
 
 // Parse reads NAME, KIND/NAME or KIND NAME. The kind may be plural, short or have its API group.
@@ -64,24 +73,9 @@ func OfJob(job *events.Job) Ref {
 	return Ref{strings.ToLower(string(job.Kind)), job.Name}
 }
 
-// Of names a gang by the owner of its PodGroup, if it has one.
-func Of(gang *cluster.Gang) Ref {
-	if gang.Group != nil && gang.Group.Owner != nil {
-		return OfOwner(*gang.Group.Owner)
-	}
-	if gang.Group == nil {
-		for _, pod := range gang.Pods {
-			if pod.Automatic != nil { // the same for all of them
-				return OfOwner(pod.Automatic.Owner)
-			}
-		}
-	}
-	return Ref{PodGroup, gang.Key.Name}
-}
-
 // Covers reports whether a user who gives r may mean the other. "job" is a job of any kind.
 func (r Ref) Covers(other Ref) bool {
-	return r.Name == other.Name && (r.Kind == "" || r.Kind == other.Kind || (r.Kind == BatchJob && strings.HasSuffix(other.Kind, BatchJob)))
+	return (r.Name == other.Name || r.Name == other.Whole().Name) && (r.Kind == "" || r.Kind == other.Kind || (r.Kind == BatchJob && strings.HasSuffix(other.Kind, BatchJob)))
 }
 
 func (r Ref) String() string {

@@ -18,7 +18,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/quota"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // Status is the cluster as Muster sees it.
@@ -135,7 +134,7 @@ func (s *Status) listGangs(state *cluster.State) {
 			row.Queue, row.Minimum = gang.Group.Queue, gang.Group.MinMember
 		}
 		if row.Why != nil {
-			row.Message = reason.Message(row.Why)
+			row.Message = ref.Why(state, gang, row.Why)
 		}
 		switch {
 		case row.Stage == explain.Stopped || (s.Namespace != "" && row.Namespace != s.Namespace):

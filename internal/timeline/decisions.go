@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
@@ -17,11 +18,11 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 	switch d := decision.(type) {
 	case *events.Phase:
 		if d.Why != nil {
-			return d.Group, fmt.Sprintf("%s: %s", Queued, namer{state, d.Group.Namespace}.message(d.Why)), nil
+			return d.Group, fmt.Sprintf("%s: %s", Queued, ref.NamerFor(state, d.Group.Namespace).Message(d.Why)), nil
 		}
 		return d.Group, "phase " + string(d.Phase), nil
 	case *events.Placement:
-		text, nodes = describePlacement(namer{state, d.Group.Namespace}, d)
+		text, nodes = describePlacement(ref.NamerFor(state, d.Group.Namespace), d)
 		return d.Group, text, nodes
 	case *events.Reservation:
 		if len(d.Amounts) == 0 {
@@ -33,7 +34,7 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		if d.Why == nil {
 			return d.Group, "", nil
 		}
-		return d.Group, fmt.Sprintf("%s: %s", Waiting, namer{state, d.Group.Namespace}.message(d.Why)), nil
+		return d.Group, fmt.Sprintf("%s: %s", Waiting, ref.NamerFor(state, d.Group.Namespace).Message(d.Why)), nil
 	case *events.Run:
 		if d.History == nil {
 			return d.Job, "the job is left to its operator", nil
@@ -65,7 +66,7 @@ func describeRestraint(r *events.Restraint, now time.Time) string {
 	return ""
 }
 
-func describePlacement(names namer, plan *events.Placement) (string, []string) {
+func describePlacement(names ref.Namer, plan *events.Placement) (string, []string) {
 	if plan.BackingOff() {
 		return fmt.Sprintf("%s %s", BackingOff, describeBackoff(plan)), plan.Trouble.Nodes
 	}
@@ -124,10 +125,10 @@ func describeReservation(reservation *events.Reservation) (detail string, nodes 
 	return screen.Amounts(reservation.Amounts) + " on " + screen.Some(nodes), nodes
 }
 
-func describeVictims(names namer, victims []events.Victim) string {
+func describeVictims(names ref.Namer, victims []events.Victim) string {
 	var parts []string
 	for _, victim := range victims {
-		parts = append(parts, fmt.Sprintf("%s of %s", reason.Count(len(victim.Pods), "pod"), names.gang(victim.Group.Key().String())))
+		parts = append(parts, fmt.Sprintf("%s of %s", reason.Count(len(victim.Pods), "pod"), names.Gang(victim.Group.Key().String())))
 	}
 	return screen.Some(parts)
 }

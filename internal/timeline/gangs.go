@@ -19,7 +19,7 @@ import (
 type story struct {
 	narrator *Narrator
 	group    events.Object
-	job      ref.Ref
+	goesBy   ref.Names
 	// owner is the job, once the log has shown it.
 	owner types.UID
 	// evicted are the pods whose eviction has been told.
@@ -33,14 +33,14 @@ type story struct {
 	placement events.Placement
 	release   *events.Release
 
-	admitted, reserved, bound, running, ready, launched, completed bool
+	admitted, reserved, announcing, bound, running, ready, launched, completed bool
 }
 
 func (s *story) tell(milestone Milestone, detail string, nodes []string) {
-	s.narrator.add(Entry{Kind: Gang, Namespace: s.group.Namespace, Name: s.group.Name, Job: s.job, Milestone: milestone, Detail: detail, Nodes: nodes})
+	s.narrator.add(Entry{Kind: Gang, Namespace: s.group.Namespace, Name: s.group.Name, Job: s.goesBy[0], names: s.goesBy, Milestone: milestone, Detail: detail, Nodes: nodes})
 }
 
-func (s *story) names() namer { return namer{s.narrator.state, s.group.Namespace} }
+func (s *story) names() ref.Namer { return ref.NamerFor(s.narrator.state, s.group.Namespace) }
 
 // existingJob is nil if the gang has no job, or no longer has one.
 func (s *story) existingJob() *cluster.Job {
@@ -116,19 +116,21 @@ func (n *Narrator) follow(gang *cluster.Gang) {
 		return
 	}
 	if s == nil {
-		s = &story{narrator: n, group: gang.Group.Object, job: ref.Of(gang), since: n.state.Now}
+		s = &story{narrator: n, group: gang.Group.Object, goesBy: ref.NamesOf(gang), since: n.state.Now}
 		if gang.Phase != nil {
 			s.since = gang.Phase.Arrived
 		}
 		n.stories[gang.Key] = s
 		s.tell(Created, fmt.Sprintf("needs %s, in queue %s", reason.Count(gang.Group.MinMember, "pod"), gang.Group.Queue), nil)
 	}
+	s.goesBy = s.goesBy.Update(gang)
 	if gang.Job != nil && gang.Job.Job != nil {
 		s.owner = gang.Job.UID
 	}
 	s.followAdmission(gang)
 	s.followPlacement(gang)
 	s.followPods(gang)
+	s.followAnnounced(gang)
 	s.followLauncher(gang)
 	if rises(&s.completed, gang.InPhase(scheduling.PodGroupCompleted)) {
 		s.tell(Completed, fmt.Sprintf("%d succeeded, %d failed", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed]), s.nodes)
@@ -146,9 +148,9 @@ func (s *story) followAdmission(gang *cluster.Gang) {
 	// Counts alone move with every pod in the cluster, and are no milestone.
 	if why != nil && why != s.why && (s.why == nil || !why.SameKind(s.why)) {
 		if gang.Admitted() {
-			s.tell(Waiting, s.names().message(why), nil)
+			s.tell(Waiting, ref.Why(s.narrator.state, gang, why), nil)
 		} else {
-			s.tell(Queued, s.names().message(why), nil)
+			s.tell(Queued, s.names().Message(why), nil)
 		}
 	}
 	if gang.Warning != nil && gang.Warning != s.warning {
@@ -197,7 +199,7 @@ func (s *story) followVictims(old, now []events.Victim) {
 	for _, victim := range added {
 		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
 			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
-			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, theirs.names().gang(s.group.Key().String())), nodes)
+			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, theirs.names().Gang(s.group.Key().String())), nodes)
 			theirs.evicted.Add(victim.Pods...)
 		}
 	}
@@ -212,8 +214,22 @@ func (s *story) followPods(gang *cluster.Gang) {
 	} else if wasBound && !s.bound {
 		s.since = now
 	}
-	if rises(&s.running, s.bound && (s.running || (gang.Running > 0 && gang.Running == pods[cluster.Bound]))) {
+	moreToCome := func() bool {
+		return s.narrator.state.AwaitsAnnounced(gang) || (s.announcing && pods[cluster.Assigned] > 0)
+	}
+	if rises(&s.running, s.bound && (s.running || (gang.Running > 0 && gang.Running == pods[cluster.Bound] && !moreToCome()))) {
+		if s.announcing {
+			s.nodes = boundNodes(gang, func(*cluster.Pod) bool { return true })
+		}
 		s.tell(Running, reason.Count(gang.Running, "pod"), s.nodes)
+	}
+}
+
+// followAnnounced tells of the wait for later pods once. The allocator has a word of its own on those that exist.
+func (s *story) followAnnounced(gang *cluster.Gang) {
+	state := s.narrator.state
+	if rises(&s.announcing, s.bound && (s.announcing || state.AwaitsAnnounced(gang))) && s.why == nil {
+		s.tell(Waiting, ref.Why(state, gang, state.WhyWaiting(gang)), nil)
 	}
 }
 

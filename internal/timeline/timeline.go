@@ -78,6 +78,9 @@ type Entry struct {
 	Detail    string    `json:"detail,omitempty"`
 	// Nodes are those that it concerns, in order.
 	Nodes []string `json:"nodes,omitempty"`
+
+	// names are all that a filter knows its gang by.
+	names ref.Names
 }
 
 // Narrator remembers what it has told of the things that still exist, and nothing else.
@@ -130,6 +133,6 @@ type Filter struct {
 // Matches reports whether an entry passes the filter.
 func (f Filter) Matches(entry Entry) bool {
 	return (f.Namespace == "" || entry.Kind != Gang || entry.Namespace == f.Namespace) &&
-		(f.Job.Name == "" || entry.Kind == Gang && (f.Job.Covers(entry.Job) || f.Job.Covers(ref.Ref{Kind: ref.PodGroup, Name: entry.Name}))) &&
+		(f.Job.Name == "" || entry.Kind == Gang && (f.Job.Covers(entry.Job) || f.Job.Covers(ref.Ref{Kind: ref.PodGroup, Name: entry.Name}) || entry.names.Include(f.Job))) &&
 		(f.Node == "" || slices.Contains(entry.Nodes, f.Node))
 }

@@ -95,7 +95,7 @@ func (t *twin) entry(milestone Milestone, w word, nodes []string) Entry {
 		Job: ref.Ref{Kind: ref.BatchJob, Name: w.about.Name}, Milestone: milestone, Detail: w.text, Nodes: nodes,
 	}
 	if gang := t.state.Gangs[w.about.Key()]; gang != nil {
-		entry.Job = ref.Of(gang)
+		entry.Job, entry.names = ref.Of(gang), ref.NamesOf(gang)
 	}
 	return entry
 }

@@ -70,7 +70,7 @@ func TestMilestonesOfAGatedJob(t *testing.T) {
 		{with(launcher("g", false), func(l *events.Launcher) { l.Finished = true }), cluster.GangFinished},
 	} {
 		fold(state, step.event)
-		if got := gangOf(state, "g").Milestone(); got != step.want {
+		if got := state.Milestone(gangOf(state, "g")); got != step.want {
 			t.Fatalf("after %s the gang is %v, want %v", events.JSON(step.event), got, step.want)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/muster-scheduler/muster/events"
 )
 
 // Milestone is how far a gang has come. One that loses members or is suspended goes back.
@@ -14,7 +16,7 @@ type Milestone uint8
 const (
 	GangWaiting  Milestone = iota // for its queue to admit it, or for its PodGroup to exist
 	GangAdmitted                  // and waiting for its pods, or for nodes
-	GangBound                     // its minimum is
+	GangBound                     // its minimum is, and the pods that it announces have their room
 	GangReady                     // its workers are
 	GangReleased                  // its launcher is
 	GangFinished
@@ -46,7 +48,7 @@ func (g *Gang) Inherited() bool {
 }
 
 // Milestone says where the gang stands now.
-func (g *Gang) Milestone() Milestone {
+func (s *State) Milestone(g *Gang) Milestone {
 	switch {
 	case g.Over() || g.jobIsOver():
 		return GangFinished
@@ -54,12 +56,31 @@ func (g *Gang) Milestone() Milestone {
 		return GangWaiting
 	case g.Goal() == GangReleased:
 		return g.gatedMilestone()
-	case g.Tally.Placed() == 0 || !g.Started():
+	case g.Tally.Placed() == 0 || !g.Started() || s.Announced(g, nil) != nil:
 		return GangAdmitted
 	case g.Ready+g.Tally[Succeeded] < min(max(g.Group.MinMember, 1), g.Tally.Placed()):
 		return GangBound
 	}
 	return GangReady
+}
+
+// AwaitsAnnounced reports whether the gang's minimum is bound, and idles for lack of the pods that it announces.
+func (s *State) AwaitsAnnounced(g *Gang) bool {
+	return g.MayAnnounce() && g.Tally[Bound] > 0 && g.Started() && s.Announced(g, nil) != nil
+}
+
+// WhyWaiting is Why for those who watch a gang. It also knows of the wait for announced pods, on which no core decides until they exist.
+func (s *State) WhyWaiting(g *Gang) *events.Reason {
+	why := s.Why(g)
+	switch {
+	case (why != nil && !why.Spare) || !s.AwaitsAnnounced(g):
+		return why
+	case why != nil:
+		needed := *why
+		needed.Spare = false
+		return &needed
+	}
+	return &events.Reason{Cause: events.AnnouncedPods, Asks: s.Announced(g, nil)}
 }
 
 // jobIsOver keeps a gang whose pods are being cleaned up from seeming to wait for nodes again.

@@ -23,9 +23,9 @@ var (
 	logBytes     = describe("muster_log_bytes", "Size of one replica of the log.")
 
 	gangs              = describe("muster_gangs", "Gangs at each milestone.", "queue", "milestone")
-	waitingGangs       = describe("muster_waiting_gangs", "Gangs that lack their minimum, by the cause.", "cause")
+	waitingGangs       = describe("muster_waiting_gangs", "Gangs that lack their minimum or their announced pods, by the cause.", "cause")
 	quarantined        = describe("muster_quarantined_objects", "PodGroups and jobs that are kept from the cores, because one panics on them.")
-	longestWait        = describe("muster_longest_wait_seconds", "Longest present wait of a gang for its minimum to be bound.", "queue")
+	longestWait        = describe("muster_longest_wait_seconds", "Longest present wait of a gang for its minimum and its announced pods to be bound.", "queue")
 	queueUsed          = describe("muster_queue_used", "What a queue and its descendants use or hold.", "queue", "resource")
 	queueShare         = describe("muster_queue_share", "What a queue is entitled to.", "queue", "resource")
 	queueCapability    = describe("muster_queue_capability", "The most that a queue may use.", "queue", "resource")
@@ -90,7 +90,7 @@ func (g gauges) readGangs(r *readings) {
 	causes := map[events.Cause]int{}
 	now := time.Now()
 	for _, gang := range g.state.Gangs {
-		queue, milestone := queues[""], gang.Milestone()
+		queue, milestone := queues[""], g.state.Milestone(gang)
 		if gang.Group != nil && queues[gang.Group.Queue] != nil {
 			queue = queues[gang.Group.Queue]
 		}
@@ -98,7 +98,7 @@ func (g gauges) readGangs(r *readings) {
 		if milestone >= cluster.GangBound {
 			continue
 		}
-		if why := g.state.Why(gang); why != nil {
+		if why := g.state.WhyWaiting(gang); why != nil {
 			causes[why.Cause]++
 		}
 		if j := g.journeys.byGang[gang]; j != nil {

@@ -54,7 +54,7 @@ func (all *journeys) follow(gang *cluster.Gang) {
 	if gang.Job != nil && gang.Job.LauncherJob != nil {
 		all.alias(j, gang.Job.LauncherJob.UID)
 	}
-	milestone, now := gang.Milestone(), all.monitor.state.Now
+	milestone, now := all.monitor.state.Milestone(gang), all.monitor.state.Now
 	if j.runs && milestone < cluster.GangBound {
 		j.lastRan = now
 	}
@@ -75,7 +75,7 @@ func (all *journeys) begin(gang *cluster.Gang) *journey {
 	group, now := gang.Group, all.monitor.state.Now
 	j := &journey{group: group, created: group.Created, since: group.Created, over: gang.Inherited()}
 	if gang.Phase != nil { // from a checkpoint
-		j.reached, now = gang.Milestone(), gang.Phase.Arrived
+		j.reached, now = all.monitor.state.Milestone(gang), gang.Phase.Arrived
 		j.over = j.reached >= gang.Goal()
 	}
 	// Kubernetes rounds the creation time down to the second.

@@ -11,6 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/timeline"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // eras is how many parts the memory has. When it is full, the oldest is forgotten.
@@ -33,6 +34,8 @@ type Chronicle struct {
 	sampled Instant
 	stale   bool
 	waiting int
+	// announcing are the gangs with a remainder, which counts only while the nodes and their queues could ever hold it.
+	announcing cluster.Set[*cluster.Gang]
 
 	eraSteps, steps int
 	eraEnds         []Instant
@@ -63,6 +66,11 @@ func (c *Chronicle) Fold(message events.Message) {
 	}
 	for gang := range changes.Retold {
 		c.followGang(gang)
+	}
+	if changes.NodeFacts || changes.QueuePolicy {
+		for _, gang := range cluster.Sorted(c.announcing) {
+			c.followGang(gang)
+		}
 	}
 	for _, entry := range c.narrator.Tell(message, changes) {
 		c.noteEntry(entry)

@@ -51,8 +51,8 @@ type picture map[string]string
 func pictureOfState(state *cluster.State) picture {
 	p, shares := picture{}, quota.NewShares(state)
 	for _, gang := range state.Gangs {
-		if gang.Milestone() != cluster.GangFinished {
-			p["gang "+gang.Key.Name] = gang.Milestone().String()
+		if state.Milestone(gang) != cluster.GangFinished {
+			p["gang "+gang.Key.Name] = state.Milestone(gang).String()
 		}
 	}
 	for name, node := range state.Nodes {

@@ -17,7 +17,7 @@ const maxSegments = 100
 
 // Selection picks a part of the list of gangs. Each filter may be empty.
 type Selection struct {
-	// Text must be part of the gang's namespace/name, or of its job's kind/name.
+	// Text must be part of the gang's namespace/name, or of its job's kind/name, or else name it as on the command line.
 	Text      string `json:"text"`
 	Queue     string `json:"queue"`
 	Milestone string `json:"milestone"`
@@ -47,7 +47,7 @@ type Label struct {
 	ID        string `json:"id"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Job is what its user knows it as: the PodGroup's owner, if it has one.
+	// Job is what its user knows it as.
 	Job   ref.Ref `json:"job"`
 	Queue string  `json:"queue"`
 }
@@ -88,11 +88,12 @@ func (c *Chronicle) Gangs(query GangQuery) GangList {
 	var matches []match
 	list := GangList{Milestones: map[cluster.Milestone]int{}}
 	text, queues := strings.ToLower(strings.TrimSpace(query.Text)), c.family(query.Queue, query.At)
+	named, _ := ref.Parse(text) // other text names no gang
 	for _, l := range c.lanes {
 		spells := l.spells.until(query.At)
 		spell := spells.last().value
 		if len(spells) == 0 || (text == "" && spell.standing() == finished && spell.since < query.From) ||
-			(query.Queue != "" && !queues.Has(l.queue())) || (text != "" && !l.mentions(text)) {
+			(query.Queue != "" && !queues.Has(l.queue())) || (text != "" && !l.mentions(text, named)) {
 			continue
 		}
 		list.Milestones[spell.milestone]++
@@ -148,11 +149,11 @@ func (c *Chronicle) Story(id string, view Viewpoint) (Story, bool) {
 	return Story{}, false
 }
 
-func (l *lane) mentions(text string) bool {
-	return strings.Contains(strings.ToLower(l.key.String()+" "+l.job.String()), text)
+func (l *lane) mentions(text string, named ref.Ref) bool {
+	return strings.Contains(strings.ToLower(l.key.String()+" "+l.names[0].String()), text) || l.names.Include(named)
 }
 
-func (l *lane) label() Label { return Label{l.id, l.key.Namespace, l.key.Name, l.job, l.queue()} }
+func (l *lane) label() Label { return Label{l.id, l.key.Namespace, l.key.Name, l.names[0], l.queue()} }
 
 func (c *Chronicle) describe(l *lane, query GangQuery) Gang {
 	then := l.spells.until(query.At).last()

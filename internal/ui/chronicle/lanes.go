@@ -18,9 +18,9 @@ const maxNotes = 50
 
 // lane is the life of one gang. A PodGroup that takes the name of an earlier one has a new lane.
 type lane struct {
-	id  string
-	key types.NamespacedName
-	job ref.Ref
+	id    string
+	key   types.NamespacedName
+	names ref.Names
 	// ended is 0 until the gang is gone.
 	began, ended Instant
 	// group is its last PodGroup, and nil if it never had one.
@@ -77,9 +77,12 @@ func (l *lane) queue() string {
 }
 
 func (c *Chronicle) followGang(gang *cluster.Gang) {
-	next := spell{milestone: gang.Milestone(), since: c.End}
-	if why := c.Moment.Why(gang); why != nil && next.waits() {
+	next := spell{milestone: c.Moment.Milestone(gang), since: c.End}
+	if why := c.Moment.WhyWaiting(gang); why != nil && next.waits() {
 		next.cause = why.Cause
+	}
+	if delete(c.announcing, gang); gang.MayAnnounce() && gang.Tally[cluster.Bound] > 0 && !gang.Took(nil).Covers(gang.Group.MinResources) {
+		c.announcing.Add(gang)
 	}
 	over := gang.Group == nil && next.milestone == cluster.GangFinished
 	l := c.latest[gang.Key]
@@ -97,7 +100,7 @@ func (c *Chronicle) followGang(gang *cluster.Gang) {
 	if over {
 		l.ended = c.End
 	} else if gang.Group != nil {
-		l.group, l.job = gang.Group, ref.Of(gang)
+		l.group, l.names = gang.Group, l.names.Update(gang)
 	}
 	c.advance(l, next)
 }
@@ -115,7 +118,7 @@ func (c *Chronicle) beginning(gang *cluster.Gang, first spell) Instant {
 }
 
 func (c *Chronicle) openLane(gang *cluster.Gang, began Instant) *lane {
-	l := &lane{id: fmt.Sprintf("%s@%d", gang.Key, began), key: gang.Key, job: ref.Of(gang), began: began}
+	l := &lane{id: fmt.Sprintf("%s@%d", gang.Key, began), key: gang.Key, names: ref.NamesOf(gang), began: began}
 	c.lanes = append(c.lanes, l)
 	c.latest[gang.Key] = l
 	for _, pod := range gang.Pods {

@@ -68,16 +68,21 @@ func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reas
 	}
 	// The later pods' rules are not known, so those of the first stand for them.
 	probe := g.snapshot.Nodes().NewProbe(&first.Members[at].Needs, g.state.NodeGroupsOf(gang.Group.Queue))
-	if rival := g.rivalOf(gang, own, probe); rival != nil {
+	if rival, under := g.rivalOf(gang, own, probe); rival != nil {
 		g.keptBack.Add(gang)
-		return &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: own}
+		why := &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: own}
+		if under != nil {
+			why.Detail, why.Limit = under.Queue, events.Resources{{Name: under.Resource, Value: under.Capability}}
+		}
+		return why
 	}
 	g.started[gang] = first.Nodes[at]
 	return nil
 }
 
 // rivalOf returns the oldest of the groups beside whose announced pods those of the gang would not fit, or nil.
-func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placement.Probe) *cluster.Gang {
+// It also returns the ceiling, if that is the limit and not the nodes.
+func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placement.Probe) (*cluster.Gang, *quota.Ceiling) {
 	waiting := map[*cluster.Gang]events.Resources{}
 	for other := range g.started {
 		theirs := g.Of(other)
@@ -98,15 +103,15 @@ func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placemen
 		return slices.DeleteFunc(slices.Clone(all), func(a events.Amount) bool { return own.Get(a.Name) == 0 }), oldest
 	}
 	if all, oldest := sum(func(other *cluster.Gang) bool { return probe.Allows(g.started[other]) }); oldest != nil && !probe.HasFree(all) && probe.CouldHold(own) {
-		return oldest
+		return oldest, nil
 	}
 	ceilings, _ := g.snapshot.Ledger().Ceilings(gang.Group.Queue)
 	for _, ceiling := range ceilings {
 		if all, oldest := sum(func(other *cluster.Gang) bool { return g.isUnder(other, ceiling) }); oldest != nil && all.Get(ceiling.Resource) > ceiling.Left {
-			return oldest
+			return oldest, &ceiling
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (g *Gate) isUnder(gang *cluster.Gang, ceiling quota.Ceiling) bool {

@@ -1,0 +1,63 @@
+package ref
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
+)
+
+// Namer calls other gangs by their jobs, for the user of one namespace. Decisions call them by their PodGroups.
+type Namer struct {
+	state     *cluster.State
+	namespace string
+}
+
+// NamerFor returns the namer for the user of a namespace.
+func NamerFor(state *cluster.State, namespace string) Namer { return Namer{state, namespace} }
+
+// Find returns the gang that a reason names as NAMESPACE/PODGROUP, or nil.
+func Find(state *cluster.State, key string) *cluster.Gang {
+	namespace, name, _ := strings.Cut(key, "/")
+	return state.Gangs[types.NamespacedName{Namespace: namespace, Name: name}]
+}
+
+// Gang takes the form NAMESPACE/PODGROUP, and leaves alone what is no gang's.
+func (n Namer) Gang(key string) string {
+	switch gang := Find(n.state, key); {
+	case gang == nil:
+		return key
+	case gang.Key.Namespace == n.namespace:
+		return Of(gang).String()
+	default:
+		return Of(gang).String() + " in namespace " + gang.Key.Namespace
+	}
+}
+
+// Message is reason.Message, with the gangs that a reason names called by their jobs.
+func (n Namer) Message(recorded *events.Reason) string {
+	why := *recorded
+	why.Name, why.Detail, why.Obstacles = n.Gang(why.Name), n.Gang(why.Detail), slices.Clone(why.Obstacles)
+	for i, obstacle := range why.Obstacles {
+		why.Obstacles[i].Name = n.Gang(obstacle.Name)
+	}
+	return reason.Message(&why)
+}
+
+// Why says why a gang waits. If some of its pods have started, it first says which part does.
+func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
+	text := NamerFor(state, gang.Key.Namespace).Message(why)
+	switch {
+	case why.Spare || why.Cause == events.AnnouncedPods || why.Cause == events.Evicted || !gang.Admitted():
+		return text
+	case gang.Growing() && !gang.Started():
+		return "Its minimum was raised, and the new members wait. " + text
+	case state.AwaitsAnnounced(gang):
+		return "Its announced pods wait. " + text
+	}
+	return text
+}
