@@ -128,8 +128,18 @@ func TestExportsAsPeopleSaveThem(t *testing.T) {
 
 func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	s := sim.New(sim.Settings())
-	s.Apply(sim.Node("a", "gpu=8"))
-	log, clean := exportOf(t, s.Log), read(t, "../../deploy/examples/role-minimums.yaml")
+	s.Apply(sim.Node("a", "gpu=32"))
+	log := exportOf(t, s.Log)
+	examples, err := filepath.Glob("../../deploy/examples/workloads/*.yaml")
+	must(t, err)
+	for _, path := range append(examples, "../../deploy/examples/role-minimums.yaml", "../../deploy/examples/native-podgroup.yaml") {
+		t.Run(filepath.Base(path), func(t *testing.T) { expectOnePlan(t, log, read(t, path)) })
+	}
+}
+
+// expectOnePlan checks that a manifest would start, and has the same plan in every form.
+func expectOnePlan(t *testing.T, log, clean string) {
+	t.Helper()
 	want, forms := succeeds(t, clean, "plan", "--log", log, "-f", "-"), asSaved(t, clean)
 	objects, err := readManifests("-", strings.NewReader(clean))
 	must(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -60,6 +61,11 @@ func named(state *cluster.State, target ref.Ref) []subject {
 	for uid, job := range state.Jobs {
 		if job.Job != nil && job.Gang == nil && target.Covers(ref.OfJob(job.Job)) {
 			found[uid] = subject{ref: ref.OfJob(job.Job), namespace: job.Namespace, job: job}
+		}
+	}
+	for key := range state.Gangs { // no longer kind could single out Volcano's PodGroup from a namesake
+		if target == (ref.Ref{Kind: ref.PodGroup, Name: key.Name}) {
+			delete(found, types.UID(key.Namespace+"/"+events.NativeGroupName(key.Name)))
 		}
 	}
 	dropLeftovers(found)

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	native "k8s.io/api/scheduling/v1beta1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
@@ -56,8 +58,9 @@ func patch(resource, namespace, name, merge string, flags ...string) []string {
 }
 
 const (
-	queues    = "queues." + scheduling.GroupName
-	podGroups = "podgroups." + scheduling.GroupName
+	queues       = "queues." + scheduling.GroupName
+	podGroups    = "podgroups." + scheduling.GroupName
+	nativeGroups = "podgroups." + native.GroupName
 )
 
 func (s *search) editQueue(name string, edit func(*events.Queue)) {
@@ -70,7 +73,12 @@ func (s *search) editQueue(name string, edit func(*events.Queue)) {
 
 // editGroup is a change to the spec of the gang's PodGroup.
 func (s *search) editGroup(text, spec string, edit func(*events.PodGroup)) Change {
-	return Change{Text: text, Commands: [][]string{patch(podGroups, s.key.Namespace, s.key.Name, `{"spec":`+spec+`}`)}, apply: func() {
+	resource := podGroups
+	name, isNative := events.GroupNameInAPI(s.key.Name)
+	if isNative {
+		resource = nativeGroups
+	}
+	return Change{Text: text, Commands: [][]string{patch(resource, s.key.Namespace, name, `{"spec":`+spec+`}`)}, apply: func() {
 		if group := s.gang().Group; group != nil {
 			edited := *group
 			edit(&edited)
@@ -154,6 +162,9 @@ func gcd(a, b int64) int64 {
 // raisePriority goes through the classes that exist, but not those that Kubernetes keeps for itself.
 func (s *search) raisePriority() remedy {
 	const highestForUsers = 1_000_000_000
+	if events.IsNativeGroup(s.key.Name) {
+		return remedy{} // its class cannot be changed
+	}
 	now := s.Priority(s.gang())
 	higher := cluster.Where(cluster.All[*events.PriorityClass](s.State), func(class *events.PriorityClass) bool {
 		return class.Value > now && class.Value <= highestForUsers
@@ -176,9 +187,18 @@ func (s *search) lowerMinimum(why *events.Reason) remedy {
 	}
 	return remedy{first: why.Need - why.Have, most: group.MinMember - 1, sized: func(size int) Change {
 		minimum := group.MinMember - size
-		return s.editGroup(fmt.Sprint("lower its minMember to ", minimum), fmt.Sprintf(`{"minMember":%d}`, minimum),
+		field, spec := s.minimumField()
+		return s.editGroup(fmt.Sprintf("lower its %s to %d", field, minimum), fmt.Sprintf(spec, minimum),
 			func(group *events.PodGroup) { group.MinMember = minimum })
 	}}
+}
+
+// minimumField returns what the API of the gang's PodGroup calls its minimum, and the format of a spec that sets it.
+func (s *search) minimumField() (name, spec string) {
+	if events.IsNativeGroup(s.key.Name) {
+		return "minCount", `{"schedulingPolicy":{"gang":{"minCount":%d}}}`
+	}
+	return "minMember", `{"minMember":%d}`
 }
 
 func (s *search) softenNetwork() remedy {
@@ -194,7 +214,8 @@ func (s *search) softenNetwork() remedy {
 
 func (s *search) createGroup() remedy {
 	size := s.gang().Tally.Unbound() + s.gang().Tally.Placed()
-	return single(Change{Text: fmt.Sprintf("create PodGroup %s with minMember %d", s.key.Name, size), apply: func() {
+	field, _ := s.minimumField()
+	return single(Change{Text: fmt.Sprintf("create PodGroup %s with %s %d", ref.OfGroup(s.key.Name).Name, field, size), apply: func() {
 		s.Apply(&events.PodGroup{Object: s.NewObject(s.key.Namespace, s.key.Name), Created: s.Now, Queue: scheduling.DefaultQueue, MinMember: size})
 	}})
 }

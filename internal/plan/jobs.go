@@ -31,9 +31,8 @@ func isJob(object *unstructured.Unstructured) bool {
 
 // submitJob makes what job-controller would. A stock operator makes the same.
 func (s *submission) submitJob(given *unstructured.Unstructured) error {
-	if suspended, _, _ := unstructured.NestedBool(given.Object, "spec", "runPolicy", "suspend"); suspended {
-		s.notef("%s %s is planned as if it were not suspended.", given.GetKind(), given.GetName())
-	}
+	suspended, _, _ := unstructured.NestedBool(given.Object, "spec", "runPolicy", "suspend")
+	s.resume(given.GetKind(), given.GetName(), suspended)
 	unstructured.RemoveNestedField(given.Object, "spec", "runPolicy", "suspend")
 	unstructured.RemoveNestedField(given.Object, "spec", "runPolicy", "managedBy")
 	job, fact, model, err := readJob(given)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -90,13 +91,40 @@ var knownTypes = sync.OnceValue(func() *runtime.Scheme {
 	return known
 })
 
-// typed refuses unknown fields, as kubectl does: a misspelt request would otherwise seem to fit anywhere.
 func typed(object *unstructured.Unstructured, like runtime.Object) (metav1.Object, error) {
-	empty := func() metav1.Object { return reflect.New(reflect.TypeOf(like).Elem()).Interface().(metav1.Object) }
-	document, decoded := events.JSON(object.Object), empty()
-	if faults, _ := blame.Decode(document, empty()); len(faults) > 0 {
+	return decode(object, reflect.TypeOf(like).Elem(), nil)
+}
+
+// decode refuses unknown fields, as kubectl does: a misspelt request would otherwise seem to fit anywhere.
+// The unread names may appear in the types of this package, which have only a part of their fields.
+func decode(object *unstructured.Unstructured, as reflect.Type, unread []string) (metav1.Object, error) {
+	document, decoded := events.JSON(object.Object), reflect.New(as).Interface().(metav1.Object)
+	if faults, _ := blame.Decode(document, reflect.New(as).Interface()); len(faults) > 0 {
 		return nil, faults[0]
 	}
 	unknown, err := strictjson.UnmarshalStrict(document, decoded)
+	unknown = slices.DeleteFunc(unknown, func(err error) bool {
+		var field strictjson.FieldError
+		if !errors.As(err, &field) {
+			return false
+		}
+		path := strings.Split(field.FieldPath(), ".")
+		return slices.Contains(unread, path[len(path)-1]) && isPartial(as, path[:len(path)-1])
+	})
 	return decoded, errors.Join(append(unknown, err)...)
+}
+
+// isPartial reports whether a path of JSON names leads to a struct of this package.
+func isPartial(from reflect.Type, path []string) bool {
+	for from.Kind() == reflect.Pointer || from.Kind() == reflect.Slice {
+		from = from.Elem()
+	}
+	if own := from.Kind() == reflect.Struct && (from.Name() == "" || from.PkgPath() == reflect.TypeFor[Plan]().PkgPath()); !own || len(path) == 0 {
+		return own
+	}
+	step, _, _ := strings.Cut(path[0], "[")
+	return slices.ContainsFunc(reflect.VisibleFields(from), func(field reflect.StructField) bool {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return name == step && isPartial(field.Type, path[1:])
+	})
 }

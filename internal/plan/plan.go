@@ -19,7 +19,6 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // maxExplained is how many of the gangs that would wait get a full explanation.
@@ -93,7 +92,7 @@ func Make(moment *history.Moment, request Request) (*Plan, error) {
 	c := trial.New(moment)
 	c.Settings.SchedulerNames = moment.Settings(events.Watcher).SchedulerNames // only the watcher need be told them
 	for _, gang := range c.Gangs {
-		if !explain.HasRoom(gang) {
+		if !starts(gang) {
 			waiting.Add(gang)
 		}
 	}
@@ -119,13 +118,15 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 	if len(request.Objects) > 0 && s.ignored == len(request.Objects) {
 		return errors.New(strings.Join(append([]string{"the manifests have nothing to plan"}, s.notes...), "\n"))
 	}
-	for _, key := range slices.Concat(s.gangs, displaced) {
-		c.Await(key)
+	for more := true; more; more = s.carryOn() {
+		for _, key := range slices.Concat(s.gangs, displaced) {
+			c.Await(key)
+		}
+		c.Settle()
 	}
-	c.Settle()
 	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
 	for _, gang := range cluster.Sorted(waiting) {
-		if c.Gangs[gang.Key] == gang && explain.HasRoom(gang) && !slices.Contains(s.gangs, gang.Key) {
+		if c.Gangs[gang.Key] == gang && starts(gang) && !s.joined.Has(gang.Key) {
 			p.Freed = append(p.Freed, outcomeOf(gang, p.Time))
 		}
 	}
@@ -146,7 +147,7 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 		}
 		outcome := outcomeOf(c.Gangs[key], p.Time)
 		if why := c.Why(c.Gangs[key]); why != nil {
-			outcome.Message = reason.Message(why)
+			outcome.Message = ref.Why(c.State, c.Gangs[key], why)
 		}
 		if !outcome.Starts {
 			p.Verdict = Waits
@@ -160,9 +161,14 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 	return outcomes
 }
 
+// starts does not hold for a driver whose executors find no room.
+func starts(gang *cluster.Gang) bool {
+	return explain.HasRoom(gang) && (!gang.MayAnnounce() || explain.HasAllItNeeds(gang))
+}
+
 // outcomeOf lists the seats that are new since a time.
 func outcomeOf(gang *cluster.Gang, since time.Time) Outcome {
-	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: explain.HasRoom(gang)}
+	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: starts(gang)}
 	if !outcome.Starts {
 		return outcome
 	}

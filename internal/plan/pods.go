@@ -34,9 +34,7 @@ func (s *submission) submitWorkload(owner metav1.Object, kind schema.GroupVersio
 		return s.submitPod(w, nil)
 	case *batchv1.Job:
 		template, count = &w.Spec.Template, ptr.Deref(w.Spec.Parallelism, 1)
-		if ptr.Deref(w.Spec.Suspend, false) {
-			s.notef("Job %s is planned as if it were not suspended.", w.Name)
-		}
+		s.resume(kind.Kind, w.Name, ptr.Deref(w.Spec.Suspend, false))
 		count = min(count, ptr.Deref(w.Spec.Completions, count))
 	case *appsv1.Deployment:
 		template, count = &w.Spec.Template, ptr.Deref(w.Spec.Replicas, 1)
@@ -52,12 +50,7 @@ func (s *submission) submitWorkload(owner metav1.Object, kind schema.GroupVersio
 		pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()}
 		pod.Namespace, pod.Name = owner.GetNamespace(), fmt.Sprint(owner.GetName(), "-", i)
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind)}
-		for _, claim := range claims {
-			claim.Namespace, claim.Name = pod.Namespace, claim.Name+"-"+pod.Name
-			s.submitVolumeClaim(&claim)
-			source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
-			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
-		}
+		s.submitStatefulClaims(pod, claims)
 		if err := s.submitPod(pod, owner.GetAnnotations()); err != nil {
 			return err
 		}
@@ -83,11 +76,21 @@ func (s *submission) defaultPriorityClass() string {
 	}).Name
 }
 
-// submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
-func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
+// submitStatefulClaims gives a pod the claims of a StatefulSet's templates.
+func (s *submission) submitStatefulClaims(pod *corev1.Pod, templates []corev1.PersistentVolumeClaim) {
+	for _, claim := range templates {
+		claim.Namespace, claim.Name = pod.Namespace, claim.Name+"-"+pod.Name
+		s.submitVolumeClaim(&claim)
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+	}
+}
+
+// podFact makes a pod's claims, and returns what the watcher will report once the pod is created.
+func (s *submission) podFact(given *corev1.Pod) (*events.Pod, error) {
 	if !watcher.Adopt(given, s.Settings.SchedulerNames) {
 		names := strings.Join(append([]string{events.SchedulerName}, s.Settings.SchedulerNames...), " or ")
-		return fmt.Errorf("pod %s does not have schedulerName: %s, so Muster would not place it", given.Name, names)
+		return nil, fmt.Errorf("pod %s does not have schedulerName: %s, so Muster would not place it", given.Name, names)
 	}
 	pod := watcher.WithDefaults(given)
 	s.create(pod)
@@ -97,7 +100,7 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 	if name := pod.Spec.PriorityClassName; name != "" {
 		class := cluster.Get[*events.PriorityClass](s.State, "", name)
 		if class == nil {
-			return fmt.Errorf("the PriorityClass %q does not exist, so the API server would refuse pod %s", name, pod.Name)
+			return nil, fmt.Errorf("the PriorityClass %q does not exist, so the API server would refuse pod %s", name, pod.Name)
 		}
 		pod.Spec.Priority = &class.Value
 		if class.NeverPreempts {
@@ -105,9 +108,17 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 		}
 	}
 	if err := s.submitClaimsOf(pod); err != nil {
+		return nil, err
+	}
+	return watcher.Project(pod).(*events.Pod), nil
+}
+
+// submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
+func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
+	fact, err := s.podFact(given)
+	if err != nil {
 		return err
 	}
-	fact := watcher.Project(pod).(*events.Pod)
 	s.Apply(fact)
 	key := types.NamespacedName{Namespace: fact.Namespace, Name: fact.Group}
 	s.join(key)

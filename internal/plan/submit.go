@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	native "k8s.io/api/scheduling/v1beta1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,8 +31,10 @@ type submission struct {
 	*trial.Cluster
 	namespace string
 	// gangs are those that have gained a PodGroup or pods, in order.
-	gangs []types.NamespacedName
-	notes []string
+	gangs   []types.NamespacedName
+	joined  cluster.Set[types.NamespacedName]
+	sequels []*sequel
+	notes   []string
 
 	deviceTemplates map[types.NamespacedName]*resourceapi.ResourceClaimTemplate
 	pods, ignored   int
@@ -42,7 +45,7 @@ var workloadKinds = []string{"Pod", "Job", "Deployment", "ReplicaSet", "Stateful
 
 func (s *submission) submitAll(objects []*unstructured.Unstructured) error {
 	rank := func(object *unstructured.Unstructured) int {
-		if slices.Contains(workloadKinds, object.GetKind()) {
+		if slices.Contains(workloadKinds, object.GetKind()) || operators[object.GroupVersionKind()] != nil {
 			return 2
 		} else if object.GetKind() == "PersistentVolumeClaim" {
 			return 1
@@ -63,6 +66,10 @@ func (s *submission) submit(given *unstructured.Unstructured) error {
 	if isJob(given) {
 		return s.submitJob(given)
 	}
+	if operator := operators[given.GroupVersionKind()]; operator != nil {
+		s.replace(given)
+		return operator(s, given)
+	}
 	if !knownTypes().Recognizes(given.GroupVersionKind()) {
 		s.ignore(given)
 		return nil
@@ -82,6 +89,10 @@ func (s *submission) submit(given *unstructured.Unstructured) error {
 	case *scheduling.PodGroup:
 		s.replace(given)
 		s.submitGroup(object)
+	case *native.PodGroup:
+		s.replace(given)
+		s.report(object)
+		s.join(types.NamespacedName{Namespace: object.Namespace, Name: events.NativeGroupName(object.Name)})
 	case *corev1.PersistentVolumeClaim:
 		s.submitVolumeClaim(object)
 	case *resourceapi.ResourceClaim:
@@ -127,7 +138,8 @@ func (s *submission) submitGroup(group *scheduling.PodGroup) {
 }
 
 func (s *submission) join(gang types.NamespacedName) {
-	if !slices.Contains(s.gangs, gang) {
+	if !s.joined.Has(gang) {
+		s.joined.Add(gang)
 		s.gangs = append(s.gangs, gang)
 	}
 }
@@ -138,19 +150,26 @@ func (s *submission) notef(format string, args ...any) {
 	}
 }
 
+func (s *submission) resume(kind, name string, suspended bool) {
+	if suspended {
+		s.notef("%s %s is planned as if it were not suspended.", kind, name)
+	}
+}
+
 func (s *submission) ignore(object *unstructured.Unstructured) {
 	s.ignored++
 	s.notef("%s %s of %s is left out: it is no kind that a plan can use.", object.GetKind(), object.GetName(), object.GetAPIVersion())
 }
 
-// replace deletes the gang of an object that exists already, so that it does not compete with itself.
+// replace deletes the gangs of an object that exists already, so that it does not compete with itself.
 func (s *submission) replace(object *unstructured.Unstructured) {
 	name := ref.OfOwner(events.Owner{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName()})
 	same := cluster.Where(maps.Values(s.Gangs), func(gang *cluster.Gang) bool {
-		return gang.Key.Namespace == object.GetNamespace() && (ref.Of(gang) == name || name == ref.Ref{Kind: ref.PodGroup, Name: gang.Key.Name})
+		return gang.Key.Namespace == object.GetNamespace() && slices.ContainsFunc(ref.NamesOf(gang), func(other ref.Ref) bool { return other.Whole() == name })
 	})
 	for _, gang := range same {
 		s.notef("%s exists. It is planned as if it were deleted and made anew.", name)
 		s.Delete(gang)
+		s.sequels = slices.DeleteFunc(s.sequels, func(next *sequel) bool { return next.gang == gang.Key })
 	}
 }

@@ -56,7 +56,7 @@ func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
 		return text
 	case gang.Growing() && !gang.Started():
 		return "Its minimum was raised, and the new members wait. " + text
-	case state.AwaitsAnnounced(gang):
+	case gang.Tally.PlacedOrAssigned() > 0 && why.Cause != events.ClaimsPending && gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && state.Announced(gang, nil) != nil:
 		return "Its announced pods wait. " + text
 	}
 	return text

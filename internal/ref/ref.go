@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	native "k8s.io/api/scheduling/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/muster-scheduler/muster/events"
@@ -14,6 +15,7 @@ import (
 const (
 	Pod             = "pod"
 	PodGroup        = "podgroup"
+	NativeGroup     = PodGroup + "." + native.GroupName
 	BatchJob        = "job"
 	VolcanoJob      = "vcjob"
 	LeaderWorkerSet = "leaderworkerset"
@@ -57,12 +59,23 @@ func kindIn(group, kind string) string {
 	if kind == BatchJob && strings.HasSuffix(group, volcanoJobs) {
 		return VolcanoJob
 	}
+	if kind == PodGroup && strings.HasSuffix(group, native.GroupName) {
+		return NativeGroup
+	}
 	return kind
 }
 
 // OfOwner names an object by its type and name.
 func OfOwner(owner events.Owner) Ref {
 	return Ref{kindIn(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, strings.ToLower(owner.Kind)), owner.Name}
+}
+
+// OfGroup takes the name that a PodGroup of either API has in the log.
+func OfGroup(logged string) Ref {
+	if name, isNative := events.GroupNameInAPI(logged); isNative {
+		return Ref{NativeGroup, name}
+	}
+	return Ref{PodGroup, logged}
 }
 
 // OfJob names a job of a kind that job-controller can run.
@@ -73,9 +86,10 @@ func OfJob(job *events.Job) Ref {
 	return Ref{strings.ToLower(string(job.Kind)), job.Name}
 }
 
-// Covers reports whether a user who gives r may mean the other. "job" is a job of any kind.
+// Covers reports whether a user who gives r may mean the other. "job" is a job of any kind, and "podgroup" one of either API.
 func (r Ref) Covers(other Ref) bool {
-	return (r.Name == other.Name || r.Name == other.Whole().Name) && (r.Kind == "" || r.Kind == other.Kind || (r.Kind == BatchJob && strings.HasSuffix(other.Kind, BatchJob)))
+	return (r.Name == other.Name || r.Name == other.Whole().Name) &&
+		(r.Kind == "" || r.Kind == other.Kind || (r.Kind == BatchJob && strings.HasSuffix(other.Kind, BatchJob)) || (r.Kind == PodGroup && other.Kind == NativeGroup))
 }
 
 func (r Ref) String() string {

@@ -42,7 +42,7 @@ func NamesOf(gang *cluster.Gang) (names Names) {
 	if owner := ownerOf(gang); owner != nil {
 		names = around(OfOwner(*owner), labelsOf(gang, owner))
 	}
-	return append(names, Ref{PodGroup, gang.Key.Name})
+	return append(names, OfGroup(gang.Key.Name))
 }
 
 func ownerOf(gang *cluster.Gang) *events.Owner {

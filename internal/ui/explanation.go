@@ -28,7 +28,7 @@ func (s *Server) explanation(ctx context.Context, q query) (explain.Outline, err
 	if err != nil {
 		return explain.Outline{}, err
 	}
-	explanation, err := explain.Explain(moment, story.Namespace, ref.Ref{Kind: ref.PodGroup, Name: story.Name})
+	explanation, err := explain.Explain(moment, story.Namespace, ref.OfGroup(story.Name))
 	if err != nil {
 		return explain.Outline{}, err
 	}

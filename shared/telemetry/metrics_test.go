@@ -59,3 +59,23 @@ func TestOnlyTheLeadingWatcherDescribesTheCluster(t *testing.T) {
 		}
 	}
 }
+
+func TestGangWaitsUntilItHasItsAnnouncedPods(t *testing.T) {
+	s := sim.New(events.Settings{})
+	group := sim.PodGroup("app", 1)
+	group.Spec.MinResources = new(sim.Resources("gpu=16"))
+	s.Apply(sim.Node("a", "gpu=8"), sim.Node("b", "gpu=8"), group)
+	leader := newLeader(t, events.Watcher)
+	for _, step := range []struct{ pod, gpus, cause, milestone string }{
+		{"driver", "gpu=1", "AnnouncedPods", "admitted"},
+		{"executor-0", "gpu=8", "AnnouncedPods", "admitted"},
+		{"executor-1", "gpu=7", "", "bound"},
+	} {
+		s.Apply(sim.Pod(step.pod, "app", "", step.gpus))
+		leader.catchUp(t, s)
+		series := leader.scrape(t)
+		if series[fmt.Sprintf(`muster_gangs{milestone=%q,queue="default"}`, step.milestone)] != "1" || (series[`muster_waiting_gangs{cause="AnnouncedPods"}`] == "1") != (step.cause != "") {
+			t.Errorf("with %s the gang should be %s, with the cause %q; the series are %v", step.pod, step.milestone, step.cause, series)
+		}
+	}
+}

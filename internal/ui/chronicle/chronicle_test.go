@@ -14,6 +14,7 @@ import (
 	batch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/internal/ui/chronicle"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -208,6 +209,29 @@ func TestGangsAreOrderedAndFiltered(t *testing.T) {
 		}
 		if got := strings.Join(names, " "); got != want {
 			t.Errorf("%+v gives %q, want %q", selection, got, want)
+		}
+	}
+}
+
+func TestLeaderWaitsForItsWorkersOnceTheyCouldFit(t *testing.T) {
+	s := sim.New(events.DefaultSettings())
+	group, leader := sim.PodGroup("chat-0-abc", 1), sim.Pod("chat-0", "chat-0-abc", "", "gpu=8")
+	group.Spec.MinResources = new(sim.Resources("gpu=16"))
+	group.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: "chat-0", UID: "leader", Controller: new(true)}}
+	leader.Labels = map[string]string{ref.SetNameLabel: "chat", ref.ReplicaLabel: "0"}
+	for _, step := range []struct {
+		objects []metav1.Object
+		want    string
+	}{
+		{[]metav1.Object{sim.Node("a", "gpu=8"), group, leader}, "leaderworkerset/chat:0 bound "},
+		{[]metav1.Object{sim.Node("b", "gpu=8")}, "leaderworkerset/chat:0 admitted AnnouncedPods"},
+		{[]metav1.Object{sim.Pod("chat-0-1", "chat-0-abc", "", "gpu=8")}, "leaderworkerset/chat:0 bound "},
+	} {
+		s.Apply(step.objects...)
+		c := chronicleOf(t, s, plenty)
+		gangs := c.Gangs(chronicle.GangQuery{Viewpoint: chronicle.Viewpoint{At: c.End}, Selection: chronicle.Selection{Limit: 9, Text: "lws/chat"}}).Gangs
+		if len(gangs) != 1 || fmt.Sprint(gangs[0].Job, " ", gangs[0].Milestone, " ", gangs[0].Cause) != step.want {
+			t.Fatalf("the page has %+v, want %q", gangs, step.want)
 		}
 	}
 }
