@@ -45,6 +45,9 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	// Muster runs beside the API server, where compressing lists and watches costs both more than it saves.
 	config.DisableCompression = true
 	config.Wrap(supervise)
+	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
+		config.WarningHandlerWithContext = &warnings{}
+	}
 	http, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
