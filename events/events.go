@@ -52,6 +52,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"tfjob":            decodeBatch[Job],
 	"podgroupapi":      decodeBatch[PodGroupAPI],
 	"namespace":        decodeBatch[Namespace],
+	"resourcequota":    decodeBatch[ResourceQuota],
 	"hypernode":        decodeBatch[HyperNode],
 	"volumeclaim":      decodeBatch[VolumeClaim],
 	"volume":           decodeBatch[Volume],
@@ -85,6 +86,8 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"refusal":          decodeBatch[Refusal],
 	"release":          decodeBatch[Release],
 	"run":              decodeBatch[Run],
+	"quote":            decodeBatch[Quote],
+	"ration":           decodeBatch[Ration],
 }
 
 // splitSubject returns the service that wrote a subject and the type of its events.

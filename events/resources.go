@@ -39,7 +39,7 @@ func ResourcesOf(list corev1.ResourceList, limit int64) Resources {
 }
 
 func scaleOf(name corev1.ResourceName) resource.Scale {
-	if name == corev1.ResourceCPU {
+	if name == corev1.ResourceCPU || name == corev1.ResourceRequestsCPU || name == corev1.ResourceLimitsCPU {
 		return resource.Milli
 	}
 	return 0
@@ -49,8 +49,10 @@ func byName(a, b Amount) int { return strings.Compare(string(a.Name), string(b.N
 
 // Quantity returns the amount as Kubernetes writes it.
 func (a Amount) Quantity() *resource.Quantity {
-	isBytes := a.Name == corev1.ResourceMemory || a.Name == corev1.ResourceEphemeralStorage ||
-		strings.HasPrefix(string(a.Name), corev1.ResourceHugePagesPrefix)
+	// A ResourceQuota's names have prefixes.
+	name := corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(a.Name), corev1.DefaultResourceRequestsPrefix), "limits."))
+	isBytes := name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage ||
+		strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
 	if isBytes && a.Value%1024 == 0 {
 		return resource.NewQuantity(a.Value, resource.BinarySI)
 	}

@@ -33,6 +33,8 @@ type Run struct {
 	// Staff says which pods an active job lacks, and Doomed which to delete in a restart of some of them.
 	Staff  []Staffing  `json:"staff,omitempty"`
 	Doomed []types.UID `json:"doomed,omitempty"`
+	// GivenBack lists, in order, the pods that are deleted for their ResourceQuota unless they are bound first.
+	GivenBack []types.UID `json:"givenBack,omitempty"`
 	// DoomedLauncher is an MPIJob's batch Job that is to be replaced.
 	DoomedLauncher types.UID `json:"doomedLauncher,omitempty"`
 	// Marked lists the running pods that were ever marked for eviction, by their owner: the job, or its launcher.

@@ -27,6 +27,7 @@ type plan struct {
 	run    *events.Run
 	group  string // the name of the job's PodGroup, if it has one
 	stages [][]chore
+	terms
 }
 
 // agenda keeps a job's latest plan, and which of its chores have been started. So

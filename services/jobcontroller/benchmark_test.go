@@ -31,7 +31,7 @@ func BenchmarkMessage(b *testing.B) {
 				c.decide(job)
 				pods := newRoster(job, job.Run)
 				volcanoStatus(job, pods, nil)
-				newPlan(w.state, job, pods)
+				newPlan(w.state, job, pods, terms{})
 			}
 		})
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 func (s *shell) syncChores(job *cluster.Job, pods *roster, a *agenda) {
-	o := a.set(newPlan(s.State, job, pods))
+	o := a.set(newPlan(s.State, job, pods, newTerms(s.State, s.defaults, job)))
 	if !o.awaited {
 		s.Actions.Cancel(actions.Key{Verb: verbRecheck, Object: job.UID})
 	}
@@ -42,7 +42,7 @@ func (s *shell) wantChores(job events.Object, a *agenda, delay time.Duration) {
 		var done sync.Map
 		err := s.carryOut(ctx, taken, &done)
 		a.putBack(taken, &done)
-		return s.report(taken, err)
+		return s.report(ctx, taken, err)
 	}})
 }
 
@@ -68,7 +68,7 @@ func (s *shell) carryOut(ctx context.Context, p *plan, done *sync.Map) error {
 	if err != nil {
 		return err
 	}
-	at := &site{kube: s.Kube, plan: p, Blueprint: blueprint.New(job, p.job, blueprint.Progress{Group: p.group, Version: p.run.Version, Retries: p.run.Retries, InitImage: s.Settings.PyTorchInitImage})}
+	at := &site{kube: s.Kube, report: s.Report, plan: p, Blueprint: blueprint.New(job, p.job, blueprint.Progress{Group: p.group, Version: p.run.Version, Retries: p.run.Retries, InitImage: s.Settings.PyTorchInitImage})}
 	for _, stage := range p.stages {
 		err := actions.Each(ctx, stage, func(ctx context.Context, c chore) error {
 			err := c.do(at, ctx)
@@ -84,13 +84,16 @@ func (s *shell) carryOut(ctx context.Context, p *plan, done *sync.Map) error {
 	return nil
 }
 
-// report tells the job's owner of a write that was refused, and returns the error if it is worth trying again.
-func (s *shell) report(p *plan, err error) error {
+// report tells the job's owner and the core of a write that was refused, and returns the error if it is worth trying again.
+func (s *shell) report(ctx context.Context, p *plan, err error) error {
 	if errors.Is(err, kube.ErrOvertaken) || kube.IgnoreGone(err) == nil {
 		return nil // a fact will follow
 	}
 	if (kube.IsRefusal(err) && !kube.IsRace(err)) || errors.Is(err, errNameTaken) {
 		s.notices.Post(happening(p.job, corev1.EventTypeWarning, "FailedSync", err.Error(), time.Now()))
+		if quote := p.afterRefusal(err); quote != nil {
+			return errors.Join(err, s.Report(ctx, quote))
+		}
 	}
 	return err
 }

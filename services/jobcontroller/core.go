@@ -26,6 +26,7 @@ type controller struct {
 	// disrupted has the jobs and launchers that have lost a pod to a preemption or a drain since the last round.
 	disrupted cluster.Set[types.UID]
 	victims   victims
+	lines     *lines
 }
 
 // kinds lists the Kubeflow kinds that Muster runs.
@@ -37,12 +38,13 @@ func (k kinds) include(job *cluster.Job) bool {
 
 // NewCore returns job-controller's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
-	return &controller{state: state, kinds: settings.RunKinds, victims: victims{}}
+	return &controller{state: state, kinds: settings.RunKinds, victims: victims{}, lines: newLines(state)}
 }
 
 func (c *controller) Observe(changes *cluster.Changes) {
 	c.dirty.AddAll(touchedJobs(c.state, changes))
 	c.dirty.AddAll(c.victims.observe(c.state, changes.Replanned))
+	c.lines.observe(changes)
 	for pod := range changes.Pods {
 		if pod.Member != nil && c.victims.marks(pod.Pod) && (isLost(pod.Pod) || (pod.Stage == cluster.Gone && !isFinished(pod.Pod))) {
 			c.disrupted.Add(pod.Member.Job)
@@ -50,26 +52,34 @@ func (c *controller) Observe(changes *cluster.Changes) {
 	}
 }
 
-func (c *controller) Deadline() time.Time { return c.alarms.Next() }
+func (c *controller) Deadline() time.Time {
+	return core.Earlier(c.alarms.Next(), c.lines.alarms.Next())
+}
 
 func (c *controller) Decide() (decisions []events.Event) {
 	c.dirty.AddAll(c.alarms.Ring(c.state.Now))
+	var rations []events.Event
 	for _, job := range slices.SortedFunc(maps.Keys(c.dirty), func(a, b *cluster.Job) int { return cmp.Compare(a.UID, b.UID) }) {
 		c.alarms.Clear(job)
-		if run := c.decide(job); run != nil && !events.Same(run, job.Run) {
+		run, t := c.decide(job)
+		if run != nil && !events.Same(run, job.Run) {
 			decisions = append(decisions, run)
+		}
+		if ended := c.lines.follow(job, t); ended != nil {
+			rations = append(rations, ended)
 		}
 	}
 	c.dirty, c.disrupted = nil, nil
-	return decisions
+	return append(append(decisions, rations...), c.lines.decide()...)
 }
 
-func (c *controller) decide(job *cluster.Job) *events.Run {
+// decide returns no turn for a job that Muster does not or cannot run.
+func (c *controller) decide(job *cluster.Job) (*events.Run, *turn) {
 	switch {
 	case !c.kinds.include(job) && job.Run != nil:
-		return &events.Run{Job: job.Object}
+		return &events.Run{Job: job.Object}, nil
 	case !c.kinds.include(job) || job.Fault != "":
-		return nil
+		return nil, nil
 	}
 	t := newTurn(c.state, job, c.disrupted)
 	t.followDisruptions(c.victims)
@@ -77,7 +87,7 @@ func (c *controller) decide(job *cluster.Job) *events.Run {
 	if !t.wake.IsZero() {
 		c.alarms.Set(job, t.wake)
 	}
-	return t.run
+	return t.run, t
 }
 
 // touchedJobs returns the jobs on which the changes bear.
@@ -86,6 +96,13 @@ func touchedJobs(state *cluster.State, changes *cluster.Changes) (jobs cluster.S
 	for gang := range changes.Retold {
 		if gang.Job != nil {
 			jobs.Add(gang.Job)
+		}
+	}
+	if namespaces := changes.Requoted(); len(namespaces) > 0 {
+		for _, job := range state.Jobs {
+			if namespaces.Has(namespaceOf(job)) {
+				jobs.Add(job)
+			}
 		}
 	}
 	for _, edit := range changes.Edits {

@@ -17,8 +17,8 @@ import (
 const maxPodChores = 512
 
 // newPlan lists what the cluster lacks of the job's run.
-func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
-	p := &plan{job: job.Job, run: job.Run}
+func newPlan(state *cluster.State, job *cluster.Job, pods *roster, t terms) *plan {
+	p := &plan{job: job.Job, run: job.Run, terms: t}
 	if outside := countOutsiders(state, job); outside > 0 {
 		p.job = new(*job.Job)
 		p.job.Minimum = max(0, job.Minimum-outside)
@@ -31,7 +31,8 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster) *plan {
 		p.stages = [][]chore{
 			slices.Concat(stopLauncher(job, launcher), deletions(job, pods)),
 			companions(job, launcher, p.job.Minimum),
-			slices.Concat(creations(job, pods), startLauncher(job, launcher)),
+			dryRuns(job, p.terms),
+			slices.Concat(creations(job, pods, p.terms), startLauncher(job, launcher, p.terms)),
 		}
 	}
 	return p
@@ -53,6 +54,10 @@ func countOutsiders(state *cluster.State, job *cluster.Job) (outside int) {
 func deletions(job *cluster.Job, pods *roster) (chores []chore) {
 	slices.SortFunc(pods.surplus, func(a, b *events.Pod) int { return cmp.Compare(a.UID, b.UID) })
 	for _, pod := range pods.surplus[:min(len(pods.surplus), maxPodChores)] {
+		if _, givenBack := slices.BinarySearch(job.Run.GivenBack, pod.UID); givenBack && isUnbound(pod) {
+			chores = append(chores, chore{name: "give back " + string(pod.UID), do: func(s *site, ctx context.Context) error { return s.giveBack(ctx, pod) }})
+			continue
+		}
 		replaced := job.Run.Active() && pods.has(pod.Member.Slot)
 		chores = append(chores, chore{name: "delete " + string(pod.UID), do: func(s *site, ctx context.Context) error {
 			return s.deletePod(ctx, pod, replaced)
@@ -97,17 +102,17 @@ func companions(job *cluster.Job, launcher *events.Launcher, minimum int) (chore
 	return chores
 }
 
-func creations(job *cluster.Job, pods *roster) (chores []chore) {
-	for _, slot := range toStaff(job, pods) {
+func creations(job *cluster.Job, pods *roster, t terms) (chores []chore) {
+	for _, slot := range toStaff(job, pods, t) {
 		chores = append(chores, chore{name: "create " + slot.PodName(job.Name), do: func(s *site, ctx context.Context) error {
-			return s.createPod(ctx, slot)
+			return ofTask(slot.Task, s.createPod(ctx, slot))
 		}})
 	}
 	return chores
 }
 
 // toStaff lists the slots that are to get pods now. A name is taken until its last pod has gone.
-func toStaff(job *cluster.Job, pods *roster) (slots []events.Slot) {
+func toStaff(job *cluster.Job, pods *roster, t terms) (slots []events.Slot) {
 	var taken cluster.Set[events.Slot]
 	for _, pod := range slices.Concat(pods.surplus, pods.leaving) {
 		taken.Add(pod.Member.Slot)
@@ -118,7 +123,7 @@ func toStaff(job *cluster.Job, pods *roster) (slots []events.Slot) {
 		}
 		for _, span := range staffing.Vacant {
 			for index := span.From; index < span.To && len(slots) < maxPodChores; index++ {
-				if slot := (events.Slot{Task: staffing.Task, Index: index}); pods.at(slot) == nil && !taken.Has(slot) {
+				if slot := (events.Slot{Task: staffing.Task, Index: index}); pods.at(slot) == nil && !taken.Has(slot) && t.allows(slot) {
 					slots = append(slots, slot)
 				}
 			}
@@ -138,9 +143,10 @@ func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 	return []chore{{name: "suspend launcher", do: func(s *site, ctx context.Context) error { return s.suspendLauncher(ctx, launcher.Object) }}}
 }
 
-func startLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
+func startLauncher(job *cluster.Job, launcher *events.Launcher, t terms) []chore {
 	switch {
 	case job.Launcher == nil || job.Run.Finished():
+	case job.Run.Active() && !t.allows(events.Slot{Task: job.Launcher.Name}):
 	case launcher == nil:
 		return []chore{{name: "create launcher", do: (*site).createLauncher}}
 	case job.Run.Active() && launcher.Suspended && !launcher.Finished && (launcher.SyncedGeneration != job.Generation || !job.MPI.Gated):

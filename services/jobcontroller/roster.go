@@ -47,11 +47,13 @@ func newRoster(job *cluster.Job, run *events.Run) *roster {
 		r.slots += task.Replicas
 	}
 	doomed := sets.New(run.Doomed...)
+	var givenBack cluster.Set[types.UID]
+	givenBack.Add(run.GivenBack...)
 	for _, pod := range job.Pods {
 		switch hasSlot := r.has(pod.Member.Slot); {
 		case pod.Deleting:
 			r.leaving = append(r.leaving, pod)
-		case isSurplus(job.Job, run, pod, doomed) || (!hasSlot && run.Active()):
+		case isSurplus(job.Job, run, pod, doomed) || (!hasSlot && run.Active()) || (givenBack.Has(pod.UID) && isUnbound(pod)):
 			r.surplus = append(r.surplus, pod)
 		case hasSlot:
 			// A pod's successor can be reported just ahead of the news that it has gone.

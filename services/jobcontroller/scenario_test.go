@@ -29,6 +29,7 @@ import (
 // Muster delete and create, and the job's status. Run it with -rewrite, and review the difference.
 //
 //	job KIND                  a new cluster. The spec follows, with POD for a pod template.
+//	namespace                 a new cluster for several jobs. See namespace for what follows.
 //	edit                      a merge patch of the spec follows
 //	run|succeed|delete|terminate|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
 //	launcher start|Complete|Failed       command ACTION      advance DURATION
@@ -39,16 +40,23 @@ import (
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
-		var w *world
+		var w interface {
+			play(verb string, words []string, input string)
+			settle()
+			describe() string
+		}
 		datadriven.RunTest(t, path, func(t *testing.T, data *datadriven.TestData) string {
 			t.Helper()
 			var words []string
 			for _, arg := range data.CmdArgs {
 				words = append(words, arg.String())
 			}
-			if data.Cmd == "job" {
+			switch data.Cmd {
+			case "job":
 				w = newWorld(t, parseJob(t, events.JobKind(words[0]), data.Input))
-			} else {
+			case "namespace":
+				w = newNamespace(t, data.Input)
+			default:
 				w.play(data.Cmd, words, data.Input)
 			}
 			w.settle()

@@ -31,16 +31,20 @@ func Service() runner.Service {
 		Name:    events.Jobs,
 		NewCore: NewCore,
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return &shell{Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}, nil
+			return &shell{
+				Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, defaults: cluster.NewDefaults(term.State),
+				notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
+			}, nil
 		},
 	}
 }
 
 type shell struct {
 	runner.Term
-	kinds   kinds
-	jobs    map[types.UID]*progress
-	notices *notices.Poster
+	kinds    kinds
+	jobs     map[types.UID]*progress
+	notices  *notices.Poster
+	defaults *cluster.Defaults
 }
 
 // progress is what the shell has set in motion for one job during this term.
@@ -52,8 +56,12 @@ type progress struct {
 }
 
 func (s *shell) Sync(changes *cluster.Changes) {
+	jobs := touchedJobs(s.State, changes)
+	if s.defaults.Observe(changes) {
+		jobs.Add(cluster.Where(maps.Values(s.State.Jobs), func(job *cluster.Job) bool { return job.Ration != nil })...)
+	}
 	// The oldest jobs go first, so that in a rush some start early rather than all late.
-	for _, job := range slices.SortedFunc(maps.Keys(touchedJobs(s.State, changes)), byCreation) {
+	for _, job := range slices.SortedFunc(maps.Keys(jobs), byCreation) {
 		switch {
 		case s.kinds.include(job) && job.Fault != "":
 			s.forget(job)

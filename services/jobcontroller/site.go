@@ -18,7 +18,8 @@ import (
 
 // site is where the chores of one plan are done.
 type site struct {
-	kube *kube.Clients
+	kube   *kube.Clients
+	report func(context.Context, ...events.Event) error
 	*plan
 	*blueprint.Blueprint
 }
@@ -40,6 +41,18 @@ func (s *site) deletePod(ctx context.Context, pod *events.Pod, replaced bool) er
 		}
 	}
 	return kube.IgnoreGone(s.kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, kube.DeleteOnly(pod.UID)))
+}
+
+// giveBack deletes a pod only as it was seen unbound, so never one that runs.
+func (s *site) giveBack(ctx context.Context, pod *events.Pod) error {
+	pods := s.kube.CoreV1().Pods(pod.Namespace)
+	live, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil || live.UID != pod.UID || live.Spec.NodeName != "" {
+		return kube.IgnoreGone(err)
+	}
+	options := kube.DeleteOnly(pod.UID)
+	options.Preconditions.ResourceVersion = &live.ResourceVersion
+	return kube.IgnoreGone(pods.Delete(ctx, pod.Name, options))
 }
 
 func (s *site) deleteCommand(ctx context.Context, command events.Object) error {

@@ -3,7 +3,6 @@ package jobcontroller
 import (
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,22 +12,19 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/core"
 )
 
 // turn works out one job's next Run.
 type turn struct {
+	clock
 	state *cluster.State
 	job   *cluster.Job
-	now   time.Time
 	// run starts as a copy of the last one, whose slices it replaces and never changes.
 	run  *events.Run
 	pods *roster
 	// disrupted is the core's. blameless is set if this job is losing pods through no fault of its own.
 	disrupted cluster.Set[types.UID]
 	blameless bool
-	// wake is when the job needs its next turn, if nothing else happens.
-	wake time.Time
 }
 
 // stopsIn maps each phase in which a job's pods are being stopped to the one that follows.
@@ -37,7 +33,7 @@ var stopsIn = map[batch.JobPhase]batch.JobPhase{
 }
 
 func newTurn(state *cluster.State, job *cluster.Job, disrupted cluster.Set[types.UID]) *turn {
-	t := &turn{state: state, job: job, now: state.Now, disrupted: disrupted}
+	t := &turn{clock: clock{now: state.Now}, state: state, job: job, disrupted: disrupted}
 	if job.Run == nil || isOvertaken(job) {
 		t.adopt()
 	} else {
@@ -63,6 +59,7 @@ func (t *turn) take() {
 	if t.run.Finished() && t.job.TTL != nil {
 		t.run.Expired = t.reached(t.run.Since().Add(*t.job.TTL))
 	}
+	t.giveBack()
 	t.staff()
 }
 
@@ -86,15 +83,6 @@ func (t *turn) enter(phase batch.JobPhase) {
 	}
 	t.run.History = slices.DeleteFunc(slices.Clone(t.run.History), func(m events.Milestone) bool { return m.Phase == phase })
 	t.run.History = append(t.run.History, events.Milestone{Phase: phase, At: t.now})
-}
-
-// reached reports whether a time has come, and otherwise asks for a turn then.
-func (t *turn) reached(at time.Time) bool {
-	if !at.After(t.now) {
-		return true
-	}
-	t.wake = core.Earlier(t.wake, at)
-	return false
 }
 
 // followSuspension resumes a job only once it has wholly stopped, so that no pod outlives an edit of its template.
@@ -143,11 +131,28 @@ func (t *turn) admitted() bool {
 	return t.job.Launcher != nil || (gang != nil && gang.Phase != nil && gang.Phase.Phase != scheduling.PodGroupPending)
 }
 
+// giveBack takes the pods that the job's Ration gives back out of their slots, so that no policy sees them evicted.
+func (t *turn) giveBack() {
+	if t.job.Ration == nil || len(t.job.Ration.GiveBack) == 0 || !t.run.Active() {
+		return
+	}
+	t.run.GivenBack = slices.Clone(t.run.GivenBack)
+	hasNode := func(pod *events.Pod) bool { return !isFinished(pod) && !isIdle(t.state, pod) }
+	for _, uid := range t.job.Ration.GiveBack {
+		if pod := t.job.Pods[uid]; pod != nil && isIdle(t.state, pod) {
+			t.run.GivenBack = append(t.run.GivenBack, uid)
+		} else if launcher := t.job.LauncherJob; launcher != nil && launcher.UID == uid && cluster.Where(maps.Values(t.state.LauncherPods(t.job)), hasNode) == nil {
+			t.run.DoomedLauncher = uid
+		}
+	}
+	t.recount()
+}
+
 func (t *turn) staff() {
 	run := t.run
 	run.Staff = nil
 	if !run.Active() {
-		run.Doomed, run.Delayed, run.Marked = nil, nil, nil
+		run.Doomed, run.GivenBack, run.Delayed, run.Marked = nil, nil, nil, nil
 		return
 	}
 	held := run.Phase() == batch.Restarting || !t.admitted()
@@ -161,4 +166,7 @@ func (t *turn) staff() {
 		undeleted.Insert(pod.UID)
 	}
 	run.Doomed = sets.List(undeleted.Intersection(sets.New(run.Doomed...)))
+	if len(run.GivenBack) > 0 {
+		run.GivenBack = sets.List(undeleted.Intersection(sets.New(run.GivenBack...)))
+	}
 }

@@ -58,16 +58,16 @@ type world struct {
 	log     []events.Record
 	read    int
 	plans   map[uint64][]events.Event // the allocator's
+	// shell makes one write, and reports whether there was any to make.
+	shell func() bool
 }
 
 func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
 	tb.Helper()
 	w := &world{tb: tb, job: job, objects: map[string]metav1.Object{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
-	job.SetName("j")
-	job.SetNamespace("default")
-	job.SetUID(jobUID)
-	job.SetGeneration(1)
-	job.SetCreationTimestamp(metav1.NewTime(w.now))
+	if w.shell = w.write; job != nil {
+		w.identify(job, "j", jobUID)
+	}
 	for _, name := range []string{events.RootQueue, scheduling.DefaultQueue} {
 		w.objects[name] = &scheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)}}
 	}
@@ -76,12 +76,22 @@ func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
 	return w
 }
 
+func (w *world) identify(job *unstructured.Unstructured, name string, uid types.UID) {
+	job.SetName(name)
+	job.SetNamespace("default")
+	job.SetUID(uid)
+	job.SetGeneration(1)
+	job.SetCreationTimestamp(metav1.NewTime(w.now))
+}
+
 // startLog drops the log, if there is one, and makes a new one from the cluster.
 func (w *world) startLog() {
 	w.verify()
 	w.state, w.drivers, w.log, w.read, w.writesLeft = cluster.New(), map[events.Service]*core.Driver{}, nil, 0, -1
 	w.plans = map[uint64][]events.Event{}
-	w.reportJob()
+	if w.job != nil {
+		w.reportJob()
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.objects)) {
 		w.report(w.objects[name])
 	}
@@ -136,11 +146,11 @@ func (w *world) remove(name string) {
 	delete(w.objects, name)
 }
 
-func (w *world) entry() *cluster.Job { return w.state.Jobs[jobUID] }
+func (w *world) entry() *cluster.Job { return w.state.Jobs[w.job.GetUID()] }
 
 // settle runs until nothing more happens without time passing.
 func (w *world) settle() {
-	for limit := len(w.log) + 10_000; w.read < len(w.log) || w.write(); {
+	for limit := len(w.log) + 10_000; w.read < len(w.log) || w.shell(); {
 		if len(w.log) > limit {
 			w.tb.Fatalf("the job does not come to rest: %s", w.log[w.read].Payload)
 		}

@@ -53,7 +53,7 @@ func (w *world) deleteOne(job *cluster.Job, pods *roster) bool {
 
 func (w *world) createOne(job *cluster.Job, pods *roster) bool {
 	launcher := job.LauncherJob
-	vacant := toStaff(job, pods)
+	vacant := toStaff(job, pods, terms{})
 	var object metav1.Object
 	switch {
 	case job.Run.Active() && job.Gang == nil:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/resourcequota"
 )
 
 const everywhere = metav1.NamespaceAll
@@ -19,6 +20,7 @@ var kinds = []kind{
 	kindOf(projectNode, func(c clients) lister { return listerOf(c.CoreV1().Nodes()) }),
 	kindOf(projectPod, func(c clients) lister { return listerOf(c.CoreV1().Pods(everywhere)) }),
 	kindOf(projectNamespace, func(c clients) lister { return listerOf(c.CoreV1().Namespaces()) }),
+	kindOf(resourcequota.Project, func(c clients) lister { return listerOf(c.CoreV1().ResourceQuotas(everywhere)) }),
 	kindOf(projectPriorityClass, func(c clients) lister { return listerOf(c.SchedulingV1().PriorityClasses()) }),
 	kindOf(projectDisruptionBudget, func(c clients) lister { return listerOf(c.PolicyV1().PodDisruptionBudgets(everywhere)) }),
 	kindOf(projectLimitRange, func(c clients) lister { return listerOf(c.CoreV1().LimitRanges(everywhere)) }),

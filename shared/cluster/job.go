@@ -15,6 +15,9 @@ type Job struct {
 	Gang *Gang
 	// Run is nil until job-controller has decided on the job, and so for one that it does not run.
 	Run *events.Run
+	// Quote and Ration are made only under a ResourceQuota.
+	Quote  *events.Quote
+	Ration *events.Ration
 
 	// MPI is an MPIJob's own fact. One that is being deleted, or that names another controller, has this and no Job.
 	MPI *events.MPIJob
@@ -42,7 +45,7 @@ func (s *State) setJob(uid types.UID, fact *events.Job) {
 	}
 	job.Job = fact
 	if fact == nil {
-		job.Run = nil
+		job.Run, job.Quote, job.Ration = nil, nil, nil
 	}
 }
 

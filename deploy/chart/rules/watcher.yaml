@@ -1,5 +1,5 @@
 cluster:
-- {apiGroups: [""], resources: [nodes, pods, namespaces, limitranges, persistentvolumeclaims, persistentvolumes], verbs: [list, watch]}
+- {apiGroups: [""], resources: [nodes, pods, namespaces, limitranges, persistentvolumeclaims, persistentvolumes, resourcequotas], verbs: [list, watch]}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}

@@ -39,7 +39,7 @@ type previews struct {
 	admit    admitter
 	report   func(context.Context, ...events.Event) error
 	notices  poster
-	defaults defaults
+	defaults *cluster.Defaults
 
 	// mu also guards what the map's entries hold.
 	mu       sync.Mutex
@@ -60,13 +60,13 @@ type followed struct {
 func (f *followed) key() actions.Key { return actions.Key{Verb: "dry-run", Object: f.group.UID} }
 
 func newPreviews(state *cluster.State, queue *actions.Queue, admit admitter, report func(context.Context, ...events.Event) error, poster poster) *previews {
-	return &previews{actions: queue, admit: admit, report: report, notices: poster, defaults: defaults{state: state}, followed: map[types.NamespacedName]*followed{}}
+	return &previews{actions: queue, admit: admit, report: report, notices: poster, defaults: cluster.NewDefaults(state), followed: map[types.NamespacedName]*followed{}}
 }
 
 func (p *previews) sync(changes *cluster.Changes) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.defaults.observe(changes) {
+	if p.defaults.Observe(changes) {
 		for _, f := range p.followed {
 			p.syncGang(f.gang)
 		}
@@ -99,7 +99,7 @@ func (p *previews) syncGang(gang *cluster.Gang) {
 	if f.logged != gang.Preview {
 		f.logged, f.last = gang.Preview, gang.Preview
 	}
-	defaults := p.defaults.digest(gang.Key.Namespace)
+	defaults := p.defaults.Digest(gang.Key.Namespace)
 	if defaults != f.defaults || !slices.EqualFunc(templates, f.templates, isSameTemplate) {
 		f.since, f.queued = time.Now(), false // a new question does not wait for the retry of an old one
 	}

@@ -1,21 +1,23 @@
-package shell
+package cluster
 
 import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// defaults tells when the objects from which admission fills in a pod have changed.
-type defaults struct {
-	state *cluster.State
+// Defaults tells when the objects from which admission fills in a pod have changed.
+type Defaults struct {
+	state *State
 	// digests has those of each namespace's objects, in order, and the cluster's under no name. It is nil until it is needed.
 	digests map[string][]string
 }
 
-// observe reports whether any has changed.
-func (d *defaults) observe(changes *cluster.Changes) (changed bool) {
+// NewDefaults is for a shell, which must show it every change.
+func NewDefaults(state *State) *Defaults { return &Defaults{state: state} }
+
+// Observe reports whether any has changed.
+func (d *Defaults) Observe(changes *Changes) (changed bool) {
 	for _, edit := range changes.Edits {
 		switch edit.Either().(type) {
 		case *events.LimitRange, *events.RuntimeClass:
@@ -25,13 +27,14 @@ func (d *defaults) observe(changes *cluster.Changes) (changed bool) {
 	return changed
 }
 
-func (d *defaults) digest(namespace string) string {
+// Digest changes when those that bear on a namespace do.
+func (d *Defaults) Digest(namespace string) string {
 	if d.digests == nil {
 		d.digests = map[string][]string{}
-		for limits := range cluster.All[*events.LimitRange](d.state) {
+		for limits := range All[*events.LimitRange](d.state) {
 			d.digests[limits.Namespace] = append(d.digests[limits.Namespace], limits.Digest)
 		}
-		for class := range cluster.All[*events.RuntimeClass](d.state) {
+		for class := range All[*events.RuntimeClass](d.state) {
 			d.digests[""] = append(d.digests[""], class.Name+" "+class.Digest)
 		}
 		for _, digests := range d.digests {

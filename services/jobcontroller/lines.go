@@ -1,0 +1,127 @@
+package jobcontroller
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/core"
+)
+
+// lines has a line of jobs for each namespace with a ResourceQuota.
+type lines struct {
+	state *cluster.State
+	of    map[string]*line
+	// home is the namespace of each job that is in a line.
+	home  map[*cluster.Job]string
+	dirty cluster.Set[string]
+	// arrived is when each job that has no Ration yet was first seen.
+	arrived map[*cluster.Job]time.Time
+	alarms  core.Alarms[string]
+}
+
+type line struct {
+	demands map[*cluster.Job]*demand
+	// deleted are the jobs that have gone before their pods.
+	deleted cluster.Set[*cluster.Job]
+	lag     lag
+}
+
+func newLines(state *cluster.State) *lines {
+	return &lines{state: state, of: map[string]*line{}, home: map[*cluster.Job]string{}, arrived: map[*cluster.Job]time.Time{}}
+}
+
+func (l *lines) observe(changes *cluster.Changes) {
+	for _, edit := range changes.Edits {
+		if quota, is := edit.Either().(*events.ResourceQuota); is {
+			l.dirty.Add(quota.Namespace)
+		}
+	}
+	for job := range changes.Jobs {
+		if job.Job != nil && job.Ration == nil && len(l.state.ResourceQuotas(job.Namespace)) > 0 && l.arrived[job].IsZero() {
+			l.arrived[job] = l.state.Now
+		}
+	}
+}
+
+// follow takes a job's latest turn, which is nil if it has none. It returns a decision if that ends the job's rationing.
+func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
+	old := l.leave(job)
+	namespace := namespaceOf(job)
+	limited := len(l.state.ResourceQuotas(namespace)) > 0
+	switch _, isLauncher := l.state.Fact(job.UID).(*events.Launcher); {
+	case !limited:
+	case job.Job == nil && !isLauncher:
+		l.join(job, namespace).deleted.Add(job)
+	case t != nil:
+		if d := newDemand(t); d.active || len(d.bound)+len(d.going) > 0 {
+			joined := l.join(job, namespace)
+			joined.demands[job], d.arrived = d, cmp.Or(l.arrived[job], l.state.Now)
+			joined.lag.seePods(old, d)
+		}
+	}
+	if job.Ration != nil && (!limited || t == nil || !t.run.Active()) {
+		return &events.Ration{Job: job.Object}
+	}
+	return nil
+}
+
+func (l *lines) join(job *cluster.Job, namespace string) *line {
+	if l.of[namespace] == nil {
+		l.of[namespace] = &line{demands: map[*cluster.Job]*demand{}}
+	}
+	l.home[job] = namespace
+	l.dirty.Add(namespace)
+	return l.of[namespace]
+}
+
+// leave returns the demand that the job had, if any.
+func (l *lines) leave(job *cluster.Job) *demand {
+	namespace, isIn := l.home[job]
+	if !isIn {
+		return nil
+	}
+	left := l.of[namespace]
+	old := left.demands[job]
+	delete(l.home, job)
+	delete(left.demands, job)
+	delete(left.deleted, job)
+	l.dirty.Add(namespace)
+	return old
+}
+
+// decide rations anew the namespaces in which something has happened.
+func (l *lines) decide() (decisions []events.Event) {
+	clear(l.arrived)
+	if l.dirty.AddAll(l.alarms.Ring(l.state.Now)); len(l.dirty) == 0 {
+		return nil
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(l.dirty)) {
+		l.alarms.Clear(namespace)
+		if waiting := l.of[namespace]; waiting == nil || len(waiting.demands)+len(waiting.deleted) == 0 {
+			delete(l.of, namespace)
+			continue
+		}
+		r := newRationing(l.state, namespace, l.of[namespace])
+		decisions = append(decisions, r.decide()...)
+		if !r.wake.IsZero() {
+			l.alarms.Set(namespace, r.wake)
+		}
+	}
+	l.dirty = nil
+	return decisions
+}
+
+// namespaceOf is empty for a job that has neither a fact nor pods.
+func namespaceOf(job *cluster.Job) string {
+	if job.Job != nil {
+		return job.Namespace
+	}
+	for _, pod := range job.Pods {
+		return pod.Namespace
+	}
+	return ""
+}
