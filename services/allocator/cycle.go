@@ -70,6 +70,8 @@ func (a *allocator) leave(gang *cluster.Gang) {
 // urgency puts partial gangs first, then preemptors, and then those that starve.
 func (t *turn) urgency() int {
 	switch {
+	case t.retakes:
+		return -1
 	case t.partial:
 		return 0
 	case t.gang.Reservation.Preempting:

@@ -26,6 +26,8 @@ type turn struct {
 	hasMembersToPlace bool
 	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
 	partial bool
+	// retakes is set if the room of a promised member's pod has just come free. It goes before the other partial gangs.
+	retakes bool
 	// announcing is set if what it lacks are announced pods, and not its minimum.
 	announcing bool
 	// begun is set once its minimum has had its chance, and whole if that is bound or assigned.
@@ -54,6 +56,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
 		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.Lacking(cluster.Tally.Placeable).Met())
 		t.partial = t.hasMembersToPlace && (keepsRoom || a.idles(gang))
+		t.retakes = t.partial && t.plan.LostPromised()
 	}
 	return t
 }
@@ -100,8 +103,8 @@ func (a *allocator) begin(t *turn) {
 // placeMinimum tries free room, then the room of victims, and last holds what it can for a running gang's repair.
 func (a *allocator) placeMinimum(t *turn) {
 	gang, evicted := t.gang, a.evictions.WhyEvicted(t.gang)
-	// The binds in flight may yet make an overdue gang whole, and a victim that still runs may yet be reprieved. So their holds stay.
-	if keepsHolds := (t.plan.State() == plan.Overdue || evicted != nil) && !t.plan.State().GaveUp() && gang.Admitted(); !keepsHolds {
+	// A victim that still runs may yet be reprieved, so its holds stay.
+	if keepsHolds := (t.plan.KeepsHolds() || (evicted != nil && !t.plan.State().GaveUp())) && gang.Admitted(); !keepsHolds {
 		a.snapshot.ForgetHolds(gang)
 		t.plan.ReopenHolds()
 	}

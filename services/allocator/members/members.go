@@ -32,6 +32,8 @@ type Unplaced struct {
 	plan     *plan.Plan
 	topology *placement.Topology
 	reach    *placement.Reach
+	// heirs are pods that have come for promised members and that a claim keeps back, as one does that is made after its pod.
+	heirs []cluster.Promise
 	// anew is set if the running members are listed too, and so are no residents.
 	anew bool
 }
@@ -46,7 +48,8 @@ func New(state *cluster.State, room *snapshot.Snapshot, gang *cluster.Gang, p *p
 // lacks and whether it needs any of them, or else why it cannot be made.
 func (u *Unplaced) Gather() (lacking cluster.Minimum, needed bool, why *events.Reason) {
 	gang := u.gang
-	if keptBack := u.addPods(); len(keptBack) > 0 && !gang.Lacking(cluster.Tally.Placeable, keptBack...).Met() {
+	keptBack := u.addPods()
+	if u.findHeirs(keptBack); len(keptBack) > 0 && !gang.Lacking(cluster.Tally.Placeable, keptBack...).Met() {
 		return lacking, false, u.ClaimFault
 	}
 	u.preferLostNodes()
@@ -69,11 +72,11 @@ func (u *Unplaced) Gather() (lacking cluster.Minimum, needed bool, why *events.R
 	return lacking, needed || !lacking.Met() || slices.ContainsFunc(u.List, func(m snapshot.Member) bool { return m.Required }), why
 }
 
-// GatherRepairs lists, in place of the pods, the members that room is held for while a running gang is below its minimum.
+// GatherRepairs lists, in place of the pods, the members that room is held for while a running gang is below its minimum or backs off.
 // It reports whether there are any to place.
 func (u *Unplaced) GatherRepairs() bool {
 	holds := u.plan.HoldForRepair()
-	if len(holds) == 0 {
+	if len(holds)+len(u.heirs) == 0 && !u.plan.BacksOffForNoPod() {
 		return false
 	}
 	u.List = nil

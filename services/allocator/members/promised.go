@@ -36,10 +36,37 @@ func (u *Unplaced) preferLostNodes() {
 	}
 }
 
+func (u *Unplaced) findHeirs(keptBack []*cluster.Pod) {
+	for i := 0; len(keptBack) > 0 && i < len(u.plan.Promised); i++ {
+		hold, pods := u.plan.Promised[i], 0
+		for _, pod := range keptBack {
+			if pod.Role == hold.Role {
+				pods++
+			}
+		}
+		if count := min(pods, len(hold.Nodes)-cluster.CountPromised(u.gang.Promised(), hold.Role)); count > 0 {
+			u.heirs = append(u.heirs, cluster.Promise{Template: &hold.Template, Count: count})
+		}
+	}
+}
+
+// promises adds the heirs to the gang's, since their room stays held until they can be placed.
+func (u *Unplaced) promises() []cluster.Promise {
+	promises := u.gang.Promised()
+	for _, heir := range u.heirs {
+		if at := slices.IndexFunc(promises, func(p cluster.Promise) bool { return p.Role == heir.Role }); at >= 0 {
+			promises[at].Count += heir.Count
+		} else {
+			promises = append(promises, heir)
+		}
+	}
+	return promises
+}
+
 // inheritHolds gives the pods that have come for promised members their holds, so that
 // no other gang can come between. It returns what the minimum lacks beside them.
 func (u *Unplaced) inheritHolds(lacking cluster.Minimum) cluster.Minimum {
-	promises := u.gang.Promised()
+	promises := u.promises()
 	for _, hold := range u.plan.Promised {
 		still := cluster.CountPromised(promises, hold.Role)
 		for i := 0; i < len(u.List) && len(hold.Nodes) > still; i++ {
@@ -55,7 +82,7 @@ func (u *Unplaced) inheritHolds(lacking cluster.Minimum) cluster.Minimum {
 // addPromised lists the members that have no pods yet, or returns the reason why one cannot be placed.
 func (u *Unplaced) addPromised() *events.Reason {
 	var members []snapshot.Member
-	for _, promised := range u.gang.Promised() {
+	for _, promised := range u.promises() {
 		if promised.Count > plan.MaxMembers {
 			return tooMany(promised.Count)
 		}

@@ -75,6 +75,25 @@ func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 	return kept
 }
 
+// BacksOffForNoPod reports whether a running gang backs off and has only promised members left to place, as when its
+// launcher's pod was deleted while its claims were being made ready. Nothing is left to be refused, so their room is held.
+func (p *Plan) BacksOffForNoPod() bool {
+	gang := p.gang
+	return p.state.GaveUp() && gang.Tally[cluster.Bound] > 0 && gang.Tally.Unbound() == 0 && len(gang.Promised()) > 0 && gang.Started()
+}
+
+// KeepsHolds reports whether the holds stay as they are. The binds in flight may yet make an overdue gang
+// whole, and pods that come for room which was held during a back-off can take it only after that.
+func (p *Plan) KeepsHolds() bool {
+	gang := p.gang
+	return p.state == Overdue || (p.state.GaveUp() && gang.Placement.BackingOff() && gang.Tally[cluster.Bound] > 0 && gang.Tally.Unbound() > 0)
+}
+
+// LostPromised reports whether a pod has just gone from the placement of a gang with promises. Its room is free until the gang's turn.
+func (p *Plan) LostPromised() bool {
+	return p.gang.Placement != nil && len(p.gang.Promised()) > 0 && slices.ContainsFunc(p.gang.Placement.Members, p.hasDeparted)
+}
+
 // Lacking returns what the gang's minimum lacks beside the members that were bound or being bound when the cycle began.
 func (p *Plan) Lacking() cluster.Minimum {
 	return p.gang.Lacking(cluster.Tally.PlacedOrAssigned, p.Reopened...)

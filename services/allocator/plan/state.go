@@ -31,7 +31,7 @@ const (
 	Retrying
 	// Overdue has retried for too long. It places nothing more, and waits for the binds in flight.
 	Overdue
-	// BackingOff has given up its room for a while.
+	// BackingOff has given up its room for a while, unless it BacksOffForNoPod.
 	BackingOff
 	// RollingBack is BackingOff, and the pods that the placement bound are deleted.
 	RollingBack
@@ -68,7 +68,7 @@ func stateOf(record *events.Placement) State {
 const maxAvoided = 32
 
 func (p *Plan) assigned() {
-	if len(p.record.Claims) > 0 {
+	if len(p.record.Claims) > 0 && !p.state.GaveUp() {
 		p.state = PreBinding
 	} else if p.state == Idle && len(p.record.Members) > 0 {
 		p.state = Binding

@@ -12,4 +12,4 @@ steps:
         replicas: 2
         dependsOn: {name: [store]}
         template: {spec: {containers: [{name: main, image: example.test/train, resources: {limits: {nvidia.com/gpu: 1}}}]}}
-- expect: [{pods: volcano.sh/task-spec=train, running: 2, within: [gpu-0]}]
+- expect: [{pods: volcano.sh/task-spec=train, running: 2, within: [gpu]}]

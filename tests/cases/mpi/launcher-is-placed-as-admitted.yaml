@@ -1,4 +1,4 @@
-about: The launcher's RuntimeClass brings a selector, a toleration and an overhead, and a LimitRange its request. The room that is held is for all of that.
+about: The launcher's RuntimeClass brings a selector, a toleration and an overhead, and a LimitRange its request. The room that is held is for all of that, and follows an edit.
 kubelet: {holdReady: true}
 steps:
 - create:
@@ -11,7 +11,7 @@ steps:
 - create: {apiVersion: v1, kind: LimitRange, metadata: {name: defaults}, spec: {limits: [{type: Container, defaultRequest: {cpu: 2}}]}}
 - nodes:
   - {name: open}
-  - {name: small, has: {cpu: 2}, labels: {pool: walled}, spec: &walled {taints: [{key: walled, effect: NoSchedule}]}}
+  - {name: small, has: {cpu: 2}, labels: {pool: walled}, spec: {taints: [{key: walled, effect: NoSchedule}]}}
 - create:
     apiVersion: kubeflow.org/v2beta1
     kind: MPIJob
@@ -24,7 +24,9 @@ steps:
           template: {spec: {runtimeClassName: walled, containers: [{name: main, image: example.test/mpi, volumeMounts: [{name: ssh-auth, mountPath: /keys}]}]}}
         Worker: {replicas: 2, template: {spec: {containers: [{name: main, image: example.test/mpi}]}}}
 - expect: [{pods: &workers training.kubeflow.org/job-role=worker, bound: 0, exist: 2, says: 'Unschedulable: .* role "launcher" asks for 3 cpu.*'}]
-- nodes: [{name: large, has: {cpu: 3}, labels: {pool: walled}, spec: *walled}]
+- patch: {object: limitranges/defaults, with: {spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}}
 - expect: [{pods: *workers, running: 2}]
+- gang: {name: rival, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {cpu: 1}, spec: {nodeSelector: {pool: walled}, tolerations: [{operator: Exists}]}}]}
+- expect: [{pods: gang=rival, says: 'Unschedulable: .*'}]
 - pods: {match: *workers, become: Ready}
-- expect: [{pods: training.kubeflow.org/job-role=launcher, running: 1, within: [large-0]}]
+- expect: [{pods: training.kubeflow.org/job-role=launcher, running: 1, within: [small]}]

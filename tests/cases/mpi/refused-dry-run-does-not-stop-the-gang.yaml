@@ -15,4 +15,3 @@ steps:
   - {events: reason=FailedDryRun, says: '.*role "launcher".*RuntimeClass "late" not found.*'}
 - create: {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: late}, handler: late, scheduling: {tolerations: *late}}
 - expect: [{pods: training.kubeflow.org/job-role=launcher, running: 1}]
-  seconds: 30
