@@ -35,6 +35,7 @@ const (
 	uses           = "uses"
 	hasReserved    = "has reserved"
 	hasAnnounced   = "has announced pods that take"
+	isNominated    = "is nominated by another scheduler for"
 	wasAdmittedFor = "was admitted for"
 	isAhead        = "is ahead in the queue"
 	isEvicted      = "is being evicted"
@@ -44,7 +45,7 @@ func blocker(gang *cluster.Gang, how string, amounts ...events.Amount) Blocker {
 	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, How: how, Amounts: amounts, gang: gang.Key}
 }
 
-func podBlocker(pod *cluster.Pod, how string) Blocker {
+func podBlocker(pod *events.Pod, how string) Blocker {
 	return Blocker{Job: ref.Ref{Kind: ref.Pod, Name: pod.Name}, Namespace: pod.Namespace, How: how, pod: pod.UID}
 }
 
@@ -86,7 +87,7 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 		}
 	case events.WorkersNotReady:
 		for _, pod := range podsOf(gang, isUnreadyWorker) {
-			b := podBlocker(pod, "is "+string(cmp.Or(pod.Phase, corev1.PodPending))+" and not Ready")
+			b := podBlocker(pod.Pod, "is "+string(cmp.Or(pod.Phase, corev1.PodPending))+" and not Ready")
 			b.Nodes = []string{pod.Node}
 			blockers = append(blockers, b)
 		}

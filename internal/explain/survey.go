@@ -109,6 +109,10 @@ func (s *survey) scarce() corev1.ResourceName {
 			worst = obstacle
 		}
 	}
+	nominated := slices.ContainsFunc(s.why.Obstacles, func(o events.Obstacle) bool { return o.Constraint == events.Nominated })
+	if nominated && worst.Nodes == 0 && len(s.why.Asks) > 0 {
+		return s.scarcest().Name
+	}
 	return corev1.ResourceName(worst.Name)
 }
 
@@ -156,7 +160,12 @@ func (s *survey) occupantsByNode() map[string][]*Blocker {
 	}
 	for _, pod := range s.Pods {
 		if pod.Gang == nil && pod.Needs.Requests.Get(scarce) > 0 {
-			add(new(podBlocker(pod, uses)), pod.Location(), pod.Needs.Requests)
+			add(new(podBlocker(pod.Pod, uses)), pod.Location(), pod.Needs.Requests)
+		}
+	}
+	for _, pod := range s.Nominated {
+		if pod.Priority >= s.PriorityAgainstNominees(s.gang) {
+			add(new(podBlocker(pod, isNominated)), pod.Nominated, pod.Needs.Requests)
 		}
 	}
 	for _, gang := range s.Gangs {
