@@ -1,0 +1,43 @@
+package workloads_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/muster-scheduler/muster/deploy/examples"
+	"github.com/muster-scheduler/muster/tests/gangcheck"
+)
+
+// kinds each take two of the cluster's four nodes.
+var kinds = []kind{
+	{name: "lws", files: examples.Workloads, file: "workloads/leaderworkerset.yaml", spec: "replicas: 1", pods: 2},
+	{name: "raycluster", files: examples.Workloads, file: "workloads/raycluster.yaml", pods: 3},
+	{name: "rayjob", files: examples.Workloads, file: "workloads/rayjob.yaml", pods: 4, last: "!ray.io/node-type", outcome: "Complete", outcomeField: "jobDeploymentStatus"},
+	{name: "statefulset", files: examples.Workloads, file: "workloads/statefulset.yaml", pods: 2},
+}
+
+// The subtests share a cluster, one after another. To run one: go test ./tests/workloads -run 'TestWorkloads/turns/rayjob'.
+func TestWorkloads(t *testing.T) {
+	s := startCluster(t)
+	run := func(name string, test func(*testing.T)) {
+		t.Run(name, func(t *testing.T) {
+			awaitNoPods(t, s)
+			test(t)
+		})
+	}
+	for _, k := range kinds {
+		run("turns/"+k.name, func(t *testing.T) { takeTurns(t, s, k, k, k, k) })
+	}
+	run("turns/mixed", func(t *testing.T) { takeTurns(t, s, kinds...) })
+
+	files, err := filepath.Glob("testdata/cases/*.yaml")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found no cases: %v", err)
+	}
+	for _, file := range files {
+		run("cases/"+strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
+			must(t, gangcheck.RunCase(t.Context(), s.Kubeconfig, file))
+		})
+	}
+}
