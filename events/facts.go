@@ -52,6 +52,8 @@ type Node struct {
 type Namespace struct {
 	Object
 	Labels map[string]string `json:"labels,omitempty"`
+	// Queue is that of its automatic groups whose pods name none.
+	Queue string `json:"queue,omitempty"`
 }
 
 // HyperNode is a Volcano HyperNode: one domain of the network.
@@ -83,6 +85,8 @@ type PodGroup struct {
 	// Protected is set if none of its pods may be evicted, and Indivisible if they may only all go together.
 	Protected   bool `json:"protected,omitempty"`
 	Indivisible bool `json:"indivisible,omitempty"`
+	// MadeFrom is its MadeFromAnnotation.
+	MadeFrom string `json:"madeFrom,omitempty"`
 	// Unsupported names a field in use that Muster does not implement.
 	Unsupported string `json:"unsupported,omitempty"`
 	// Fault names a value of the spec that cannot be used, and is missing from the fields above.

@@ -125,7 +125,7 @@ func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]s
 	if fact.Automatic == nil || s.Gangs[key].Group != nil {
 		return nil
 	}
-	group, err := gangadmission.AutomaticGroup(fact, fact.Automatic.Owner, ownersAnnotations)
+	group, err := gangadmission.RecipeOf(s.State, fact).Group(fact.Automatic.Owner, ownersAnnotations)
 	if err == nil {
 		group.Namespace = key.Namespace
 		s.create(group)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,15 +24,13 @@ import (
 // emptyGroupDelay tells a workload that was scaled to zero from one whose only pod is being replaced.
 const emptyGroupDelay = 3 * time.Second
 
-// syncPlainPod gives a pod that names no group its PodGroup, and then the annotation that other tools read.
+// syncPlainPod gives a pod that names no group the annotation that other tools read.
 func (s shell) syncPlainPod(pod *cluster.Pod) {
 	fact := pod.Pod
 	if fact.Automatic == nil || pod.Stage > cluster.Bound {
 		return
 	}
-	if pod.Gang.Group == nil {
-		s.Actions.Want(actions.Action{Key: createKey(pod.Gang), Namespace: fact.Namespace, Run: func(ctx context.Context) error { return s.createGroup(ctx, fact) }})
-	}
+	s.models.consider(pod)
 	key := actions.Key{Verb: "annotate", Object: fact.UID}
 	if fact.Automatic.Annotated {
 		s.Actions.Cancel(key)
@@ -48,13 +45,20 @@ func (s shell) syncPlainPod(pod *cluster.Pod) {
 	}})
 }
 
-// syncAutomaticGroup makes a group again that was deleted under its pods.
+// syncAutomaticGroup makes the group of plain pods, also one that was deleted under them, and keeps it in step. The gang may be nil.
 func (s shell) syncAutomaticGroup(gang *cluster.Gang) {
-	if gang.Group == nil {
-		for _, pod := range gang.Pods {
-			s.syncPlainPod(pod)
-		}
+	model := s.models.of(gang)
+	if model == nil {
+		return
 	}
+	recipe := RecipeOf(s.State, model.Pod)
+	if gang.Group != nil {
+		s.follow(gang, recipe)
+		return
+	}
+	owner := &model.Automatic.Owner
+	early := owner.IsJobSet() && s.State.Fact(owner.UID) == nil
+	s.Actions.Want(actions.Action{Key: createKey(gang), Namespace: model.Namespace, Run: func(ctx context.Context) error { return s.createGroup(ctx, recipe, early) }})
 }
 
 func createKey(gang *cluster.Gang) actions.Key {
@@ -81,9 +85,20 @@ func (s shell) syncScaledToZero(gang *cluster.Gang) {
 	}})
 }
 
-// createGroup tells the pod's owner, by an Event, why it failed.
-func (s shell) createGroup(ctx context.Context, pod *events.Pod) error {
-	group, err := s.automaticGroup(ctx, pod)
+// createGroup tells the pod's owner, by an Event, why it failed. It is early if the log has yet to show the pod's JobSet.
+func (s shell) createGroup(ctx context.Context, recipe Recipe, early bool) error {
+	pod, owner := recipe.pod, recipe.pod.Automatic.Owner
+	annotations, err := s.annotationsOf(ctx, pod)
+	if apierrors.IsNotFound(err) {
+		// A group with a missing owner would be collected at once.
+		owner, err = events.Owner{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}, nil
+	} else if err == nil && early {
+		return nil // the minimum is not known, and the fact will bring another try
+	}
+	var group *scheduling.PodGroup
+	if err == nil {
+		group, err = recipe.Group(owner, annotations)
+	}
 	if err == nil {
 		if err = s.createWithTopology(ctx, pod, group); apierrors.IsAlreadyExists(err) {
 			var live *metav1.PartialObjectMetadata
@@ -116,67 +131,18 @@ func (s shell) createWithTopology(ctx context.Context, pod *events.Pod, group *s
 	return nil
 }
 
-func (s shell) automaticGroup(ctx context.Context, pod *events.Pod) (*scheduling.PodGroup, error) {
+// annotationsOf reads those of a pod's owner. It has none if Muster may not read it: no role can name every kind without naming Secrets.
+func (s shell) annotationsOf(ctx context.Context, pod *events.Pod) (map[string]string, error) {
 	owner := pod.Automatic.Owner
-	annotations, err := s.annotationsOf(ctx, pod, owner)
-	if apierrors.IsNotFound(err) {
-		// A group with a missing owner would be collected at once.
-		owner = events.Owner{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}
-	} else if err != nil && !apierrors.IsForbidden(err) { // no role can name every kind without naming Secrets
+	annotations, err := s.readAnnotations(ctx, pod, owner)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 	}
-	return AutomaticGroup(pod, owner, annotations)
+	return annotations, nil
 }
 
-// AutomaticGroup returns the PodGroup of a plain pod whose owner has the annotations.
-func AutomaticGroup(pod *events.Pod, owner events.Owner, annotations map[string]string) (*scheduling.PodGroup, error) {
-	text, set := annotations[scheduling.VolcanoGroupMinMemberAnnotationKey]
-	if !set {
-		text = "1"
-	}
-	minMember, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
-	if err != nil || minMember < 0 {
-		return nil, fmt.Errorf("%s of %s %s is %q, which is no count", scheduling.VolcanoGroupMinMemberAnnotationKey, owner.Kind, owner.Name, text)
-	}
-	group := &scheduling.PodGroup{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: pod.Group, Annotations: map[string]string{},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}},
-		},
-		Spec: scheduling.PodGroupSpec{
-			MinMember: int32(minMember), Queue: pod.Automatic.Queue, PriorityClassName: pod.Automatic.PriorityClass,
-			MinResources: new(events.Resources{}.Plus(pod.Needs.Requests, int(minMember)).List()),
-		},
-	}
-	if group.Spec.NetworkTopology, err = networkTopologyOf(pod.Automatic); err != nil {
-		return nil, err
-	}
-	for key, value := range annotations {
-		if strings.HasPrefix(key, scheduling.AnnotationPrefix) {
-			group.Annotations[key] = value
-		}
-	}
-	return group, nil
-}
-
-// networkTopologyOf leaves it to the API server to refuse a mode that does not exist.
-func networkTopologyOf(pod *events.AutomaticGroup) (*scheduling.NetworkTopologySpec, error) {
-	if pod.NetworkMode+pod.NetworkTier == "" {
-		return nil, nil
-	}
-	spec := &scheduling.NetworkTopologySpec{Mode: scheduling.NetworkTopologyMode(strings.ToLower(pod.NetworkMode))}
-	if pod.NetworkTier != "" {
-		tier, err := strconv.Atoi(strings.TrimSpace(pod.NetworkTier))
-		if err != nil {
-			return nil, fmt.Errorf("the pod's highest network tier is %q, which is no number", pod.NetworkTier)
-		}
-		spec.HighestTierAllowed = &tier
-	}
-	return spec, nil
-}
-
-// annotationsOf reads those of a pod's controller, which may be of any kind.
-func (s shell) annotationsOf(ctx context.Context, pod *events.Pod, owner events.Owner) (map[string]string, error) {
+// readAnnotations takes an owner of any kind.
+func (s shell) readAnnotations(ctx context.Context, pod *events.Pod, owner events.Owner) (map[string]string, error) {
 	if owner.UID == pod.UID {
 		return nil, nil
 	}

@@ -14,7 +14,9 @@ func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Pas
 	if phase == scheduling.PodGroupCompleted && gang.Tally[cluster.Failed] == 0 && !isOfBatchJob(gang) {
 		return past
 	}
-	past.Succeeded = successesOf(gang)
+	if past.Succeeded = successesOf(gang); len(past.Succeeded) > 0 {
+		past.Attempt, _ = gang.Attempt()
+	}
 	if gang.Tally[cluster.Bound] == 0 {
 		return past
 	}
@@ -42,12 +44,15 @@ func grewUnseen(gang *cluster.Gang) bool {
 // successesOf counts the members that have succeeded, for as long as they matter to a minimum that others have yet to finish.
 // The controllers of the jobs that Muster knows run a member again whose pod has gone, so those gangs need no count.
 func successesOf(gang *cluster.Gang) map[string]events.Successes {
-	if gang.Job != nil || gang.Group.MinMember <= 1 || (len(gang.Pods) == gang.Tally[cluster.Leaving] && !isOfBatchJob(gang)) {
+	attempt, restarting := gang.Attempt()
+	if gang.Job != nil || restarting || gang.Group.MinMember <= 1 || (len(gang.Pods) == gang.Tally[cluster.Leaving] && !isOfBatchJob(gang)) {
 		return nil
 	}
 	all := map[string]events.Successes{}
 	for role, old := range gang.Past().Succeeded {
-		all[role] = events.Successes{Ever: old.Ever}
+		if attempt == gang.Past().Attempt {
+			all[role] = events.Successes{Ever: old.Ever}
+		}
 	}
 	for role, pods := range gang.Roles {
 		// Past minMember, more successes change nothing, and need no decision.
@@ -61,5 +66,5 @@ func successesOf(gang *cluster.Gang) map[string]events.Successes {
 // isOfBatchJob holds for a gang whose successes stand even while it has no pod. Any other that loses them all is being restarted.
 func isOfBatchJob(gang *cluster.Gang) bool {
 	owner := gang.Group.Owner
-	return owner != nil && owner.Kind == "Job" && owner.APIVersion == batchv1.SchemeGroupVersion.String()
+	return gang.JobSet() != nil || (owner != nil && owner.Kind == "Job" && owner.APIVersion == batchv1.SchemeGroupVersion.String())
 }

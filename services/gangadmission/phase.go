@@ -21,7 +21,7 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 		previous = gang.Phase.Phase
 	}
 	pods := gang.Members()
-	placed := pods.Placed() + pods[cluster.Failed]
+	placed := pods.Placed() + pods[cluster.Failed] - gang.OfEarlierSteps()
 	unfinished := pods.Unbound() + pods[cluster.Bound]
 	// A promised member whose room is held is about to be placed: the gang is not broken.
 	memberIsComing := previous == scheduling.PodGroupInqueue && slices.ContainsFunc(gang.Holds(), func(hold events.Hold) bool {
@@ -30,7 +30,7 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 	switch {
 	case gang.Group.Fault != "" && placed+pods[cluster.Assigned] == 0 && previous != scheduling.PodGroupCompleted:
 		return scheduling.PodGroupPending
-	case unfinished == 0 && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
+	case unfinished == 0 && !gang.HasStepsLeft() && (placed >= gang.Group.MinMember || previous == scheduling.PodGroupCompleted):
 		return scheduling.PodGroupCompleted
 	case gang.Growing() || (grewUnseen(gang) && pods[cluster.Bound] > 0):
 		return scheduling.PodGroupRunning

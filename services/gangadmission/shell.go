@@ -17,7 +17,7 @@ func Service() runner.Service {
 		Name:    events.Admission,
 		NewCore: NewCore,
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}}, nil
+			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}, models: models{}}, nil
 		},
 	}
 }
@@ -26,7 +26,8 @@ type shell struct {
 	runner.Term
 	notices *notices.Poster
 	// stuck has the PodGroups that are said to be unschedulable.
-	stuck map[*cluster.Gang]types.UID
+	stuck  map[*cluster.Gang]types.UID
+	models models
 }
 
 func (s shell) Sync(changes *cluster.Changes) {
@@ -36,14 +37,13 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for pod := range changes.Pods {
 		s.syncPlainPod(pod)
 	}
-	for gang := range changes.Retold {
-		s.syncAutomaticGroup(gang)
-	}
+	s.syncWorkloads(changes.Edits)
 	for gang := range changes.Described {
 		s.syncGroupStatus(gang)
 	}
 	for gang := range changes.Gangs {
 		s.syncGroupStatus(gang)
+		s.syncAutomaticGroup(gang)
 		s.syncScaledToZero(gang)
 	}
 	s.syncQueues(changes)

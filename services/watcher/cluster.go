@@ -48,7 +48,7 @@ func projectNode(node *corev1.Node) *events.Node {
 }
 
 func projectNamespace(namespace *corev1.Namespace) *events.Namespace {
-	return &events.Namespace{Object: identify(namespace), Labels: namespace.Labels}
+	return &events.Namespace{Object: identify(namespace), Labels: namespace.Labels, Queue: clip(namespace.Annotations[scheduling.QueueNameAnnotationKey])}
 }
 
 func projectPriorityClass(class *schedulingv1.PriorityClass) *events.PriorityClass {

@@ -23,7 +23,15 @@ func kindOf[Object metav1.Object, T any, Fact interface {
 	*T
 	events.Fact
 }](project func(Object) Fact, list func(clients) lister) kind {
-	return kind{subject: Fact(nil).Subject(), lister: list, project: func(object metav1.Object) events.Fact {
+	return kindUnder(Fact(nil).Subject(), project, list)
+}
+
+// kindUnder is for a type of fact that several resources have, each under a subject of its own.
+func kindUnder[Object metav1.Object, T any, Fact interface {
+	*T
+	events.Fact
+}](subject string, project func(Object) Fact, list func(clients) lister) kind {
+	return kind{subject: subject, lister: list, project: func(object metav1.Object) events.Fact {
 		if typed, ours := object.(Object); ours {
 			tame(typed)
 			if fact := project(typed); fact != nil {

@@ -1,6 +1,8 @@
 package watcher
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,6 +38,12 @@ var kinds = []kind{
 	jobKind(events.KindVolcano), jobKind(events.KindPaddle), jobKind(events.KindPyTorch), jobKind(events.KindTF),
 	kindOf(projectMPIJob, func(c clients) lister { return listerOf(c.MPI.KubeflowV2beta1().MPIJobs(everywhere)) }),
 	kindOf(projectLauncher, func(c clients) lister { return listerOf(c.BatchV1().Jobs(everywhere)) }),
+
+	kindOf(projectJobSet, func(c clients) lister { return listerOf(c.Dynamic.Resource(jobSets)) }),
+	kindUnder(workloadSubject("ReplicaSet"), projectReplicaSet, func(c clients) lister { return listerOf(c.AppsV1().ReplicaSets(everywhere)) }),
+	workloadKind("StatefulSet", appsv1.SchemeGroupVersion.WithResource("statefulsets")),
+	workloadKind("DaemonSet", appsv1.SchemeGroupVersion.WithResource("daemonsets")),
+	workloadKind("Job", batchv1.SchemeGroupVersion.WithResource("jobs")),
 
 	kindOf(projectVolumeClaim, func(c clients) lister { return listerOf(c.CoreV1().PersistentVolumeClaims(everywhere)) }),
 	kindOf(projectVolume, func(c clients) lister { return listerOf(c.CoreV1().PersistentVolumes()) }),

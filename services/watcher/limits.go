@@ -58,6 +58,9 @@ func abridge(fact events.Fact) events.Fact {
 	case *events.MPIJob:
 		f.Launcher, f.Job = abridgeTemplate(f.Launcher), abridgeJob(f.Job)
 		return f
+	case *events.JobSet:
+		f.Steps, f.Fault = nil, "it has "+tooLarge
+		return f
 	case *events.Node:
 		return &events.Node{Object: f.Object, Taints: []corev1.Taint{{Key: tooLargeTaint, Effect: corev1.TaintEffectNoSchedule}}}
 	case *events.HyperNode: // without its tier, a gang could be let across a wider one

@@ -36,6 +36,7 @@ func projectPodGroup(group *scheduling.PodGroup) *events.PodGroup {
 		Network:   group.Spec.NetworkTopology,
 		Subgroups: group.Spec.SubGroupPolicy,
 		Protected: forbidsEviction(group),
+		MadeFrom:  clip(group.Annotations[events.MadeFromAnnotation]),
 		Status:    group.Status,
 
 		StatusUnreadable: faults.In("status") != nil,

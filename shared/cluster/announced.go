@@ -10,7 +10,11 @@ import (
 
 // MayAnnounce reports whether the PodGroup's minResources can stand for pods that come later. That of a
 // job whose spec Muster reads does not, since such pods are promised; nor does that of an automatic group.
+// A JobSet announces the pods that are to join those that run.
 func (g *Gang) MayAnnounce() bool {
+	if g.steps != nil {
+		return g.steps.announces || g.Growing()
+	}
 	group := g.Group
 	return group != nil && len(group.MinResources) > 0 && g.Job == nil && (group.Owner == nil || group.Name != events.AutomaticGroupName(group.Owner.UID))
 }

@@ -63,6 +63,8 @@ func (s *State) edited(edit Edit) {
 	switch edit.Either().(type) {
 	case *events.PodGroupAPI:
 		s.retellOrphans()
+	case *events.JobSet:
+		s.linkJobSet(edit)
 	case *events.PriorityClass:
 		s.changes.Priorities = true
 	}

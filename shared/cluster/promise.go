@@ -16,6 +16,9 @@ func (g *Gang) promisedAsWritten() (promises []Promise) {
 	if g.Group != nil && g.awaitsLauncher() {
 		promises = append(promises, Promise{Template: &g.MPI().Launcher, Count: 1, Extra: g.Group.MinMember <= g.MPI().Workers})
 	}
+	if g.steps != nil {
+		return g.promisedSteps()
+	}
 	if g.Job == nil || g.Job.Job == nil {
 		return promises
 	}

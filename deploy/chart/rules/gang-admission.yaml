@@ -10,5 +10,6 @@ cluster:
 - {apiGroups: [""], resources: [pods], verbs: [patch]}
 - {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+- {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
 namespace:
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [muster-admission], verbs: [get, update]}

@@ -34,6 +34,8 @@ import (
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
 //	finish POD...                         budget GANG allowed=N     class NAME priority=N
 //	native NAME [min=N] (Kubernetes' own PodGroup)     join NAME [count=N] [from=N] [AMOUNT...] (its pods, NAME-0 and so on)
+//	trainjob NAME [queue=QUEUE], and below it a line for each step: ROLE [count=N] [Ready=STEP] [Complete=STEP] [AMOUNT...]
+//	jobset NAME [COMPLETED-STEP...] (edits that of a trainjob)
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
 //	stall POD (its bind is refused once, and the binds then pause)
 //
@@ -42,7 +44,7 @@ func PlayTranscripts(t *testing.T) {
 	t.Helper()
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
-		p := &player{Sim: sim.New(sim.Settings("block", "rack"))}
+		p := &player{Sim: sim.New(sim.Settings("block", "rack")), jobSets: map[string]*jobSet{}}
 		p.OnDecision = func(decision events.Event) {
 			if line := Describe(decision); line != "" {
 				p.lines = append(p.lines, line)
@@ -57,7 +59,8 @@ func PlayTranscripts(t *testing.T) {
 
 type player struct {
 	*sim.Sim
-	lines []string
+	lines   []string
+	jobSets map[string]*jobSet
 }
 
 func (p *player) play(t *testing.T, data *datadriven.TestData) string {
@@ -88,6 +91,10 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 			pod.(*corev1.Pod).Status.Phase = corev1.PodSucceeded
 		}
 		p.Apply(pods...)
+	case "trainjob":
+		p.trainJob(t, c)
+	case "jobset":
+		p.editJobSet(t, c)
 	case "refuse":
 		p.Refuse = func(pod *corev1.Pod, node string) bool {
 			return slices.Contains(c.Words, pod.Name) || slices.Contains(c.Words, node)

@@ -103,7 +103,7 @@ func (p *Plan) Assign(a snapshot.Assumption) *events.Reason {
 		return why
 	}
 	p.Adopt()
-	p.record.MinMember = p.gang.Group.MinMember
+	p.record.MinMember = max(p.gang.Group.MinMember, p.gang.Declared().MinMember)
 	for i, node := range a.Nodes {
 		switch m := &a.Members[i]; {
 		case node == "":
