@@ -58,7 +58,7 @@ func newAllocator(state *cluster.State, settings events.Settings, room *snapshot
 	return &allocator{
 		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
 		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
-		announced: announced.New(state, room),
+		announced: announced.New(state, room, settings.Evict),
 		reasons:   reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 	}
 }

@@ -206,6 +206,13 @@ func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
 	if !a.settings.Evict || t.failed == nil || t.plan.State() == plan.PreBinding {
 		return false
 	}
+	starts := len(t.gang.Used) == 0 && !t.whole && !t.announcing
+	if starts {
+		if why := a.announced.AdmitPreemptor(t.gang, &t.members.List[0].Needs); why != nil {
+			t.why = why
+			return false
+		}
+	}
 	out := a.evictions.Preempt(preemption.Request{
 		Contender: a.contender(t.entry, exempt), Plan: &t.plan, Members: t.members,
 		Minimum: t.failed.problem.Minimum, Spares: t.whole || t.announcing, Entitled: t.announcing || t.members.AreReplicas(),
@@ -214,6 +221,9 @@ func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
 	t.preempting, t.why, t.entry.Note.retryAt = out.Reservation, cmp.Or(out.Why, t.why), out.RetryAt
 	if out.RetryAt.After(a.state.Now) {
 		a.queue.AwaitTime(t.gang, out.RetryAt)
+	}
+	if starts && t.preempting != nil && len(t.preempting.Seats) > 0 {
+		a.announced.Clears(t.gang, t.preempting.Seats[0].Node)
 	}
 	return t.preempting != nil
 }

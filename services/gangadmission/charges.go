@@ -35,6 +35,9 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 	if old.queue != "" {
 		a.book(old, -1)
 		a.pending.Freed(nil, []string{old.queue})
+		if len(a.reviewed) > 0 {
+			a.pending.ReviewSoon()
+		}
 		a.backlog.expect(old.amounts, -1)
 		delete(a.charges, gang)
 	}
@@ -65,15 +68,14 @@ func (a *admission) owed(gang *cluster.Gang, phase scheduling.PodGroupPhase) cha
 		}
 		return charge{gang.Group.Queue, a.state.Counted(gang.Group.MinResources), !getsPods(gang) && !a.state.Now.Before(idleAt)}
 	}
-	// Pods that wait for the gang's start keep no quota, so that a gang which no node can take stops no other.
-	var waiting events.Resources
+	// A gang that waits to start keeps no quota. It would stop others though no node can take it, or a gang that it must itself wait for.
 	if gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] == 0 {
-		waiting = gang.Asked
+		return charge{}
 	}
-	if gang.MayAnnounce() && !gang.Took(waiting).Covers(gang.Group.MinResources) {
+	if gang.MayAnnounce() && !gang.Took(nil).Covers(gang.Group.MinResources) {
 		a.announcing.Add(gang)
 	}
-	if later := a.state.Announced(gang, waiting); later != nil {
+	if later := a.state.Announced(gang, nil); later != nil {
 		return charge{queue: gang.Group.Queue, amounts: later}
 	}
 	return charge{}

@@ -18,14 +18,15 @@ import (
 type Gate struct {
 	state    *cluster.State
 	snapshot *snapshot.Snapshot
-	// started gives a node of each group that may still wait.
+	evict    bool
+	// started gives a node of each group that may still wait. One that evicts in order to start counts as started.
 	started  map[*cluster.Gang]string
 	keptBack cluster.Set[*cluster.Gang]
 }
 
 // New returns a gate that must Observe every change.
-func New(state *cluster.State, room *snapshot.Snapshot) *Gate {
-	return &Gate{state: state, snapshot: room, started: map[*cluster.Gang]string{}}
+func New(state *cluster.State, room *snapshot.Snapshot, evict bool) *Gate {
+	return &Gate{state: state, snapshot: room, evict: evict, started: map[*cluster.Gang]string{}}
 }
 
 // Inherit takes over what an earlier gate has observed, in place of observing all gangs.
@@ -33,19 +34,35 @@ func (g *Gate) Inherit(earlier *Gate) { g.started = earlier.started }
 
 // Observe reports whether a group has ceased to wait for announced pods.
 func (g *Gate) Observe(changes *cluster.Changes) (relieved bool) {
-	for gang := range changes.Gangs {
-		_, waited := g.started[gang]
-		delete(g.started, gang)
-		if gang.MayAnnounce() && !gang.Took(nil).Covers(gang.Group.MinResources) {
-			for _, pod := range gang.Pods {
-				if node := pod.Location(); node != "" && node > g.started[gang] {
-					g.started[gang] = node
-				}
+	for _, gangs := range []cluster.Set[*cluster.Gang]{changes.Gangs, changes.Reserved} {
+		for gang := range gangs {
+			_, waited := g.started[gang]
+			delete(g.started, gang)
+			if node := nodeOf(gang); node != "" {
+				g.started[gang] = node
 			}
+			relieved = relieved || (waited && (g.started[gang] == "" || g.state.Announced(gang, nil) == nil))
 		}
-		relieved = relieved || (waited && (g.started[gang] == "" || g.state.Announced(gang, nil) == nil))
 	}
 	return relieved
+}
+
+// nodeOf returns a node that a group with a remainder has, or is clearing.
+func nodeOf(gang *cluster.Gang) (node string) {
+	if !gang.MayAnnounce() || gang.Took(nil).Covers(gang.Group.MinResources) {
+		return ""
+	}
+	for _, pod := range gang.Pods {
+		node = max(node, pod.Location())
+	}
+	if node == "" && isPreemptor(gang) && len(gang.Reservation.Seats) > 0 {
+		return gang.Reservation.Seats[0].Node
+	}
+	return node
+}
+
+func isPreemptor(gang *cluster.Gang) bool {
+	return gang.Reservation != nil && gang.Reservation.Preempting
 }
 
 // KeptBack returns the groups that Admit has refused since the last call. They are owed another try whenever room or a remainder changes.
@@ -66,18 +83,51 @@ func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reas
 	if own == nil || at < 0 {
 		return nil
 	}
-	// The later pods' rules are not known, so those of the first stand for them.
-	probe := g.snapshot.Nodes().NewProbe(&first.Members[at].Needs, g.state.NodeGroupsOf(gang.Group.Queue))
-	if rival, under := g.rivalOf(gang, own, probe); rival != nil {
-		g.keptBack.Add(gang)
-		why := &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: own}
-		if under != nil {
-			why.Detail, why.Limit = under.Queue, events.Resources{{Name: under.Resource, Value: under.Capability}}
-		}
-		return why
+	why := g.keepBack(gang, own, own, &first.Members[at].Needs)
+	if why == nil {
+		g.started[gang] = first.Nodes[at]
 	}
-	g.started[gang] = first.Nodes[at]
-	return nil
+	return why
+}
+
+// AdmitPreemptor returns the reason why a group must not evict for its minimum, since it would then be kept back, or nil.
+func (g *Gate) AdmitPreemptor(gang *cluster.Gang, first *events.Needs) *events.Reason {
+	later := g.state.Announced(gang, gang.Asked)
+	if later == nil {
+		return nil
+	}
+	return g.keepBack(gang, g.Of(gang), later, first)
+}
+
+// Clears notes a node that a group has just begun to clear for its minimum.
+func (g *Gate) Clears(gang *cluster.Gang, node string) {
+	if g.state.Announced(gang, gang.Asked) != nil {
+		g.started[gang] = node
+	}
+}
+
+// keepBack lets a preemptor pass. It was admitted before it evicted, which must not have been in vain.
+func (g *Gate) keepBack(gang *cluster.Gang, lacks, later events.Resources, first *events.Needs) *events.Reason {
+	if isPreemptor(gang) {
+		return nil
+	}
+	// The later pods' rules are not known, so those of the first stand for them.
+	rival, under := g.rivalOf(gang, lacks, g.snapshot.Nodes().NewProbe(first, g.state.NodeGroupsOf(gang.Group.Queue)))
+	if rival == nil {
+		return nil
+	}
+	g.keptBack.Add(gang)
+	why := &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: later}
+	if under != nil {
+		why.Detail, why.Limit = under.Queue, events.Resources{{Name: under.Resource, Value: under.Capability}}
+	}
+	return why
+}
+
+// mayPreempt reports whether a gang's later pods could take the room of another group, and so need not wait for it.
+func (g *Gate) mayPreempt(gang, other *cluster.Gang) bool {
+	return g.evict && gang.Group.Queue == other.Group.Queue && g.state.Priority(gang) > g.state.Priority(other) &&
+		!g.state.NeverPreempts(gang) && !other.Group.Protected
 }
 
 // rivalOf returns the oldest of the groups beside whose announced pods those of the gang would not fit, or nil.
@@ -86,7 +136,7 @@ func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placemen
 	waiting := map[*cluster.Gang]events.Resources{}
 	for other := range g.started {
 		theirs := g.Of(other)
-		if other != gang && slices.ContainsFunc(theirs, func(a events.Amount) bool { return own.Get(a.Name) > 0 }) {
+		if other != gang && slices.ContainsFunc(theirs, func(a events.Amount) bool { return own.Get(a.Name) > 0 }) && !g.mayPreempt(gang, other) {
 			waiting[other] = theirs
 		}
 	}

@@ -18,8 +18,9 @@ import (
 const restartRetry = time.Minute
 
 // isBroken asks for a member that has failed or waits, since a gang whose finished pods were deleted may also count as Unknown.
+// One whose binds are under way will be completed or rolled back.
 func isBroken(gang *cluster.Gang) bool {
-	return gang.InPhase(scheduling.PodGroupUnknown) && gang.Tally.Unbound()+gang.Tally[cluster.Failed] > 0 &&
+	return (gang.Placement == nil || len(gang.Placement.Members) == 0) && gang.InPhase(scheduling.PodGroupUnknown) && gang.Tally.Unbound()+gang.Tally[cluster.Failed] > 0 &&
 		!gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && !gang.Growing()
 }
 
