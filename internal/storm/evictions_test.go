@@ -2,6 +2,7 @@ package storm
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +13,9 @@ import (
 func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 	victim, preemptor := w.workloadOf(pod), w.workloadNamed(eviction.Group.Name)
 	entry := eviction.Victims[slices.IndexFunc(eviction.Victims, func(v events.Victim) bool { return slices.Contains(v.Pods, pod.UID) })]
+	if pod.Labels["role"] == driverRole && !entry.Whole {
+		w.t.Fatalf("%s is evicted as a spare member", pod.Name)
+	}
 	switch {
 	case !w.settings.Evict || (preemptor != nil && preemptor.unsupported):
 	case entry.Grounds == events.Released && victim.disturbed: // one that has only grown is not
@@ -20,6 +24,44 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 		return
 	}
 	w.t.Fatalf("%s is evicted for %s, which has no right to its room", pod.Name, eviction.Group.Name)
+}
+
+// eviction is the room that a pod has had to give up.
+type eviction struct{ pod, node, queue string }
+
+func (w *world) noteEviction(pod *corev1.Pod, preemptor string) {
+	if j := w.workloadNamed(preemptor); j != nil && pod.Spec.NodeName != "" {
+		j.evictedFor = append(j.evictedFor, eviction{pod.Name, pod.Spec.NodeName, w.workloadOf(pod).queue})
+	}
+}
+
+// noteStart follows a bind. A gang that it leaves whole has used the evictions made for it, or for another whose room it has taken.
+func (w *world) noteStart(pod *corev1.Pod) {
+	starter := w.workloadOf(pod)
+	if w.bound(starter) < starter.minimum {
+		return
+	}
+	starter.staffed, starter.evictedFor = starter.staffed || w.bound(starter) > starter.workers, nil
+	for _, j := range w.workloads {
+		if slices.ContainsFunc(j.evictedFor, func(e eviction) bool { return w.takes(starter, e) }) {
+			j.evictedFor = nil
+		}
+	}
+}
+
+// takes reports whether a gang other than the victim's has a pod on the victim's node, or under its quota.
+func (w *world) takes(j *workload, e eviction) bool {
+	return !strings.HasPrefix(e.pod, j.name+"-") && (j.queue == e.queue && j.queue == "team" ||
+		slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == e.node && w.workloadOf(pod) == j }))
+}
+
+// checkEvictionsLedToStarts is for a cluster at rest. A preemptor is excused if it has since lost a pod or the log, was refused or has grown.
+func (w *world) checkEvictionsLedToStarts() {
+	for _, j := range w.workloads {
+		if len(j.evictedFor) > 0 {
+			w.t.Fatalf("%+v were evicted for %s, and no gang has started in their room", j.evictedFor, j.name)
+		}
+	}
 }
 
 // followEvictions fails if a gang that has just listed victims is placed beside them, although nothing has changed since.

@@ -94,7 +94,7 @@ func (w *world) loseLog() {
 	w.verifyLog()
 	w.journal, w.services = journal{latest: cluster.New()}, nil
 	for _, j := range w.workloads {
-		j.disturbed = j.disturbed || w.bound(j) > 0
+		j.disturbed, j.evictedFor = j.disturbed || w.bound(j) > 0, nil
 	}
 	w.restartWatcher()
 	for _, name := range slices.Sorted(maps.Keys(cores)) {

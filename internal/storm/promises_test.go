@@ -76,7 +76,10 @@ func (w *world) checkCheckpointChangesNothing() {
 	w.settle()
 	// A change that can alter only a reason or a reservation may wait a quarter of an hour to be looked at.
 	// A timer may only ask for such a look, so it takes two quiet spells.
-	for quiet := 0; quiet < 2; quiet++ {
+	for quiet, spells := 0, 0; quiet < 2; quiet++ {
+		if spells++; spells == 1000 {
+			w.t.Fatal("the timers do not come to rest")
+		}
 		from := len(w.messages)
 		w.now = w.now.Add(16 * time.Minute)
 		if w.settle(); w.decidedSince(from) != nil {
@@ -84,6 +87,7 @@ func (w *world) checkCheckpointChangesNothing() {
 		}
 	}
 	from := len(w.messages)
+	w.checkEvictionsLedToStarts()
 	w.checkpoint()
 	for _, s := range w.services {
 		w.restart(s)
@@ -114,6 +118,7 @@ func (w *world) checkMayBeReleased(job *mpi.MPIJob) {
 
 // checkAtRest leaves it to the end of the test to see that all that can run does.
 func (w *world) checkAtRest() {
+	w.checkEvictionsLedToStarts()
 	for _, j := range w.workloads {
 		gang, bound := w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: j.name}], w.bound(j)
 		switch {
@@ -121,7 +126,7 @@ func (w *world) checkAtRest() {
 			w.t.Fatalf("%s has no gang", j.name)
 		case bound < j.minimum && w.latest.Why(gang) == nil:
 			w.t.Fatalf("%s waits and does not say why", j.name)
-		case bound > 0 && bound < j.minimum && !j.disturbed:
+		case bound > 0 && bound < j.floor && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))
 		}
 	}

@@ -106,6 +106,9 @@ func (s *service) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 		s.want(string(bind.Pod.UID), func() {
 			if bind.Begun || s.holds(bind.Precondition) {
 				begun.Add(bind.Group)
+				if j := s.workloadNamed(bind.Group.Name); j != nil {
+					j.begun = true
+				}
 			}
 			s.bind(bind.Group, bind.Assignment, begun.Has(bind.Group))
 		})
@@ -118,6 +121,9 @@ func (s *service) bind(group events.Object, assignment events.Assignment, confir
 	case live == nil || live.DeletionTimestamp != nil || !confirmed ||
 		s.refused[assignment.Pod] == assignment || (s.stormy && live.Labels[unbindable] != ""):
 		s.refused[assignment.Pod] = assignment
+		if j := s.workloadNamed(group.Name); j != nil {
+			j.evictedFor = nil
+		}
 		s.write(0, &events.Refusal{Group: group, Assignment: assignment, Error: "refused"})
 	default:
 		s.checkMayBeBound(live)
@@ -125,6 +131,7 @@ func (s *service) bind(group events.Object, assignment events.Assignment, confir
 		live = live.DeepCopy()
 		live.Spec.NodeName, live.Status.Phase = assignment.Node, corev1.PodRunning
 		s.put(live)
+		s.noteStart(live)
 	}
 }
 
@@ -148,7 +155,10 @@ func (s *service) syncEviction(gang *cluster.Gang) {
 				s.write(0, &events.Refusal{Group: eviction.Group, Assignment: events.Assignment{Pod: pods[0].UID}, Error: "refused"})
 				pods = eviction.Regardless
 			}
-			s.terminateAll(pods, func(live *corev1.Pod) { s.checkMayBeEvicted(live, eviction) })
+			s.terminateAll(pods, func(live *corev1.Pod) {
+				s.checkMayBeEvicted(live, eviction)
+				s.noteEviction(live, eviction.Group.Name)
+			})
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -23,6 +24,8 @@ const (
 	steps    = 2000
 	nodes    = 3
 	teamGPUs = 8
+	// maxActs without the passing of time are a livelock.
+	maxActs = 20_000
 )
 
 // TestStorm names each subtest for its seed. To see one's log: go test ./internal/storm -v -seeds 1 -first-seed N.
@@ -51,7 +54,8 @@ func (w *world) play() {
 		w.calm()
 	}
 	for _, job := range w.workloads {
-		w.t.Errorf("%s never ran", job.name)
+		why := w.latest.Why(w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: job.name}])
+		w.t.Errorf("%s never ran, with %d pods bound: %+v: %+v", job.name, w.bound(job), *job, why)
 	}
 	w.verifyLog()
 }
@@ -69,9 +73,10 @@ type world struct {
 
 	*api
 	journal
-	services  []*service
-	workloads []*workload
-	serial    int
+	services      []*service
+	workloads     []*workload
+	serial        int
+	actsSinceRest int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
@@ -111,7 +116,9 @@ func (w *world) step() {
 		w.checkCheckpointChangesNothing()
 		w.now = w.now.Add(time.Duration(w.random.IntN(100)) * time.Hour) // reservations lapse, and pauses end
 		w.checkCheckpointChangesNothing()
-	case n < 50:
+	case n < 36:
+		w.scaleUp()
+	case n < 53:
 		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
 	default:
 		pick(w, w.actors())()
@@ -149,8 +156,13 @@ func (w *world) calm() {
 func (w *world) round() (busy bool) {
 	for _, act := range w.actors() {
 		for act() {
-			busy = true
+			if busy, w.actsSinceRest = true, w.actsSinceRest+1; w.actsSinceRest == maxActs {
+				w.t.Fatal("the services do not come to rest")
+			}
 		}
+	}
+	if !busy {
+		w.actsSinceRest = 0
 	}
 	return busy
 }

@@ -25,12 +25,31 @@ import (
 // unbindable labels a pod whose binds are refused for as long as the storm lasts.
 const unbindable = "unbindable"
 
-// workload is a plain gang, a gated MPIJob under its stock operator, or a Volcano Job. Each fits an empty cluster.
+// kind is what a workload is.
+type kind int
+
+const (
+	plainGang   kind = iota
+	gatedMPIJob      // under its stock operator
+	volcanoJob
+	lastingService // replicas that always restart
+	driverFirst    // a driver that makes its workers once it runs
+	kinds
+)
+
+// workload is a user's wish for pods. Each fits an empty cluster.
 type workload struct {
+	kind                   kind
 	name, queue            string
 	workers, minimum, gpus int
 	priority               int32
-	// owner is nil for a plain gang.
+	// floor is the least minimum that it may have been placed with, if that has been raised.
+	floor int
+	// begun is set once one of its binds has passed the check of its PodGroup.
+	begun bool
+	// staffed is set once all of its pods have been bound at the same time.
+	staffed bool
+	// owner is set for a job.
 	owner *metav1.OwnerReference
 	// unsupported is set if its pods use a field that Muster does not implement.
 	unsupported bool
@@ -40,11 +59,11 @@ type workload struct {
 	// trained are the pods that no rollback may take.
 	trained    cluster.Set[types.UID]
 	wholeSince time.Time
+	// evictedFor are the evictions that were made for it, and for which no gang has started yet.
+	evictedFor []eviction
 	// ready are the workers that have ever been Ready.
 	ready cluster.Set[string]
 }
-
-func (j *workload) isMPI() bool { return j.owner != nil && j.owner.Kind == mpi.Kind }
 
 func (w *world) addWorkload() {
 	w.serial++
@@ -59,10 +78,12 @@ func (w *world) addWorkload() {
 		j.owner = metav1.NewControllerRef(object, kind)
 	}
 	template := corev1.PodTemplateSpec{Spec: j.pod("", "").Spec}
-	switch w.random.IntN(3) {
-	case 0:
+	switch j.kind = kind(w.random.IntN(int(kinds))); j.kind {
+	case lastingService, driverFirst:
+		j.minimum = 1
+	case plainGang:
 		j.minimum, j.unsupported = 1+w.random.IntN(j.workers), w.random.IntN(10) == 0
-	case 1:
+	case gatedMPIJob:
 		j.minimum++
 		own(sim.GatedMPIJob(j.name, j.workers, j.pod("", ""), j.pod("", "")), mpi.SchemeGroupVersionKind)
 	default:
@@ -77,12 +98,16 @@ func (w *world) addWorkload() {
 		job.SetGroupVersionKind(kind)
 		own(job, kind)
 	}
+	j.floor = j.minimum
 	w.workloads = append(w.workloads, j)
 }
 
 func (j *workload) pod(name, role string) *corev1.Pod {
 	pod := sim.Pod(name, j.name, role, fmt.Sprint("gpu=", j.gpus))
 	pod.Spec.Priority, pod.Labels[mpi.JobRoleLabel] = &j.priority, role
+	if j.kind == lastingService {
+		pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	}
 	if j.unsupported {
 		pod.Spec.Volumes = []corev1.Volume{{Name: "disk", VolumeSource: corev1.VolumeSource{AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{}}}}
 	}
@@ -92,12 +117,20 @@ func (j *workload) pod(name, role string) *corev1.Pod {
 	return pod
 }
 
+func (j *workload) minResources() *corev1.ResourceList {
+	pods := j.minimum
+	if j.kind == driverFirst {
+		pods += j.workers
+	}
+	return new(sim.Resources(fmt.Sprint("gpu=", pods*j.gpus)))
+}
+
 func (w *world) ensureGroup(j *workload) bool {
 	if get[*scheduling.PodGroup](w.api, j.name) != nil {
 		return false
 	}
 	group := sim.PodGroup(j.name, j.minimum)
-	group.Spec.Queue, group.Spec.MinResources = j.queue, new(sim.Resources(fmt.Sprint("gpu=", j.minimum*j.gpus)))
+	group.Spec.Queue, group.Spec.MinResources = j.queue, j.minResources()
 	if j.owner != nil {
 		group.OwnerReferences = []metav1.OwnerReference{*j.owner}
 	}
@@ -105,11 +138,12 @@ func (w *world) ensureGroup(j *workload) bool {
 	return true
 }
 
-func (w *world) ensurePod(j *workload, name, role string) bool {
+func (w *world) ensurePod(j *workload, name, role string, owners ...metav1.OwnerReference) bool {
 	if get[*corev1.Pod](w.api, name) != nil {
 		return false
 	}
 	pod := j.pod(name, role)
+	pod.OwnerReferences = append(pod.OwnerReferences, owners...)
 	if w.chance(60) {
 		pod.Labels[unbindable] = "true"
 	}
@@ -147,19 +181,20 @@ func (w *world) runKubelets() bool {
 }
 
 func (w *world) reconcile(j *workload) bool {
-	if j.owner != nil && !j.isMPI() {
+	if j.kind == volcanoJob {
 		return false
 	}
 	if w.ensureGroup(j) {
 		return true
 	}
-	for i := range j.workers {
-		if w.ensurePod(j, fmt.Sprint(j.name, "-worker-", i), "worker") {
-			return true
-		}
+	if j.kind == driverFirst {
+		return w.runDriver(j)
+	}
+	if w.ensureWorkers(j) {
+		return true
 	}
 	switch launcher := get[*batchv1.Job](w.api, j.name+"-launcher"); {
-	case !j.isMPI():
+	case j.kind != gatedMPIJob:
 		return false
 	case launcher != nil:
 		return !*launcher.Spec.Suspend && w.ensurePod(j, j.name+"-launcher", events.LauncherRole)
@@ -168,6 +203,15 @@ func (w *world) reconcile(j *workload) bool {
 		Namespace: sim.Namespace, Name: j.name + "-launcher", OwnerReferences: []metav1.OwnerReference{*j.owner}, Annotations: map[string]string{events.SyncedAnnotation: "1"},
 	}})
 	return true
+}
+
+func (w *world) ensureWorkers(j *workload, owners ...metav1.OwnerReference) bool {
+	for i := range j.workers {
+		if w.ensurePod(j, fmt.Sprint(j.name, "-worker-", i), "worker", owners...) {
+			return true
+		}
+	}
+	return false
 }
 
 // workloadNamed returns nil for one that has ended.
@@ -183,6 +227,7 @@ func (w *world) workloadOf(pod *corev1.Pod) *workload { return w.workloadNamed(p
 func (w *world) failPod() {
 	if len(w.pods) > 0 {
 		pod := pick(w, w.pods)
+		w.workloadOf(pod).evictedFor = nil
 		if pod.Spec.NodeName != "" || pod.Labels["role"] == events.LauncherRole { // a launcher's workers run already
 			w.workloadOf(pod).disturbed = true
 		}
@@ -192,7 +237,7 @@ func (w *world) failPod() {
 
 // endOne deletes a workload that runs, or can never run, with all its objects. It reports whether there was one.
 func (w *world) endOne() bool {
-	at := slices.IndexFunc(w.workloads, func(j *workload) bool { return j.unsupported || w.bound(j) >= j.minimum })
+	at := slices.IndexFunc(w.workloads, func(j *workload) bool { return j.unsupported || w.canEnd(j) })
 	if at < 0 {
 		return false
 	}
