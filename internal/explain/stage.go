@@ -31,7 +31,7 @@ var stages = map[events.Cause]Stage{
 	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec, events.InvalidObject: Spec, events.Quarantined: Spec,
 	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.Backlog: Queue,
 	events.OverQuota: Quota, events.OverResourceQuota: Quota,
-	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods, events.AnnouncedPods: Pods,
+	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods, events.AnnouncedPods: Pods, events.DryRunPending: Pods,
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
 	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes, events.OthersAnnounced: Nodes,
 	events.BindRefused:     Binds,

@@ -28,8 +28,8 @@ type inquiry struct {
 	group     events.Object
 	templates []*events.Template
 	defaults  string
-	// waits is set while the gang's minimum does.
-	waits bool
+	// waitsFor is empty unless the gang's minimum waits.
+	waitsFor events.Cause
 	// last is what the log has or is about to have. It may be nil.
 	last *events.Preview
 	// since is when it last had something new to ask.
@@ -51,7 +51,7 @@ func (q *inquiry) next() (delay time.Duration, wanted bool) {
 		return settling, true
 	}
 	failed := slices.ContainsFunc(q.templates, func(t *events.Template) bool { return q.last.Of(t.Role).Failed })
-	return min(max(age, soonestRetry), latestRetry), failed && (q.waits || age < retriesEnd)
+	return min(max(age, soonestRetry), latestRetry), failed && (q.waitsFor != "" || age < retriesEnd)
 }
 
 // ask makes the dry runs that are missing, outdated or failed. It returns the first failure too.

@@ -100,10 +100,16 @@ func (p *previews) syncGang(gang *cluster.Gang) {
 		f.logged, f.last = gang.Preview, gang.Preview
 	}
 	defaults := p.defaults.Digest(gang.Key.Namespace)
-	if defaults != f.defaults || !slices.EqualFunc(templates, f.templates, isSameTemplate) {
+	var waitsFor events.Cause
+	if gang.Wait != nil && !gang.Wait.Why.Spare {
+		waitsFor = gang.Wait.Why.Cause
+	}
+	// What has let the gang move on, such as quota for its pods, may let a dry run pass too.
+	movedOn := waitsFor != f.waitsFor && !f.isAwaited()
+	if movedOn || defaults != f.defaults || !slices.EqualFunc(templates, f.templates, isSameTemplate) {
 		f.since, f.queued = time.Now(), false // a new question does not wait for the retry of an old one
 	}
-	f.templates, f.defaults, f.waits = templates, defaults, gang.Wait != nil && !gang.Wait.Why.Spare
+	f.templates, f.defaults, f.waitsFor = templates, defaults, waitsFor
 	p.schedule(f)
 }
 

@@ -165,7 +165,7 @@ func TestRefusedDryRunLeavesTheTemplateAndIsTriedAgain(t *testing.T) {
 	})
 }
 
-func TestRetriesEndForAGangThatDoesNotWait(t *testing.T) {
+func TestRetriesFollowWhatTheGangWaitsFor(t *testing.T) {
 	withRing(t, func(r *ring) {
 		r.refusal = errNoQuota
 		r.submit(1, 1000)
@@ -174,6 +174,11 @@ func TestRetriesEndForAGangThatDoesNotWait(t *testing.T) {
 		if r.after(time.Hour, 1000, failedDryRun); r.dryRuns != before {
 			t.Errorf("%d dry runs on an idle cluster", r.dryRuns-before)
 		}
+		r.fold(&events.Wait{Group: ringGroup, Why: &events.Reason{Cause: events.TooFewPods}})
+		r.after(time.Hour, 1000, failedDryRun)
+		r.set(func() { r.refusal = nil })
+		r.fold(&events.Wait{Group: ringGroup})
+		r.after(soonestRetry, 1100, "")
 	})
 }
 
