@@ -9,7 +9,7 @@ steps:
     spec: &init
       template:
         metadata: {labels: {jobset.sigs.k8s.io/replicatedjob-name: init}, annotations: &member {scheduling.k8s.io/group-name: train}}
-        spec: &small {schedulerName: volcano, restartPolicy: Never, containers: [{name: main, image: example.test/idle, resources: {limits: {cpu: 1}}}]}
+        spec: {schedulerName: volcano, restartPolicy: Never, containers: [{name: main, image: example.test/idle, resources: {limits: {cpu: 1}}}]}
 - expect: [{pods: job-name=init, bound: 0, says: 'TooFewPods: .*'}]
 - create:
     apiVersion: apiextensions.k8s.io/v1
@@ -40,14 +40,17 @@ steps:
         dependsOn: [{name: node, status: Ready}]
         template:
           spec: &launcher
-            template: {metadata: {labels: {jobset.sigs.k8s.io/replicatedjob-name: launcher}, annotations: *member}, spec: *small}
+            template:
+              metadata: {labels: {jobset.sigs.k8s.io/replicatedjob-name: launcher}, annotations: *member}
+              spec: &gpu {schedulerName: volcano, restartPolicy: Never, containers: [{name: main, image: example.test/idle, resources: {limits: {nvidia.com/gpu: 1}}}]}
 - expect: [{pods: job-name=init, running: 1}]
 - pods: {match: job-name=init, become: Succeeded}
 - create: {apiVersion: batch/v1, kind: Job, metadata: {name: node}, spec: *node}
 - expect: [{pods: job-name=node, exist: 2, bound: 0, says: 'Unschedulable: There is room for 2 of the 3 pods .*'}]
-- nodes: [{name: b, has: {cpu: 1}}]
+# Only admission gives the launcher the toleration.
+- nodes: [{name: b, has: {cpu: 1, nvidia.com/gpu: 1}, spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]}}]
 - expect: [{pods: job-name=node, running: 2}]
-- create: {apiVersion: v1, kind: Pod, metadata: {name: rival, labels: {app: rival}}, spec: *small}
+- create: {apiVersion: v1, kind: Pod, metadata: {name: rival, labels: {app: rival}}, spec: *gpu}
 - expect: [{pods: app=rival, bound: 0, says: 'Unschedulable: .*'}]
 - create: {apiVersion: batch/v1, kind: Job, metadata: {name: launcher}, spec: *launcher}
 - expect: [{pods: job-name=launcher, running: 1}, {pods: app=rival, bound: 0}, {group: train, phase: Running}]
