@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	native "k8s.io/api/scheduling/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -14,10 +15,20 @@ import (
 // PodGroups is Volcano's resource. Its CRD admits values that its Go type refuses, so shells never decode one whole.
 var PodGroups = scheduling.SchemeGroupVersion.WithResource("podgroups")
 
+// GroupAsOwner refers to a PodGroup of the log in its own API. The garbage collector deletes whatever names the wrong one.
+func GroupAsOwner(group events.Object) metav1.OwnerReference {
+	api := scheduling.SchemeGroupVersion
+	name, isNative := events.GroupNameInAPI(group.Name)
+	if isNative {
+		api = native.SchemeGroupVersion
+	}
+	return metav1.OwnerReference{APIVersion: api.String(), Kind: "PodGroup", Name: name, UID: group.UID}
+}
+
 // ConfirmGroup returns ErrOvertaken if this very PodGroup has gone, or has a minimum above the limit.
 func (c *Clients) ConfirmGroup(ctx context.Context, group events.Object, maxMinMember int) error {
 	confirm := c.confirmVolcanoGroup
-	if name, native := events.GroupNameInAPI(group.Name); native {
+	if name, isNative := events.GroupNameInAPI(group.Name); isNative {
 		group.Name, confirm = name, c.confirmNativeGroup
 	}
 	holds, err := confirm(ctx, group, maxMinMember)

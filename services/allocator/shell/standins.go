@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/demand"
@@ -93,8 +92,7 @@ func (c *client) createStandIn(ctx context.Context, pod *corev1.Pod) error {
 	if err = kube.IgnoreGone(kube.IgnoreExists(err)); !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
 		return err
 	}
-	owner := pod.OwnerReferences[0]
-	group := events.Object{UID: owner.UID, Namespace: pod.Namespace, Name: owner.Name}
+	group := events.Object{UID: pod.OwnerReferences[0].UID, Namespace: pod.Namespace, Name: pod.Annotations[events.StandInAnnotation]}
 	c.notices.Post(notices.Warning(notices.PodGroup, group, "FailedCreateStandIn", "Autoscalers cannot see a member that has no pod yet: "+err.Error()).Now())
 	return nil
 }
@@ -132,7 +130,7 @@ func standIn(group events.Object, needs *events.Needs) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: group.Namespace, Annotations: map[string]string{events.StandInAnnotation: group.Name},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: scheduling.SchemeGroupVersion.String(), Kind: "PodGroup", Name: group.Name, UID: group.UID}},
+			OwnerReferences: []metav1.OwnerReference{kube.GroupAsOwner(group)},
 		},
 		Spec: corev1.PodSpec{
 			SchedulerName: events.StandInScheduler, AutomountServiceAccountToken: new(false),
