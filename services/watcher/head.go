@@ -1,6 +1,8 @@
 package watcher
 
 import (
+	"strconv"
+
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -27,6 +29,15 @@ func isHead(pod *corev1.Pod) bool {
 		}
 	}
 	return false
+}
+
+func replicaSizeOf(pod *corev1.Pod) int {
+	text, given := pod.Annotations["leaderworkerset.sigs.k8s.io/size"]
+	if !given {
+		return 0
+	}
+	size, _ := strconv.ParseInt(text, 10, 32) // anything else says nothing
+	return int(max(0, size))
 }
 
 func ownerPodOf(pod *corev1.Pod) types.UID {
