@@ -65,7 +65,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 // if nothing is held for them, as after the loss of the log. One that is growing waits its turn.
 func (a *allocator) idles(gang *cluster.Gang) bool {
 	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 &&
-		((!gang.Started() && !gang.Growing()) || len(gang.Promised()) > 0 || (gang.Started() && a.state.Announced(gang, nil) != nil))
+		((!gang.Started() && !gang.Growing()) || len(gang.Promised()) > 0 || (gang.Started() && a.state.Unmet(gang, nil) != nil))
 }
 
 // begin places the minimum. The turn ends there unless there are spare members to place.
@@ -149,7 +149,7 @@ func (a *allocator) completeMinimum(t *turn) (why *events.Reason, exempt []*rese
 
 // placeAnnounced places the members that minResources counts beyond the minimum, as they come. The first pods idle without them.
 func (a *allocator) placeAnnounced(t *turn) *events.Reason {
-	count := min(t.members.Within(a.announced.Of(t.gang)), t.plan.Vacancies())
+	count := min(t.members.Within(a.state.Unmet(t.gang, a.snapshot.Assumed(t.gang).Amounts)), t.plan.Vacancies())
 	if count <= 0 || t.plan.State() == plan.PreBinding {
 		return nil
 	}

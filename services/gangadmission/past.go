@@ -27,9 +27,11 @@ func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Pas
 	case grewUnseen(gang):
 		past.Had = &events.Minimum{Members: gang.Tally.Placed()}
 	}
-	// Until the minimum is bound, each pod that arrives would be another decision.
+	// Until the minimum is bound, each pod that arrives would be another decision. A pod that is only assigned may never run.
 	if gang.MayAnnounce() && past.Had != nil {
-		past.Took = gang.Took(nil)
+		if past.Took = gang.Past().Took; gang.Tally[cluster.Assigned] == 0 {
+			past.Took = gang.Took(nil)
+		}
 	}
 	return past
 }

@@ -20,10 +20,12 @@ func (g *Gang) MayAnnounce() bool {
 }
 
 // Took returns the most of its minResources that the gang's pods have taken, if they now take so much more.
-func (g *Gang) Took(more events.Resources) (took events.Resources) {
+func (g *Gang) Took(more events.Resources) events.Resources { return g.takes(more, g.Past().Took) }
+
+func (g *Gang) takes(more, atLeast events.Resources) (took events.Resources) {
 	for _, least := range g.Group.MinResources {
 		now := g.Used.Get(least.Name) + g.finished.Get(least.Name) + more.Get(least.Name)
-		if amount := min(least.Value, max(now, g.Past().Took.Get(least.Name))); amount > 0 {
+		if amount := min(least.Value, max(now, atLeast.Get(least.Name))); amount > 0 {
 			took = append(took, events.Amount{Name: least.Name, Value: amount})
 		}
 	}
@@ -33,10 +35,17 @@ func (g *Gang) Took(more events.Resources) (took events.Resources) {
 // Announced returns what a gang's later pods will take, such as Spark's executors, once its present ones take so much more: the
 // rest of its minResources. It is nil for a gang with no unfinished pod, and for a minResources that could never be met.
 func (s *State) Announced(g *Gang, more events.Resources) events.Resources {
+	return s.beyond(g, more, g.Past().Took)
+}
+
+// Unmet is like Announced, and also counts the pods that the gang has lost. Nothing is kept for their replacements, which may never come, but those are not spare.
+func (s *State) Unmet(g *Gang, more events.Resources) events.Resources { return s.beyond(g, more, nil) }
+
+func (s *State) beyond(g *Gang, more, earlier events.Resources) events.Resources {
 	if !g.MayAnnounce() || g.Tally.Unbound()+g.Tally[Bound] == 0 {
 		return nil
 	}
-	took := g.Took(more)
+	took := g.takes(more, earlier)
 	rest := slices.DeleteFunc(slices.Clone(g.Group.MinResources.Plus(took, -1)), func(a events.Amount) bool { return a.Name == corev1.ResourcePods || a.Value <= 0 })
 	// Operators round, and count overheads in their own ways. Less than half of the gang's average pod is no pod.
 	pods := int64(g.Tally.PlacedOrAssigned()) + more.Get(corev1.ResourcePods)

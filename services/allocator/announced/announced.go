@@ -71,14 +71,14 @@ func (g *Gate) KeptBack() (gangs cluster.Set[*cluster.Gang]) {
 	return gangs
 }
 
-// Of returns what a gang's announced pods will take beyond all that it has been given.
-func (g *Gate) Of(gang *cluster.Gang) events.Resources {
+// of returns what a gang's announced pods will take beyond all that it has been given.
+func (g *Gate) of(gang *cluster.Gang) events.Resources {
 	return g.state.Announced(gang, g.snapshot.Assumed(gang).Amounts)
 }
 
 // Admit returns the reason why a group whose minimum has just been assumed must not start, or nil.
 func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reason {
-	own := g.Of(gang)
+	own := g.of(gang)
 	at := slices.IndexFunc(first.Nodes, func(node string) bool { return node != "" })
 	if own == nil || at < 0 {
 		return nil
@@ -96,7 +96,7 @@ func (g *Gate) AdmitPreemptor(gang *cluster.Gang, first *events.Needs) *events.R
 	if later == nil {
 		return nil
 	}
-	return g.keepBack(gang, g.Of(gang), later, first)
+	return g.keepBack(gang, g.of(gang), later, first)
 }
 
 // Clears notes a node that a group has just begun to clear for its minimum.
@@ -135,7 +135,7 @@ func (g *Gate) mayPreempt(gang, other *cluster.Gang) bool {
 func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placement.Probe) (*cluster.Gang, *quota.Ceiling) {
 	waiting := map[*cluster.Gang]events.Resources{}
 	for other := range g.started {
-		theirs := g.Of(other)
+		theirs := g.of(other)
 		if other != gang && slices.ContainsFunc(theirs, func(a events.Amount) bool { return own.Get(a.Name) > 0 }) && !g.mayPreempt(gang, other) {
 			waiting[other] = theirs
 		}
