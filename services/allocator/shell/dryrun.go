@@ -74,8 +74,11 @@ func (d dryRunner) read(ctx context.Context, namespace string, source *events.Te
 func trialPod(group events.Object, template *corev1.PodTemplateSpec, ownLabels map[string]string) *corev1.Pod {
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: group.Namespace, Name: "dry-run-" + events.Digest(string(group.UID)), Labels: labels.Merge(template.Labels, ownLabels),
-		Annotations: labels.Merge(template.Annotations, labels.Set{scheduling.KubeGroupNameAnnotationKey: group.Name}),
+		Annotations: template.Annotations,
 	}}
+	if !events.IsNativeGroup(group.Name) { // which the template names already
+		pod.Annotations = labels.Merge(pod.Annotations, labels.Set{scheduling.KubeGroupNameAnnotationKey: group.Name})
+	}
 	if pod.Spec.SchedulerName == "" {
 		pod.Spec.SchedulerName = events.SchedulerName
 	}
