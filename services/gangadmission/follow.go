@@ -99,19 +99,22 @@ func (s shell) updateGroup(ctx context.Context, group *events.PodGroup, recipe R
 	if err != nil {
 		return err
 	}
-	patch := []kube.PatchOp{kube.Add("/metadata/uid", group.UID)}
-	queue, size := recipe.changesSince(group.MadeFrom)
-	if queue {
-		patch = append(patch, kube.Add("/spec/queue", next.Spec.Queue))
-	}
-	if size {
-		patch = append(patch, kube.Add("/spec/minMember", next.Spec.MinMember), kube.Add("/spec/minResources", next.Spec.MinResources),
-			kube.Add("/spec/priorityClassName", next.Spec.PriorityClassName))
-	}
+	// The fact may be from before the last of these writes.
 	groups := s.Kube.Metadata.Resource(kube.PodGroups).Namespace(group.Namespace)
 	live, err := groups.Get(ctx, group.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
+	}
+	patch := []kube.PatchOp{kube.Add("/metadata/uid", group.UID)}
+	queue, priorityClass, size := recipe.changesSince(live.Annotations[events.MadeFromAnnotation])
+	if queue {
+		patch = append(patch, kube.Add("/spec/queue", next.Spec.Queue))
+	}
+	if priorityClass {
+		patch = append(patch, kube.Add("/spec/priorityClassName", next.Spec.PriorityClassName))
+	}
+	if size {
+		patch = append(patch, kube.Add("/spec/minMember", next.Spec.MinMember), kube.Add("/spec/minResources", next.Spec.MinResources))
 	}
 	// A JSON patch cannot add a key to a map that is not there.
 	if len(live.Annotations) == 0 {

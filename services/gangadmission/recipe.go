@@ -3,6 +3,7 @@ package gangadmission
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,14 +17,13 @@ import (
 
 // Recipe is what the log says of an automatic group. The rest is in the annotations of its owner, which may be of any kind.
 type Recipe struct {
-	pod   *events.Pod
-	queue string
-	size  size
+	pod                  *events.Pod
+	queue, priorityClass string
+	size                 size
 }
 
 // size is what the group is to ask for.
 type size struct {
-	PriorityClass string `json:"priorityClass,omitempty"`
 	// Requests are those of one pod, or of all that are Due.
 	Requests events.Resources `json:"requests,omitempty"`
 	// Due counts the pods of a JobSet that start together.
@@ -36,11 +36,11 @@ type size struct {
 
 // RecipeOf returns that of a plain pod's group. The state must have the pod.
 func RecipeOf(state *cluster.State, pod *events.Pod) Recipe {
-	r := Recipe{pod: pod, queue: pod.Automatic.Queue, size: size{PriorityClass: pod.Automatic.PriorityClass, Requests: pod.Needs.Requests}}
+	r := Recipe{pod: pod, queue: pod.Automatic.Queue, priorityClass: pod.Automatic.PriorityClass, size: size{Requests: pod.Needs.Requests}}
 	key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
 	if set := state.JobSetOf(key); set != nil {
 		// Its steps may differ in class, and a group with none has the priority of its highest pod.
-		r.queue, r.size.PriorityClass, r.size.Annotated = cmp.Or(set.Queue, r.queue), "", set.MinMember
+		r.queue, r.priorityClass, r.size.Annotated = cmp.Or(set.Queue, r.queue), "", set.MinMember
 		if due, requests := state.Gangs[key].DueOf(set); due > 0 && set.MinMember == "" {
 			r.size.Due, r.size.Requests = due, requests
 		}
@@ -54,16 +54,17 @@ func RecipeOf(state *cluster.State, pod *events.Pod) Recipe {
 	return r
 }
 
-// stamp is the value of events.MadeFromAnnotation.
-func (r Recipe) stamp() string {
-	return events.Digest(r.queue) + "/" + events.Digest(string(events.JSON(r.size)))
+func (r Recipe) digests() []string {
+	return []string{events.Digest("queue", r.queue), events.Digest("class", r.priorityClass), events.Digest(string(events.JSON(r.size)))}
 }
 
-// changesSince tells which half of an earlier stamp no longer holds.
-func (r Recipe) changesSince(stamp string) (queue, size bool) {
-	oldQueue, oldSize, _ := strings.Cut(stamp, "/")
-	newQueue, newSize, _ := strings.Cut(r.stamp(), "/")
-	return oldQueue != newQueue, oldSize != newSize
+// stamp is the value of events.MadeFromAnnotation.
+func (r Recipe) stamp() string { return strings.Join(r.digests(), ",") }
+
+// changesSince tells which parts of an earlier stamp no longer hold.
+func (r Recipe) changesSince(stamp string) (queue, priorityClass, size bool) {
+	old, now := strings.Split(stamp, ","), r.digests()
+	return !slices.Contains(old, now[0]), !slices.Contains(old, now[1]), !slices.Contains(old, now[2])
 }
 
 // Group returns the PodGroup for an owner that has the annotations.
@@ -77,7 +78,7 @@ func (r Recipe) Group(owner events.Owner, annotations map[string]string) (*sched
 			Name: r.pod.Group, Annotations: map[string]string{events.MadeFromAnnotation: r.stamp()},
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}},
 		},
-		Spec: scheduling.PodGroupSpec{MinMember: int32(minMember), Queue: r.queue, PriorityClassName: r.size.PriorityClass, MinResources: new(minResources.List())},
+		Spec: scheduling.PodGroupSpec{MinMember: int32(minMember), Queue: r.queue, PriorityClassName: r.priorityClass, MinResources: new(minResources.List())},
 	}
 	if group.Spec.NetworkTopology, err = networkTopologyOf(r.pod.Automatic); err != nil {
 		return nil, err
