@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/muster-scheduler/muster/events"
@@ -26,6 +28,7 @@ import (
 //	gang NAME [min=N] [pods=N] [queue=Q] [class=C] [ns=NAMESPACE] [AMOUNT...]
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
 //	advance DURATION                     refuse POD... (to bind or evict them)
+//	jobset NAME (with its metadata and spec below)
 //	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
 // The lines below a command are YAML that is laid over its nodes, queue, class or pods or, after "group:", its PodGroup.
@@ -58,6 +61,13 @@ func (s *stage) play(verb string, o sim.Command) {
 		s.Apply(s.gangs[name]...)
 	case "mpijob":
 		s.mpiJob(name, o)
+	case "jobset":
+		set := &unstructured.Unstructured{}
+		must(s.t, yaml.Unmarshal([]byte(o.Overlay), &set.Object))
+		set.SetGroupVersionKind(schema.FromAPIVersionAndKind(events.JobSetAPIVersion, events.JobSetKind))
+		set.SetNamespace(sim.Namespace)
+		set.SetName(name)
+		s.Apply(set)
 	case "edit":
 		for _, name := range o.Words {
 			if node := sim.Get(s.Sim, sim.Node(name)); node != nil {

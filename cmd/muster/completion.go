@@ -73,7 +73,7 @@ func nodesIn(state *cluster.State, _ string) []string { return slices.Collect(ma
 func jobsIn(state *cluster.State, namespace string) (names []string) {
 	for key, gang := range state.Gangs {
 		if (namespace == "" || key.Namespace == namespace) && (gang.Group != nil || gang.Tally.Unbound() > 0) {
-			names = append(names, ref.Of(gang).String())
+			names = append(names, ref.Of(gang).String(), ref.Of(gang).Whole().String())
 		}
 	}
 	for _, job := range state.Jobs {

@@ -84,6 +84,8 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 		e = recordedOrTried(moment, s.gang)
 	case s.pod != nil:
 		e.Stage, e.Message = Running, "It is no member of a gang, and another scheduler placed it."
+	case s.jobSet != nil:
+		e.Standing, e.Message = jobSetWithoutGang(s.jobSet)
 	default:
 		e.Standing, e.Message = withoutGang(s.job)
 	}
@@ -96,6 +98,10 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	recorded := describe(moment.State, gang)
 	if standing, message := jobsOwnState(gang.Job); message != "" {
 		recorded.Standing, recorded.Message = standing, message
+		return recorded
+	}
+	if set := gang.PartOf(); set != nil && set.Suspended {
+		recorded.Standing, recorded.Message = Standing{Stage: Stopped}, suspended
 		return recorded
 	}
 	if !recorded.Stage.Waits() && recorded.Why == nil {

@@ -21,6 +21,7 @@ type subject struct {
 	gang      *cluster.Gang
 	pod       *cluster.Pod
 	job       *cluster.Job
+	jobSet    *events.JobSet
 	others    []Sibling
 }
 
@@ -61,6 +62,14 @@ func named(state *cluster.State, target ref.Ref) []subject {
 	for uid, job := range state.Jobs {
 		if job.Job != nil && job.Gang == nil && target.Covers(ref.OfJob(job.Job)) {
 			found[uid] = subject{ref: ref.OfJob(job.Job), namespace: job.Namespace, job: job}
+		}
+	}
+	for set := range cluster.All[*events.JobSet](state) {
+		if names := ref.OfJobSet(set); names.Include(target) {
+			s := subject{ref: names[0], namespace: set.Namespace, jobSet: set}
+			key := types.NamespacedName{Namespace: set.Namespace, Name: set.Group}
+			s.gang = state.Gangs[key] // which several may share
+			found[types.UID(key.String())] = s
 		}
 	}
 	for key := range state.Gangs { // no longer kind could single out Volcano's PodGroup from a namesake

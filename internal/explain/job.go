@@ -12,6 +12,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
+const suspended = "It is suspended."
+
 // jobsOwnState says what a job is busy with if that is not getting its gang started. Otherwise the message is empty.
 func jobsOwnState(job *cluster.Job) (standing Standing, message string) {
 	if job == nil || job.Job == nil {
@@ -21,7 +23,7 @@ func jobsOwnState(job *cluster.Job) (standing Standing, message string) {
 	case job.Fault != "":
 		return Standing{Stage: Spec, Since: job.Created}, job.Fault
 	case job.Suspended:
-		return Standing{Stage: Stopped}, "It is suspended."
+		return Standing{Stage: Stopped}, suspended
 	case run == nil || run.Phase() == batch.Pending || run.Phase() == batch.Running:
 		return Standing{}, ""
 	}
@@ -45,6 +47,16 @@ func withoutGang(job *cluster.Job) (Standing, string) {
 		return Standing{Stage: Pods, Since: job.Created}, "job-controller has not made its PodGroup yet. If that lasts, the job's Events say why."
 	}
 	return Standing{Stage: Stopped}, "It has no PodGroup, and Muster does not run it. It has ended, or its operator is down or does not use Volcano's gang scheduling."
+}
+
+func jobSetWithoutGang(set *events.JobSet) (Standing, string) {
+	switch {
+	case set.Ended:
+		return Standing{Stage: Stopped}, "It has ended."
+	case set.Suspended:
+		return Standing{Stage: Stopped}, suspended
+	}
+	return Standing{Stage: Pods}, "It has no pod for Muster. Its controller has not made one yet, or its pods name another scheduler."
 }
 
 // staff gives a job that is not admitted the pods that it will get, as far as the log knows them: it has only their requests.

@@ -79,7 +79,7 @@ func (s *search) editGroup(text, spec string, edit func(*events.PodGroup)) Chang
 		resource = nativeGroups
 	}
 	return Change{Text: text, Commands: [][]string{patch(resource, s.key.Namespace, name, `{"spec":`+spec+`}`)}, apply: func() {
-		if group := s.gang().Group; group != nil {
+		if group := s.gang().Declared(); group != nil {
 			edited := *group
 			edit(&edited)
 			s.Apply(&edited)

@@ -68,7 +68,7 @@ func (s *submission) submitReplica(set *unstructured.Unstructured, spec *leaderW
 	topologyKey, exclusive := annotations[lwsExclusiveKey]
 	group.Annotations = annotations
 	maps.DeleteFunc(group.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, scheduling.AnnotationPrefix) })
-	var pods []events.Event
+	var pods []*events.Pod
 	for index := range int(size) {
 		template, name := &spec.Each.Worker, fmt.Sprint(leader, "-", index)
 		if index == 0 {
@@ -97,8 +97,7 @@ func (s *submission) submitReplica(set *unstructured.Unstructured, spec *leaderW
 		first = 1
 		s.notef("Under exclusive-topology the workers of LeaderWorkerSet %s come only once their leader is bound, so it needs startupPolicy: LeaderReady.", set.GetName())
 	}
-	s.launch(group, pods[:first], pods[first:])
-	return nil
+	return s.launch(group, pods[:first], pods[first:])
 }
 
 // keepDomain has a pod share one domain with those that have its value of a label, and with none that have another.

@@ -24,6 +24,8 @@ var operators = map[schema.GroupVersionKind]func(*submission, *unstructured.Unst
 	{Group: "ray.io", Version: "v1", Kind: "RayJob"}:                              (*submission).submitRayJob,
 	{Group: "leaderworkerset.x-k8s.io", Version: "v1", Kind: "LeaderWorkerSet"}:   (*submission).submitLeaderWorkerSet,
 	{Group: "sparkoperator.k8s.io", Version: "v1beta2", Kind: "SparkApplication"}: (*submission).submitSpark,
+	schema.FromAPIVersionAndKind(events.JobSetAPIVersion, events.JobSetKind):      (*submission).submitJobSet,
+	trainer.WithKind("TrainJob"):                                                  (*submission).submitTrainJob,
 }
 
 // custom is an object of such a kind.
@@ -57,7 +59,7 @@ type podSet struct {
 }
 
 // members makes the facts of the pods of a group, and leaves it to the caller to apply them.
-func (s *submission) members(owner *unstructured.Unstructured, group string, sets []podSet) (facts []events.Event, err error) {
+func (s *submission) members(owner *unstructured.Unstructured, group string, sets []podSet) (facts []*events.Pod, err error) {
 	for _, set := range sets {
 		if err := s.checkCount(set.prefix, set.count); err != nil {
 			return nil, err
@@ -117,17 +119,23 @@ func addRequests(sum corev1.ResourceList, pod *corev1.PodSpec, count int64) {
 type sequel struct {
 	gang types.NamespacedName
 	// steps each wait for the gang to start.
-	steps [][]events.Event
+	steps []func() error
+}
+
+func (s *submission) follow(gang types.NamespacedName, steps ...func() error) {
+	if len(steps) > 0 {
+		s.sequels = append(s.sequels, &sequel{gang, steps})
+	}
 }
 
 // launch submits a group with its first pods. The later ones follow once those have their room.
-func (s *submission) launch(group *scheduling.PodGroup, first, later []events.Event) {
+func (s *submission) launch(group *scheduling.PodGroup, first, later []*events.Pod) error {
 	s.create(group)
 	s.submitGroup(group)
-	s.Apply(first...)
 	if len(later) > 0 {
-		s.sequels = append(s.sequels, &sequel{types.NamespacedName{Namespace: group.Namespace, Name: group.Name}, [][]events.Event{later}})
+		s.follow(types.NamespacedName{Namespace: group.Namespace, Name: group.Name}, func() error { return s.enter(nil, later...) })
 	}
+	return s.enter(nil, first...)
 }
 
 // launchSets is launch for pods that the group's owner makes from templates.
@@ -137,20 +145,22 @@ func (s *submission) launchSets(owner *unstructured.Unstructured, group *schedul
 		return err
 	}
 	laterPods, err := s.members(owner, group.Name, later)
-	if err == nil {
-		s.launch(group, firstPods, laterPods)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.launch(group, firstPods, laterPods)
 }
 
 // carryOn takes the next step of each gang that is ready for it, and reports whether there was one.
-func (s *submission) carryOn() (went bool) {
+func (s *submission) carryOn() (went bool, err error) {
 	for _, next := range s.sequels {
-		if gang := s.Gangs[next.gang]; gang != nil && starts(gang) {
-			s.Apply(next.steps[0]...)
+		if gang := s.Gangs[next.gang]; gang == nil || len(gang.Pods) == 0 || starts(gang) { // a JobSet's first step may be another scheduler's
+			if err := next.steps[0](); err != nil {
+				return false, err
+			}
 			next.steps, went = next.steps[1:], true
 		}
 	}
 	s.sequels = slices.DeleteFunc(s.sequels, func(next *sequel) bool { return len(next.steps) == 0 })
-	return went
+	return went, nil
 }

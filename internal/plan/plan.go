@@ -111,18 +111,21 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 	if err != nil {
 		return err
 	}
-	s := &submission{Cluster: c, namespace: request.Namespace, deviceTemplates: map[types.NamespacedName]*resourceapi.ResourceClaimTemplate{}}
+	s := &submission{Cluster: c, namespace: request.Namespace, deviceTemplates: map[types.NamespacedName]*resourceapi.ResourceClaimTemplate{}, runtimes: map[runtimeKey]*unstructured.Unstructured{}}
 	if err := s.submitAll(request.Objects); err != nil {
 		return err
 	}
 	if len(request.Objects) > 0 && s.ignored == len(request.Objects) {
 		return errors.New(strings.Join(append([]string{"the manifests have nothing to plan"}, s.notes...), "\n"))
 	}
-	for more := true; more; more = s.carryOn() {
+	for more := true; more; {
 		for _, key := range slices.Concat(s.gangs, displaced) {
 			c.Await(key)
 		}
 		c.Settle()
+		if more, err = s.carryOn(); err != nil {
+			return err
+		}
 	}
 	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
 	for _, gang := range cluster.Sorted(waiting) {
@@ -173,8 +176,8 @@ func outcomeOf(gang *cluster.Gang, since time.Time) Outcome {
 		return outcome
 	}
 	for _, pod := range gang.Pods {
-		if pod.Stage == cluster.Assigned || (pod.Stage == cluster.Bound && !pod.Since.Before(since)) {
-			outcome.Seats = append(outcome.Seats, Seat{pod.Name, pod.Role, pod.Location()})
+		if pod.Stage == cluster.Assigned || (pod.Stage == cluster.Bound && !pod.Since.Before(since)) || (pod.Stage == cluster.Succeeded && trial.IsMadeUp(pod.Object)) {
+			outcome.Seats = append(outcome.Seats, Seat{pod.Name, pod.Role, cmp.Or(pod.Location(), pod.Node)})
 		}
 	}
 	for _, hold := range gang.Holds() {

@@ -79,11 +79,16 @@ func (s *submission) defaultPriorityClass() string {
 // submitStatefulClaims gives a pod the claims of a StatefulSet's templates.
 func (s *submission) submitStatefulClaims(pod *corev1.Pod, templates []corev1.PersistentVolumeClaim) {
 	for _, claim := range templates {
-		claim.Namespace, claim.Name = pod.Namespace, claim.Name+"-"+pod.Name
-		s.submitVolumeClaim(&claim)
-		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
-		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+		s.submitClaimFor(&pod.Spec, claim, pod)
 	}
+}
+
+// submitClaimFor makes a claim from a template, names it after an object, and gives it to a pod.
+func (s *submission) submitClaimFor(pod *corev1.PodSpec, claim corev1.PersistentVolumeClaim, after metav1.Object) {
+	claim.Namespace, claim.Name = after.GetNamespace(), claim.Name+"-"+after.GetName()
+	s.submitVolumeClaim(&claim)
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
 }
 
 // podFact makes a pod's claims, and returns what the watcher will report once the pod is created.
@@ -113,23 +118,30 @@ func (s *submission) podFact(given *corev1.Pod) (*events.Pod, error) {
 	return watcher.Project(pod).(*events.Pod), nil
 }
 
-// submitPod makes the PodGroup of a plain pod too, from the annotations of the pod's owner.
 func (s *submission) submitPod(given *corev1.Pod, ownersAnnotations map[string]string) error {
 	fact, err := s.podFact(given)
 	if err != nil {
 		return err
 	}
-	s.Apply(fact)
-	key := types.NamespacedName{Namespace: fact.Namespace, Name: fact.Group}
-	s.join(key)
-	if fact.Automatic == nil || s.Gangs[key].Group != nil {
-		return nil
-	}
-	group, err := gangadmission.RecipeOf(s.State, fact).Group(fact.Automatic.Owner, ownersAnnotations)
-	if err == nil {
+	return s.enter(ownersAnnotations, fact)
+}
+
+// enter creates pods, and the PodGroups of the plain ones, from the annotations of their owner.
+func (s *submission) enter(ownersAnnotations map[string]string, pods ...*events.Pod) error {
+	for _, fact := range pods {
+		s.Apply(fact)
+		key := types.NamespacedName{Namespace: fact.Namespace, Name: fact.Group}
+		s.join(key)
+		if fact.Automatic == nil || s.Gangs[key].Group != nil {
+			continue
+		}
+		group, err := gangadmission.RecipeOf(s.State, fact).Group(fact.Automatic.Owner, ownersAnnotations)
+		if err != nil {
+			return err
+		}
 		group.Namespace = key.Namespace
 		s.create(group)
 		s.submitGroup(group)
 	}
-	return err
+	return nil
 }

@@ -37,6 +37,7 @@ type submission struct {
 	notes   []string
 
 	deviceTemplates map[types.NamespacedName]*resourceapi.ResourceClaimTemplate
+	runtimes        map[runtimeKey]*unstructured.Unstructured
 	pods, ignored   int
 }
 
@@ -65,6 +66,10 @@ func (s *submission) submit(given *unstructured.Unstructured) error {
 	s.create(given)
 	if isJob(given) {
 		return s.submitJob(given)
+	}
+	if isRuntime(given) {
+		s.runtimes[keyOfRuntime(given.GetKind(), given.GetNamespace(), given.GetName())] = given
+		return nil
 	}
 	if operator := operators[given.GroupVersionKind()]; operator != nil {
 		s.replace(given)

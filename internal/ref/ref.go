@@ -23,6 +23,7 @@ const (
 	deployment  = "deployment"
 	replicaSet  = "replicaset"
 	statefulSet = "statefulset"
+	jobSet      = "jobset"
 	rayJob      = "rayjob"
 	rayCluster  = "raycluster"
 )
@@ -31,7 +32,7 @@ const volcanoJobs = "batch.volcano.sh"
 
 var shortNames = map[string]string{
 	"po": Pod, "pg": PodGroup, "gang": PodGroup, "vj": VolcanoJob, "rs": replicaSet, "sts": statefulSet, "deploy": deployment,
-	"lws": LeaderWorkerSet, "js": "jobset", "sparkapp": "sparkapplication",
+	"lws": LeaderWorkerSet, "js": jobSet, "sparkapp": "sparkapplication",
 }
 
 // Ref is an object in a form that kubectl takes, or one replica of a LeaderWorkerSet. With no Kind, it is a job or PodGroup of any kind.

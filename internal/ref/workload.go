@@ -39,10 +39,21 @@ func Of(gang *cluster.Gang) Ref { return NamesOf(gang)[0] }
 
 // NamesOf costs the same for a gang of any size.
 func NamesOf(gang *cluster.Gang) (names Names) {
+	if set := gang.PartOf(); set != nil {
+		names = OfJobSet(set)
+	}
 	if owner := ownerOf(gang); owner != nil {
-		names = around(OfOwner(*owner), labelsOf(gang, owner))
+		names = append(names, around(OfOwner(*owner), labelsOf(gang, owner))...)
 	}
 	return append(names, OfGroup(gang.Key.Name))
+}
+
+// OfJobSet puts the JobSet's owner first, such as a TrainJob.
+func OfJobSet(set *events.JobSet) (names Names) {
+	if set.Owner != nil {
+		names = Names{OfOwner(*set.Owner)}
+	}
+	return append(names, Ref{jobSet, set.Name})
 }
 
 func ownerOf(gang *cluster.Gang) *events.Owner {

@@ -30,6 +30,9 @@ func (g *Gang) JobSet() *events.JobSet {
 	return g.steps.jobSet
 }
 
+// PartOf returns the JobSet whose pods join the gang, whoever gives the minimum, or nil.
+func (g *Gang) PartOf() *events.JobSet { return g.partOf }
+
 // Declared returns the PodGroup as it is written, which differs from Group for a gang that has a JobSet.
 func (g *Gang) Declared() *events.PodGroup {
 	if g.steps != nil && g.Group == g.steps.inEffect {
@@ -115,9 +118,9 @@ func (s *State) JobSetOf(group types.NamespacedName) *events.JobSet {
 func (s *State) settleSteps() {
 	for _, gangs := range []Set[*Gang]{s.changes.Gangs, s.changes.Described} {
 		for gang := range gangs {
-			gang.Group, gang.steps = gang.Declared(), nil
-			if set := s.JobSetOf(gang.Key); set != nil && gang.Group != nil {
-				gang.follow(set)
+			gang.Group, gang.steps, gang.partOf = gang.Declared(), nil, s.JobSetOf(gang.Key)
+			if gang.partOf != nil && gang.Group != nil {
+				gang.follow(gang.partOf)
 			}
 		}
 	}
