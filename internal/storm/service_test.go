@@ -104,6 +104,8 @@ func (s *service) fold(message events.Message) {
 	s.inSync = s.state.Synced
 	decisions := s.driver.Step(message, changes)
 	s.excuse(decisions)
+	s.excuseTakenRoom()
+	s.checkNominationsStand(decisions)
 	s.followEvictions(decisions)
 	s.write(message.Sequence, decisions...)
 }

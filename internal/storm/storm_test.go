@@ -50,7 +50,7 @@ func (w *world) play() {
 	}
 	w.calm()
 	w.checkCheckpointChangesNothing()
-	for w.checkAtRest(); w.endOne(); w.checkAtRest() {
+	for w.checkAtRest(); w.endOne() || w.endNeighbourPod(); w.checkAtRest() {
 		w.calm()
 	}
 	for _, job := range w.workloads {
@@ -73,6 +73,7 @@ type world struct {
 
 	*api
 	journal
+	neighbour
 	services      []*service
 	workloads     []*workload
 	serial        int
@@ -82,7 +83,7 @@ type world struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 8)), settings: events.DefaultSettings(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stormy: true}
-	w.hasLulls = seed%4 >= 2
+	w.hasLulls, w.hasNeighbour = seed%4 >= 2, seed%8 >= 4
 	w.settings.Evict, w.settings.HoldAfter, w.api = seed%2 == 1, time.Minute, newAPI(&w.now)
 	w.put(sim.Queue(events.RootQueue), sim.Queue("default"), sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
 	for i := range nodes {
@@ -120,6 +121,8 @@ func (w *world) step() {
 		w.scaleUp()
 	case n < 53:
 		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
+	case n >= 990 && w.hasNeighbour:
+		w.stirNeighbour()
 	default:
 		pick(w, w.actors())()
 	}
@@ -128,6 +131,9 @@ func (w *world) step() {
 // actors each do one small thing, and report whether there was any to do.
 func (w *world) actors() []func() bool {
 	actors := []func() bool{w.deliver, w.deliver, w.runControllers}
+	if w.hasNeighbour {
+		actors = append(actors, w.runNeighbour)
+	}
 	for _, s := range w.services {
 		actors = append(actors, s.read, s.read, s.record, s.act)
 	}
