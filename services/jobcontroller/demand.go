@@ -44,8 +44,8 @@ type demand struct {
 	lacking, due int
 	// need and dueNeed are their cost, and minimum is that of the whole minimum.
 	need, dueNeed, minimum usage
-	// bound, unbound and going are the cost of its unfinished pods. The unbound ones include its idle spares.
-	bound, unbound, going usage
+	// bound, unbound and going are the cost of its unfinished pods, and held is their sum.
+	bound, unbound, going, held usage
 	// launcher is its batch Job, if that has been started.
 	launcher types.UID
 }
@@ -122,6 +122,7 @@ func newDemand(t *turn) *demand {
 			d.due, d.dueNeed = d.due+s.lacking(), d.dueNeed.Plus(s.cost, s.lacking())
 		}
 	}
+	d.held = d.bound.Plus(d.unbound, 1).Plus(d.going, 1)
 	return d
 }
 

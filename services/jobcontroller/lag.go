@@ -1,50 +1,48 @@
 package jobcontroller
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
 )
 
-// maxLag is how long a quota's use is given to catch up with the pods.
-const maxLag = time.Second
+const (
+	// maxLag is how long a quota's use is given to agree with the pods.
+	maxLag = 2 * time.Second
+	// recountPeriod is that of the quota controller. If the use is still below the cost of the line's own pods by then, the cost is wrong.
+	recountPeriod = 5 * time.Minute
+)
 
-// lag is the cost of new pods that the quotas' facts do not count yet, and which must not be given out twice.
+// lag keeps quota from being given out twice. A quota's use can be too low: its watch may be behind
+// that of the pods, and the quota controller overwrites it with a count that lacks the newest ones.
 // It is not in the log: without it a job may be granted in vain, and then gives its pods back.
 type lag struct {
-	// balance rises with new pods and falls as the quotas' use rises, in whichever order those are seen.
-	balance usage
-	since   time.Time
-	// used is the quotas' use when it was last seen, if it was.
-	used *usage
+	// others is the use by pods of no job in the line, if known. It has seemed otherwise since since.
+	others usage
+	known  bool
+	since  time.Time
+	// belowSince is set while that use seems to be below zero.
+	belowSince time.Time
 }
 
-func (l *lag) seePods(old, now *demand) {
-	if old == nil {
-		return
-	}
-	for _, s := range now.shares {
-		if at := slices.IndexFunc(old.shares, func(was *share) bool { return was.Name == s.Name }); at >= 0 && s.have() > old.shares[at].have() {
-			l.balance = l.balance.Plus(s.cost, s.have()-old.shares[at].have())
-		}
-	}
-}
-
-// uncounted takes the quotas' present use.
-func (l *lag) uncounted(used usage, c *clock) usage {
-	if l.used != nil {
-		l.balance = l.balance.Plus(positive(used.Plus(*l.used, -1)), -1)
-	}
-	if l.used = &used; l.since.IsZero() {
+// use takes the quotas' use and the cost of the line's own pods, and returns the use to go by.
+func (l *lag) use(used, own usage, c *clock) usage {
+	others := used.Plus(own, -1)
+	if l.since.IsZero() {
 		l.since = c.now
 	}
-	if len(l.balance) == 0 || c.reached(l.since.Add(maxLag)) {
-		l.balance, l.since = nil, time.Time{}
+	if !l.known || slices.Equal(others, l.others) || c.reached(l.since.Add(maxLag)) {
+		l.others, l.known, l.since = others, true, time.Time{}
 	}
-	return positive(l.balance)
+	least := l.others
+	if !slices.ContainsFunc(least, isNegative) {
+		l.belowSince = time.Time{}
+	} else if l.belowSince = cmp.Or(l.belowSince, c.now); !c.reached(l.belowSince.Add(recountPeriod)) {
+		least = slices.DeleteFunc(slices.Clone(least), isNegative)
+	}
+	return used.Plus(slices.DeleteFunc(least.Plus(others, -1), isNegative), 1)
 }
 
-func positive(u usage) usage {
-	return slices.DeleteFunc(slices.Clone(u), func(amount events.Amount) bool { return amount.Value < 0 })
-}
+func isNegative(amount events.Amount) bool { return amount.Value < 0 }

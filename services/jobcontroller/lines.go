@@ -49,7 +49,7 @@ func (l *lines) observe(changes *cluster.Changes) {
 
 // follow takes a job's latest turn, which is nil if it has none. It returns a decision if that ends the job's rationing.
 func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
-	old := l.leave(job)
+	l.leave(job)
 	namespace := namespaceOf(job)
 	limited := len(l.state.ResourceQuotas(namespace)) > 0
 	switch _, isLauncher := l.state.Fact(job.UID).(*events.Launcher); {
@@ -57,10 +57,9 @@ func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
 	case job.Job == nil && !isLauncher:
 		l.join(job, namespace).deleted.Add(job)
 	case t != nil:
-		if d := newDemand(t); d.active || len(d.bound)+len(d.going) > 0 {
-			joined := l.join(job, namespace)
-			joined.demands[job], d.arrived = d, cmp.Or(l.arrived[job], l.state.Now)
-			joined.lag.seePods(old, d)
+		if d := newDemand(t); d.active || len(d.held) > 0 {
+			d.arrived = cmp.Or(l.arrived[job], l.state.Now)
+			l.join(job, namespace).demands[job] = d
 		}
 	}
 	if job.Ration != nil && (!limited || t == nil || !t.run.Active()) {
@@ -78,19 +77,16 @@ func (l *lines) join(job *cluster.Job, namespace string) *line {
 	return l.of[namespace]
 }
 
-// leave returns the demand that the job had, if any.
-func (l *lines) leave(job *cluster.Job) *demand {
+func (l *lines) leave(job *cluster.Job) {
 	namespace, isIn := l.home[job]
 	if !isIn {
-		return nil
+		return
 	}
 	left := l.of[namespace]
-	old := left.demands[job]
 	delete(l.home, job)
 	delete(left.demands, job)
 	delete(left.deleted, job)
 	l.dirty.Add(namespace)
-	return old
 }
 
 // decide rations anew the namespaces in which something has happened.

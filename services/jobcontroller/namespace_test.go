@@ -30,6 +30,7 @@ import (
 //	forbid [TASK]           admission refuses the pods of this task
 //	other NAME              the spec of a pod of no job follows
 //	run|succeed|fail|delete PREFIX...     all the pods whose names begin so
+//	miscount QUOTA          its use is reported as none, until it next changes
 //	release JOB             the gate starts its launcher
 //	advance, checkpoint, lose-log
 type namespace struct {
@@ -77,6 +78,8 @@ func (n *namespace) play(verb string, words []string, input string) {
 		n.must(yaml.UnmarshalStrict([]byte(input), pod))
 		pod.Spec.NodeName = "node"
 		n.create(pod)
+	case "miscount":
+		n.report(&corev1.ResourceQuota{ObjectMeta: n.quotas[words[0]].ObjectMeta, Spec: n.quotas[words[0]].Spec})
 	case "release":
 		launcher := n.objects[words[0]+"-launcher"].(*batchv1.Job)
 		launcher.Spec.Suspend = new(false)

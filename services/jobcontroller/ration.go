@@ -53,12 +53,10 @@ func newRationing(state *cluster.State, namespace string, l *line) *rationing {
 		r.patience = longDoubt
 	}
 	r.hard = hardOf(r.quotas)
-	var used usage
+	var used, own usage
 	for _, quota := range r.quotas {
 		used = used.Plus(usageOf(quota.Name, quota.Used), 1)
 	}
-	r.free = r.hard.Plus(used, -1).Plus(l.lag.uncounted(used, &r.clock), -1)
-	r.left = r.free
 	for job, d := range l.demands {
 		c := &claim{d, events.Ration{Job: job.Object, Generation: job.Generation, Arrived: d.arrived}}
 		if job.Ration != nil {
@@ -66,7 +64,12 @@ func newRationing(state *cluster.State, namespace string, l *line) *rationing {
 			c.next.Allowed, c.next.GiveBack, c.next.Why = nil, nil, nil
 		}
 		r.claims = append(r.claims, c)
+		if len(d.held) > 0 {
+			own = own.Plus(d.held, 1)
+		}
 	}
+	r.free = r.hard.Plus(l.lag.use(used, own, &r.clock), -1)
+	r.left = r.free
 	slices.SortFunc(r.claims, func(a, b *claim) int {
 		switch {
 		case a.started == b.started:
@@ -214,7 +217,7 @@ func (r *rationing) willFit(c *claim) bool {
 func (c *claim) passing() usage {
 	switch {
 	case c.started && (c.due == 0 || c.granted()):
-		return c.going.Plus(c.bound, 1).Plus(c.unbound, 1)
+		return c.held
 	case !c.started && c.lacking > 0 && (c.due > 0 || !c.granted()):
 		return c.going.Plus(c.unbound, 1)
 	}
@@ -225,15 +228,15 @@ func (c *claim) passing() usage {
 	return passing
 }
 
-// shortage names the first resource of which there is too little, or is nil.
+// shortage is nil if there is enough. Of the resources that are short it names the one
+// of which the need takes most, so that the reason does not change whenever the use does.
 func (r *rationing) shortage(need, there usage) *events.Reason {
-	for _, amount := range need {
-		if amount.Value > there.Get(amount.Name) {
-			name, asks := splitUsage(amount)
-			return resourcequota.Exceeded(r.quotas[slices.IndexFunc(r.quotas, func(quota *events.ResourceQuota) bool { return quota.Name == name })], asks)
-		}
+	short := cluster.Where(slices.Values(need), func(amount events.Amount) bool { return amount.Value > there.Get(amount.Name) })
+	if len(short) == 0 {
+		return nil
 	}
-	return nil
+	name, asks := splitUsage(slices.MaxFunc(short, func(a, b events.Amount) int { return cmp.Compare(dominant(usage{a}, r.hard), dominant(usage{b}, r.hard)) }))
+	return resourcequota.Exceeded(r.quotas[slices.IndexFunc(r.quotas, func(quota *events.ResourceQuota) bool { return quota.Name == name })], asks)
 }
 
 // giveBack gives up a part of a minimum, which is of no use. A job that has started keeps all its pods.

@@ -10,9 +10,9 @@ steps:
       maxRetry: 1
       policies: [{event: PodEvicted, action: RestartJob}]
       tasks:
-      - &task {name: worker, replicas: 2, template: {spec: {containers: &containers [{name: main, image: example.test/idle, resources: {requests: {cpu: 100m}, limits: {cpu: 2}}}]}}}
+      - {name: worker, replicas: 2, template: &pod {spec: {containers: &containers [{name: main, image: example.test/idle, resources: {requests: {cpu: 100m}, limits: {cpu: 2}}}]}}}
 - expect: [{pods: volcano.sh/job-name=grows, exist: 2}]
-- patch: {object: jobs.batch.volcano.sh/grows, with: {spec: {minAvailable: 4, tasks: [{<<: *task, replicas: 4, minAvailable: 4}]}}}
+- patch: {object: jobs.batch.volcano.sh/grows, with: {spec: {minAvailable: 4, tasks: [{name: worker, replicas: 4, minAvailable: 4, template: *pod}]}}}
 - expect: [{pods: volcano.sh/job-name=grows, exist: 0}, {object: jobs.batch.volcano.sh/grows, path: .status.state.reason, matches: OverResourceQuota}]
 - nodes: [{name: a}]
 - create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: batch}, spec: {minMember: 4}}
