@@ -62,7 +62,7 @@ var pluginEquals = map[string]equal{
 	"tdm":                    noEqual("Revocable zones are ordinary nodes at all hours."),
 	"usage":                  noEqual("Placement goes by requests, never by measured load."),
 	"rescheduling":           noEqual("Running pods are never moved to even out the nodes."),
-	"resourcequota":          noEqual("Admission does not look at a namespace's ResourceQuota. The API server still enforces it on pods."),
+	"resourcequota":          {Warning, "Jobs that Muster runs get their pods only when their minimum fits the ResourceQuota. Other PodGroups are admitted whatever it has left."},
 	"extender":               noEqual("No outside service is asked."),
 }
 
