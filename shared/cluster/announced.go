@@ -20,7 +20,15 @@ func (g *Gang) MayAnnounce() bool {
 }
 
 // Took returns the most of its minResources that the gang's pods have taken, if they now take so much more.
-func (g *Gang) Took(more events.Resources) events.Resources { return g.takes(more, g.Past().Took) }
+func (g *Gang) Took(more events.Resources) events.Resources { return g.takes(more, g.tookEarlier()) }
+
+// tookEarlier is nothing for a replica: a lost worker always comes back, and those of a former leader outlive it for a while.
+func (g *Gang) tookEarlier() events.Resources {
+	if g.replica {
+		return nil
+	}
+	return g.Past().Took
+}
 
 func (g *Gang) takes(more, atLeast events.Resources) (took events.Resources) {
 	for _, least := range g.Group.MinResources {
@@ -35,7 +43,7 @@ func (g *Gang) takes(more, atLeast events.Resources) (took events.Resources) {
 // Announced returns what a gang's later pods will take, such as Spark's executors, once its present ones take so much more: the
 // rest of its minResources. It is nil for a gang with no unfinished pod, and for a minResources that could never be met.
 func (s *State) Announced(g *Gang, more events.Resources) events.Resources {
-	return s.beyond(g, more, g.Past().Took)
+	return s.beyond(g, more, g.tookEarlier())
 }
 
 // Unmet is like Announced, and also counts the pods that the gang has lost. Nothing is kept for their replacements, which may never come, but those are not spare.

@@ -14,10 +14,8 @@ import (
 
 // steps is how far the JobSet beneath a gang has come.
 type steps struct {
-	jobSet *events.JobSet
-	// declared is the PodGroup's fact, and inEffect what the gang has for its Group.
-	declared, inEffect *events.PodGroup
-	promised           []*events.Step
+	jobSet   *events.JobSet
+	promised []*events.Step
 	// announces is set if the minResources in effect counts pods beyond the minimum.
 	announces bool
 }
@@ -33,12 +31,16 @@ func (g *Gang) JobSet() *events.JobSet {
 // PartOf returns the JobSet whose pods join the gang, whoever gives the minimum, or nil.
 func (g *Gang) PartOf() *events.JobSet { return g.partOf }
 
-// Declared returns the PodGroup as it is written, which differs from Group for a gang that has a JobSet.
+// Declared returns the PodGroup as it is written, which differs from Group for a gang that has a JobSet, and for a replica.
 func (g *Gang) Declared() *events.PodGroup {
-	if g.steps != nil && g.Group == g.steps.inEffect {
-		return g.steps.declared
+	if g.inEffect != nil && g.Group == g.inEffect {
+		return g.declared
 	}
 	return g.Group
+}
+
+func (g *Gang) amend(inEffect *events.PodGroup) {
+	g.declared, g.inEffect, g.Group = g.Group, inEffect, inEffect
 }
 
 // HasStepsLeft reports whether the gang's JobSet will make more pods, even if all so far have finished.
@@ -119,8 +121,11 @@ func (s *State) settleSteps() {
 	for _, gangs := range []Set[*Gang]{s.changes.Gangs, s.changes.Described} {
 		for gang := range gangs {
 			gang.Group, gang.steps, gang.partOf = gang.Declared(), nil, s.JobSetOf(gang.Key)
+			gang.declared, gang.inEffect, gang.replica = nil, nil, false
 			if gang.partOf != nil && gang.Group != nil {
 				gang.follow(gang.partOf)
+			} else if gang.Group != nil {
+				gang.followLeader()
 			}
 		}
 	}
@@ -138,8 +143,8 @@ func (g *Gang) follow(set *events.JobSet) {
 		minimum := now.minimum()
 		group.MinMember, group.MinTaskMember, group.MinResources = minimum.Members, minimum.Roles, requests
 	}
-	g.steps = &steps{jobSet: set, declared: g.Group, inEffect: &group, promised: now.promised, announces: announces}
-	g.Group = &group
+	g.steps = &steps{jobSet: set, promised: now.promised, announces: announces}
+	g.amend(&group)
 }
 
 // defers reports whether a PodGroup leaves its minimum to a JobSet. One that a user has sized does so only where steps wait for
