@@ -45,6 +45,9 @@ type turn struct {
 func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 	a.queue.Reset(gang)
 	if e := a.queue.Of(gang); e != nil {
+		if a.reservations.MaturedSince(gang, e.Note.lastTurn) {
+			a.queue.ReviewSoon() // it may now be the reason why others wait
+		}
 		e.Note.lack, e.Note.lastTurn = nil, a.state.Now
 	}
 	news := a.inbox.news[gang]

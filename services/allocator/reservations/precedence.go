@@ -91,6 +91,12 @@ func (t *Table) matured(gang *waitqueue.Ticket) bool {
 	return t.state.Now.Sub(gang.Arrived) >= t.holdAfter
 }
 
+// MaturedSince reports whether a gang's reservation has, by its age alone, come to bind more gangs than it did at a time.
+func (t *Table) MaturedSince(gang *cluster.Gang, then time.Time) bool {
+	res := t.of[gang]
+	return res != nil && t.matured(&res.Ticket) && then.Sub(res.Arrived) < t.holdAfter
+}
+
 // cache is what has been worked out about a reservation, for one version of the table.
 type cache struct {
 	version  int
