@@ -67,17 +67,19 @@ func (a *allocator) leave(gang *cluster.Gang) {
 	a.budget.Forget(gang)
 }
 
-// urgency puts partial gangs first, then preemptors, and then those that starve.
+// urgency puts gangs below their minimum first, then announced pods, then preemptors, and then those that starve.
 func (t *turn) urgency() int {
 	switch {
 	case t.retakes:
 		return -1
-	case t.partial:
+	case t.partial && (!t.gang.Started() || len(t.gang.Promised()) > 0):
 		return 0
-	case t.gang.Reservation.Preempting:
+	case t.partial:
 		return 1
+	case t.gang.Reservation.Preempting:
+		return 2
 	}
-	return 2
+	return 3
 }
 
 // yieldsToNewcomer reports whether another woken gang outranks a starving one's reservation, and so must have its turn before.
