@@ -29,9 +29,16 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 // eviction is the room that a pod has had to give up.
 type eviction struct{ pod, node, queue string }
 
+// noteEviction passes on the debts of a victim that had itself evicted, and whose launcher had yet to come.
 func (w *world) noteEviction(pod *corev1.Pod, preemptor string) {
-	if j := w.workloadNamed(preemptor); j != nil && pod.Spec.NodeName != "" {
-		j.evictedFor = append(j.evictedFor, eviction{pod.Name, pod.Spec.NodeName, w.workloadOf(pod).queue})
+	if pod.Spec.NodeName == "" {
+		return
+	}
+	victim := w.workloadOf(pod)
+	owed := append(victim.evictedFor, eviction{pod.Name, pod.Spec.NodeName, victim.queue})
+	victim.evictedFor = nil
+	if j := w.workloadNamed(preemptor); j != nil {
+		j.evictedFor = append(j.evictedFor, owed...)
 	}
 }
 
