@@ -15,6 +15,8 @@ type replica struct {
 	size int
 	// leader and worker are the most that a pod of each sort requests.
 	leader, worker events.Resources
+	// leaderWaits and workerIsBound hold together only while the workers of a deleted leader have yet to go.
+	leaderWaits, workerIsBound bool
 }
 
 // leaderFirst returns the replica of a gang whose minimum leaves out its workers. Its size is 0 for any other gang.
@@ -23,11 +25,14 @@ func (g *Gang) leaderFirst() (r replica) {
 		return r
 	}
 	for _, pod := range g.Pods {
-		if pod.ReplicaSize <= g.Group.MinMember || pod.Stage == Leaving || pod.Stage == Succeeded || pod.Stage == Failed {
+		if pod.ReplicaSize <= g.Group.MinMember || pod.Stage == Succeeded || pod.Stage == Failed {
+			continue
+		}
+		if r.workerIsBound = r.workerIsBound || (!pod.Head && pod.Node != ""); pod.Stage == Leaving {
 			continue
 		}
 		if r.size = max(r.size, min(pod.ReplicaSize, maxSummed)); pod.Head {
-			r.leader = most(r.leader, pod.Needs.Requests)
+			r.leader, r.leaderWaits = most(r.leader, pod.Needs.Requests), r.leaderWaits || pod.Stage == Waiting
 		} else {
 			r.worker = most(r.worker, pod.Needs.Requests)
 		}
@@ -54,6 +59,11 @@ func (r replica) complete(group events.PodGroup) *events.PodGroup {
 	unlisted := slices.DeleteFunc(slices.Clone(r.leader), func(a events.Amount) bool { return group.MinResources.Get(a.Name) > 0 })
 	expected := group.MinResources.Plus(unlisted, r.size)
 	group.MinResources = expected
+	// Beside its predecessor's workers, a leader would seem to have started already. Its own get their names, and cannot come sooner.
+	if r.leaderWaits && r.workerIsBound {
+		group.MinMember = r.size + 1
+		return &group
+	}
 	if r.leader == nil || r.worker == nil {
 		return &group
 	}

@@ -15,6 +15,7 @@ var testdata = os.DirFS("testdata")
 // kinds each take two of the cluster's four nodes.
 var kinds = []kind{
 	{name: "lws", files: examples.Workloads, file: "workloads/leaderworkerset.yaml", spec: "replicas: 1", pods: 2},
+	{name: "lws-leader-first", files: examples.Workloads, file: "workloads/leaderworkerset.yaml", spec: "replicas: 1, startupPolicy: LeaderReady", pods: 2},
 	{name: "raycluster", files: examples.Workloads, file: "workloads/raycluster.yaml", pods: 3},
 	{name: "rayjob", files: examples.Workloads, file: "workloads/rayjob.yaml", pods: 4, last: "!ray.io/node-type", outcome: "Complete", outcomeField: "jobDeploymentStatus"},
 	{name: "statefulset", files: examples.Workloads, file: "workloads/statefulset.yaml", pods: 2},
