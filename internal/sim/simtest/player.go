@@ -29,7 +29,7 @@ import (
 //	nodes NAME [count=N] [AMOUNT...]      queue NAME [AMOUNT...]
 //	gang NAME min=N [owner=MPIJOB]        pods GANG ROLE [count=N] [from=N] [AMOUNT...] [owner=MPIJOB]
 //	mpijob NAME workers=N [AMOUNT...]     launcher NAME synced=GENERATION
-//	edit POD...                           delete POD...
+//	edit POD...                           delete POD...             ungroup GANG (deletes its PodGroup)
 //	advance DURATION                      restart [SETTING=VALUE...]
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
 //	finish POD...                         budget GANG allowed=N     class NAME priority=N
@@ -70,6 +70,8 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 	switch data.Cmd {
 	case "delete":
 		p.Delete(p.podsNamed(c.Words)...)
+	case "ungroup":
+		p.Delete(sim.Get(p.Sim, sim.PodGroup(c.Words[0], 0)))
 	case "advance":
 		duration, err := time.ParseDuration(c.Words[0])
 		if err != nil {

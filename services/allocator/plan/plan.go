@@ -128,6 +128,10 @@ func (p *Plan) addMember(pod *cluster.Pod, node string) {
 	} else if len(p.record.Members) > 0 && p.isOld() {
 		p.record.Began = true // the placement's age is about to be lost
 	}
+	// A refusal stands for its assignment. The count starts over for a PodGroup that has replaced the refused one.
+	if assignment == pod.Assignment {
+		assignment.Try++
+	}
 	p.record.Members, p.record.At = append(p.record.Members, assignment), p.now
 }
 

@@ -1,4 +1,4 @@
-about: One set with twice the replicas that fit keeps half of them whole, through the loss of a worker. New nodes complete it, and a rolling update gets through a full cluster.
+about: One set with twice the replicas that fit keeps half of them whole, through the loss of a worker and of all leaders. New nodes complete it, and a rolling update gets through a full cluster.
 steps:
 - nodes: [{name: a, count: 4, has: {nvidia.com/gpu: 8}}]
 - create:
@@ -20,6 +20,8 @@ steps:
 - pods: {match: leaderworkerset.sigs.k8s.io/worker-index=1, count: 1, become: Terminating}
 - expect: [{events: reason=RecreateGroup}]
 - expect: *half
+- pods: {match: leaderworkerset.sigs.k8s.io/worker-index=0, become: Terminating}
+- {expect: *half, seconds: 20}
 - nodes: [{name: b, count: 4, has: {nvidia.com/gpu: 8}}]
 - expect: [{pods: leaderworkerset.sigs.k8s.io/name=chat, running: 8}]
 - patch:
