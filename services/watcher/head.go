@@ -14,7 +14,6 @@ var headLabels = []labels.Set{
 	{"spark-role": "driver"},
 	{"ray.io/node-type": "head"},
 	{"component": "jobmanager", "type": "flink-native-kubernetes"},
-	{"leaderworkerset.sigs.k8s.io/worker-index": "0"},
 	{"training.kubeflow.org/job-role": "master"},
 	// An elastic PyTorchJob has no master, and its workers meet at the first of them.
 	{"training.kubeflow.org/operator-name": "pytorchjob-controller", "training.kubeflow.org/replica-index": "0"},
@@ -22,7 +21,11 @@ var headLabels = []labels.Set{
 	{"jobset.sigs.k8s.io/job-index": "0", batchv1.JobCompletionIndexAnnotation: "0"},
 }
 
-func isHead(pod *corev1.Pod) bool {
+func isHead(pod *corev1.Pod, automatic bool) bool {
+	// Without a PodGroup for each replica, all of a LeaderWorkerSet's leaders share one, and none needs another.
+	if pod.Labels["leaderworkerset.sigs.k8s.io/worker-index"] == "0" && !automatic {
+		return true
+	}
 	for _, set := range headLabels {
 		if labels.ValidatedSetSelector(set).Matches(labels.Set(pod.Labels)) {
 			return true
