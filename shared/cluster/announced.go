@@ -22,17 +22,29 @@ func (g *Gang) MayAnnounce() bool {
 // Took returns the most of its minResources that the gang's pods have taken, if they now take so much more.
 func (g *Gang) Took(more events.Resources) events.Resources { return g.takes(more, g.tookEarlier()) }
 
-// tookEarlier is nothing for a replica: a lost worker always comes back, and those of a former leader outlive it for a while.
+// tookEarlier is nothing for a replica or a JobSet. A lost pod always comes back, and those of a former leader or step say nothing of the next.
 func (g *Gang) tookEarlier() events.Resources {
-	if g.replica {
+	if g.replica || g.steps != nil {
 		return nil
 	}
 	return g.Past().Took
 }
 
+// tookAndFinished is what the members that count towards minResources took before they succeeded.
+func (g *Gang) tookAndFinished() (took events.Resources) {
+	if g.steps == nil {
+		return g.finished
+	}
+	for _, step := range g.steps.due {
+		took = took.Plus(step.Template.Needs.Requests, min(g.MembersOf(step.Template.Role)[Succeeded], maxSummed))
+	}
+	return took
+}
+
 func (g *Gang) takes(more, atLeast events.Resources) (took events.Resources) {
+	finished := g.tookAndFinished()
 	for _, least := range g.Group.MinResources {
-		now := g.Used.Get(least.Name) + g.finished.Get(least.Name) + more.Get(least.Name)
+		now := g.Used.Get(least.Name) + finished.Get(least.Name) + more.Get(least.Name)
 		if amount := min(least.Value, max(now, atLeast.Get(least.Name))); amount > 0 {
 			took = append(took, events.Amount{Name: least.Name, Value: amount})
 		}
@@ -51,6 +63,10 @@ func (s *State) Unmet(g *Gang, more events.Resources) events.Resources { return 
 
 func (s *State) beyond(g *Gang, more, earlier events.Resources) events.Resources {
 	if !g.MayAnnounce() || g.Tally.Unbound()+g.Tally[Bound] == 0 {
+		return nil
+	}
+	// An operator raises minResources with minMember, and a growing gang's new members wait their turn.
+	if g.steps == nil && !g.replica && g.Growing() {
 		return nil
 	}
 	took := g.takes(more, earlier)

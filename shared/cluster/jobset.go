@@ -14,8 +14,8 @@ import (
 
 // steps is how far the JobSet beneath a gang has come.
 type steps struct {
-	jobSet   *events.JobSet
-	promised []*events.Step
+	jobSet        *events.JobSet
+	due, promised []*events.Step
 	// announces is set if the minResources in effect counts pods beyond the minimum.
 	announces bool
 }
@@ -143,7 +143,7 @@ func (g *Gang) follow(set *events.JobSet) {
 		minimum := now.minimum()
 		group.MinMember, group.MinTaskMember, group.MinResources = minimum.Members, minimum.Roles, requests
 	}
-	g.steps = &steps{jobSet: set, promised: now.promised, announces: announces}
+	g.steps = &steps{jobSet: set, due: now.due, promised: now.promised, announces: announces}
 	g.amend(&group)
 }
 

@@ -20,8 +20,9 @@ type Gate struct {
 	snapshot *snapshot.Snapshot
 	evict    bool
 	// started gives a node of each group that may still wait. One that evicts in order to start counts as started.
-	started  map[*cluster.Gang]string
-	keptBack cluster.Set[*cluster.Gang]
+	started map[*cluster.Gang]string
+	// waiting are those of them that had a remainder when last seen.
+	waiting, keptBack cluster.Set[*cluster.Gang]
 }
 
 // New returns a gate that must Observe every change.
@@ -30,26 +31,33 @@ func New(state *cluster.State, room *snapshot.Snapshot, evict bool) *Gate {
 }
 
 // Inherit takes over what an earlier gate has observed, in place of observing all gangs.
-func (g *Gate) Inherit(earlier *Gate) { g.started = earlier.started }
+func (g *Gate) Inherit(earlier *Gate) { g.started, g.waiting = earlier.started, earlier.waiting }
 
 // Observe reports whether a group has ceased to wait for announced pods.
 func (g *Gate) Observe(changes *cluster.Changes) (relieved bool) {
 	for _, gangs := range []cluster.Set[*cluster.Gang]{changes.Gangs, changes.Reserved} {
 		for gang := range gangs {
-			_, waited := g.started[gang]
+			waited := g.waiting.Has(gang)
 			delete(g.started, gang)
+			delete(g.waiting, gang)
 			if node := nodeOf(gang); node != "" {
-				g.started[gang] = node
+				g.start(gang, node)
 			}
-			relieved = relieved || (waited && (g.started[gang] == "" || g.state.Announced(gang, nil) == nil))
+			relieved = relieved || (waited && !g.waiting.Has(gang))
 		}
 	}
 	return relieved
 }
 
+func (g *Gate) start(gang *cluster.Gang, node string) {
+	if g.started[gang] = node; g.state.Announced(gang, nil) != nil {
+		g.waiting.Add(gang)
+	}
+}
+
 // nodeOf returns a node that a group with a remainder has, or is clearing.
 func nodeOf(gang *cluster.Gang) (node string) {
-	if !gang.MayAnnounce() || gang.Took(nil).Covers(gang.Group.MinResources) {
+	if !gang.MayAnnounce() || (len(gang.Used) == 0 && !isPreemptor(gang)) || gang.Took(nil).Covers(gang.Group.MinResources) {
 		return ""
 	}
 	for _, pod := range gang.Pods {
@@ -85,7 +93,7 @@ func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reas
 	}
 	why := g.keepBack(gang, own, own, &first.Members[at].Needs)
 	if why == nil {
-		g.started[gang] = first.Nodes[at]
+		g.start(gang, first.Nodes[at])
 	}
 	return why
 }
@@ -102,7 +110,7 @@ func (g *Gate) AdmitPreemptor(gang *cluster.Gang, first *events.Needs) *events.R
 // Clears notes a node that a group has just begun to clear for its minimum.
 func (g *Gate) Clears(gang *cluster.Gang, node string) {
 	if g.state.Announced(gang, gang.Asked) != nil {
-		g.started[gang] = node
+		g.start(gang, node)
 	}
 }
 

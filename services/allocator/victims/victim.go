@@ -14,6 +14,7 @@ import (
 // victim is a gang that the preemptor has grounds against.
 type victim struct {
 	*cluster.Gang
+	state    *cluster.State
 	grounds  events.Grounds
 	priority int32
 	// rival is set if it is in another queue.
@@ -61,7 +62,7 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 
 func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 	v := &victim{
-		Gang: gang, grounds: grounds, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
+		Gang: gang, state: p.State, grounds: grounds, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
 		breakable: !p.SparesOnly && !gang.Group.Protected && !p.Busy(gang),
 	}
 	p.Looks += len(gang.Pods)
@@ -130,9 +131,8 @@ func (v *victim) losesAnnounced(lost []*cluster.Pod) bool {
 	for _, pod := range lost {
 		freed = freed.Plus(pod.Needs.Requests, 1)
 	}
-	return slices.ContainsFunc(v.Group.MinResources, func(least events.Amount) bool {
-		return freed.Get(least.Name) > 0 && v.Used.Get(least.Name)-freed.Get(least.Name) < least.Value
-	})
+	unmet := v.state.Unmet(v.Gang, events.Resources{}.Plus(freed, -1))
+	return slices.ContainsFunc(unmet, func(a events.Amount) bool { return freed.Get(a.Name) > 0 })
 }
 
 func (v *victim) count(unit *Unit, sign int) {
