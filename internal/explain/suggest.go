@@ -107,11 +107,12 @@ type search struct {
 
 func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggestion {
 	caveat := ""
-	if staff(c, gang) {
+	switch {
+	case staff(c, gang):
 		caveat = "Its pods do not exist yet, so only their requests were checked."
-	} else if len(gang.Pods) == 0 {
+	case len(gang.Pods) == 0:
 		caveat = "That admits it; it has no pods yet to check against the nodes."
-	} else if gang.Tally[cluster.Bound] == 0 && c.Announced(gang, gang.Asked) != nil {
+	case gang.Tally[cluster.Bound] == 0 && c.Announced(gang, gang.Asked) != nil:
 		caveat = "Its announced pods do not exist yet, so only their sum was checked."
 	}
 	s := &search{Cluster: c, key: gang.Key, through: goalOf(c.State, gang, standing), caveat: caveat, workBefore: c.Work}

@@ -35,7 +35,7 @@ func (w *world) noteEviction(pod *corev1.Pod, preemptor string) {
 		return
 	}
 	victim := w.workloadOf(pod)
-	owed := append(victim.evictedFor, eviction{pod.Name, pod.Spec.NodeName, victim.queue})
+	owed := slices.Concat(victim.evictedFor, []eviction{{pod.Name, pod.Spec.NodeName, victim.queue}})
 	victim.evictedFor = nil
 	if j := w.workloadNamed(preemptor); j != nil {
 		j.evictedFor = append(j.evictedFor, owed...)
@@ -58,7 +58,7 @@ func (w *world) noteStart(pod *corev1.Pod) {
 
 // takes reports whether a gang other than the victim's has a pod on the victim's node, or under its quota.
 func (w *world) takes(j *workload, e eviction) bool {
-	return !strings.HasPrefix(e.pod, j.name+"-") && (j.queue == e.queue && j.queue == "team" ||
+	return !strings.HasPrefix(e.pod, j.name+"-") && (j.queue == "team" && e.queue == "team" ||
 		slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == e.node && w.workloadOf(pod) == j }))
 }
 

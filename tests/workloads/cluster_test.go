@@ -23,7 +23,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2/textlogger"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -82,7 +81,7 @@ func (o operator) start(t *testing.T, s *sandbox.Sandbox) {
 		Scheme:        kinds,
 		WebhookServer: server,
 		Metrics:       metricsserver.Options{BindAddress: "0"},             // no listener
-		Controller:    config.Controller{SkipNameValidation: ptr.To(true)}, // two operators have one that is called "pod"
+		Controller:    config.Controller{SkipNameValidation: new(true)}, // two operators have one that is called "pod"
 	})
 	must(t, err)
 	must(t, o.setUp(t.Context(), m))

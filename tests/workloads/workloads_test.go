@@ -27,23 +27,24 @@ var kinds = []kind{
 // The subtests share a cluster, one after another. To run one: go test ./tests/workloads -run 'TestWorkloads/turns/rayjob'.
 func TestWorkloads(t *testing.T) {
 	s := startCluster(t)
-	run := func(name string, test func(*testing.T)) {
-		t.Run(name, func(t *testing.T) {
+	for _, k := range kinds {
+		t.Run("turns/"+k.name, func(t *testing.T) {
 			awaitNoPods(t, s)
-			test(t)
+			takeTurns(t, s, k, k, k, k)
 		})
 	}
-	for _, k := range kinds {
-		run("turns/"+k.name, func(t *testing.T) { takeTurns(t, s, k, k, k, k) })
-	}
-	run("turns/mixed", func(t *testing.T) { takeTurns(t, s, kinds...) })
+	t.Run("turns/mixed", func(t *testing.T) {
+		awaitNoPods(t, s)
+		takeTurns(t, s, kinds...)
+	})
 
 	files, err := filepath.Glob("testdata/cases/*.yaml")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no cases: %v", err)
 	}
 	for _, file := range files {
-		run("cases/"+strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
+		t.Run("cases/"+strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
+			awaitNoPods(t, s)
 			must(t, gangcheck.RunCase(t.Context(), s.Kubeconfig, file))
 		})
 	}
