@@ -95,7 +95,7 @@ func (s *share) firstVacant(count int) (spans []events.Span) {
 func newDemand(t *turn) *demand {
 	job, quotas := t.job, t.state.ResourceQuotas(t.job.Namespace)
 	d := &demand{
-		job: job, active: t.run.Active(), admitted: t.admitted(), quoted: isQuoted(job, quotas),
+		job: job, active: t.run.Active(), admitted: isAdmitted(job), quoted: isQuoted(job, quotas),
 		restarting: t.run.Phase() == batch.Restarting || len(t.pods.surplus)+len(t.pods.leaving) > 0,
 	}
 	for _, c := range t.pods.crews {

@@ -2,8 +2,10 @@ package jobcontroller
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -55,6 +57,21 @@ func (s *site) deleteLauncher(ctx context.Context, launcher events.Object) error
 	options := kube.DeleteOnly(launcher.UID)
 	options.PropagationPolicy = new(metav1.DeletePropagationForeground)
 	return kube.IgnoreGone(s.kube.BatchV1().Jobs(launcher.Namespace).Delete(ctx, launcher.Name, options))
+}
+
+// giveBackLauncher spares one whose pod has a node, though the facts may not say so yet.
+func (s *site) giveBackLauncher(ctx context.Context, launcher events.Object) error {
+	own := labels.Set{batchv1.ControllerUidLabel: string(launcher.UID)}
+	pods, err := s.kube.CoreV1().Pods(launcher.Namespace).List(ctx, metav1.ListOptions{LabelSelector: own.String()})
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed && pod.DeletionTimestamp == nil
+	}) {
+		return nil
+	}
+	return s.deleteLauncher(ctx, launcher)
 }
 
 // resumeLauncher passes on the edits that Kueue makes to a suspended job, and starts a launcher that is not gated.

@@ -32,6 +32,8 @@ import (
 //	run|succeed|fail|delete PREFIX...     all the pods whose names begin so
 //	miscount QUOTA          its use is reported as none, until it next changes
 //	release JOB             the gate starts its launcher
+//	pause, resume           the shell makes no write in between
+//	ticks                   how often the core has asked for the time, since this was last asked
 //	advance, checkpoint, lose-log
 type namespace struct {
 	*world
@@ -41,6 +43,9 @@ type namespace struct {
 	forbidden string
 	refused   int
 	turn      int
+	paused    bool
+	ticks     int
+	remark    string
 	// said is what was last true of each job. Only news is printed.
 	said map[string]string
 }
@@ -80,6 +85,11 @@ func (n *namespace) play(verb string, words []string, input string) {
 		n.create(pod)
 	case "miscount":
 		n.report(&corev1.ResourceQuota{ObjectMeta: n.quotas[words[0]].ObjectMeta, Spec: n.quotas[words[0]].Spec})
+	case "pause", "resume":
+		n.paused = verb == "pause"
+	case "ticks":
+		all := len(cluster.Where(slices.Values(n.log), func(r events.Record) bool { return r.Subject == (&events.Tick{Service: events.Jobs}).Subject() }))
+		n.remark, n.ticks = fmt.Sprintln(all-n.ticks), all
 	case "release":
 		launcher := n.objects[words[0]+"-launcher"].(*batchv1.Job)
 		launcher.Spec.Suspend = new(false)
@@ -185,6 +195,9 @@ func (n *namespace) write() bool {
 	if n.count() {
 		return true
 	}
+	if n.paused {
+		return false
+	}
 	for range n.jobs {
 		n.turn++
 		n.job = n.jobs[n.turn%len(n.jobs)]
@@ -276,7 +289,8 @@ func (n *namespace) describe() string {
 	if n.refused > 0 {
 		fmt.Fprintln(&text, "refused", n.refused)
 	}
-	n.gone, n.made, n.refused = nil, nil, 0
+	text.WriteString(n.remark)
+	n.gone, n.made, n.refused, n.remark = nil, nil, 0, ""
 	for _, n.job = range n.jobs {
 		job, now := n.entry(), ""
 		if job.Run.Retries > 0 {

@@ -135,6 +135,9 @@ func toStaff(job *cluster.Job, pods *roster, t terms) (slots []events.Slot) {
 func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 	losesWorkers := job.Run.Phase() == events.Suspended || (job.Run.Finished() && job.Clean != mpi.CleanPodPolicyNone)
 	if launcher != nil && launcher.UID == job.Run.DoomedLauncher {
+		if job.Run.LauncherGivenBack {
+			return []chore{{name: "give back launcher", do: func(s *site, ctx context.Context) error { return s.giveBackLauncher(ctx, launcher.Object) }}}
+		}
 		return []chore{{name: "delete launcher", do: func(s *site, ctx context.Context) error { return s.deleteLauncher(ctx, launcher.Object) }}}
 	}
 	if launcher == nil || launcher.Suspended || launcher.Finished || !losesWorkers {

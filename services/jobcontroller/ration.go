@@ -216,6 +216,8 @@ func (r *rationing) willFit(c *claim) bool {
 // passing is the quota that the job has, and will not keep.
 func (c *claim) passing() usage {
 	switch {
+	case !c.active: // the pods that its clean-up leaves may run for ever
+		return c.going
 	case c.started && (c.due == 0 || c.granted()):
 		return c.held
 	case !c.started && c.lacking > 0 && (c.due > 0 || !c.granted()):
@@ -269,6 +271,9 @@ func (r *rationing) recallSpares(c *claim) {
 	helps := func(amount events.Amount) bool { return short.Get(amount.Name) > 0 && c.need.Get(amount.Name) > 0 }
 	due := c.next.Since.Add(giveBackAfter)
 	for _, other := range slices.Backward(r.claims) {
+		if !other.active {
+			continue // it gets no Ration, and keeps the pods that its clean-up leaves
+		}
 		for _, s := range other.shares {
 			for _, pod := range slices.Backward(s.idleSpares()) {
 				if !slices.ContainsFunc(s.cost, helps) || len(other.next.GiveBack) >= maxPodChores || !r.reached(due) {

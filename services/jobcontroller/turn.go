@@ -48,6 +48,7 @@ func newTurn(state *cluster.State, job *cluster.Job, disrupted cluster.Set[types
 func (t *turn) recount() { t.pods = newRoster(t.job, t.run) }
 
 func (t *turn) take() {
+	t.keepBoundLauncher()
 	t.obeyCommands()
 	t.followSuspension()
 	if t.run.Active() {
@@ -103,15 +104,28 @@ func (t *turn) followSuspension() {
 func (t *turn) replaceLostLauncher() {
 	launcher, pods := t.job.LauncherJob, t.state.LauncherPods(t.job)
 	if launcher == nil {
-		t.run.DoomedLauncher = ""
+		t.run.DoomedLauncher, t.run.LauncherGivenBack = "", false
 		return
 	}
 	carriesOn := slices.ContainsFunc(slices.Collect(maps.Values(pods)), func(pod *events.Pod) bool {
 		return pod.Phase == corev1.PodSucceeded || (pod.Phase != corev1.PodFailed && !pod.Deleting)
 	})
 	if t.disrupted.Has(launcher.UID) && !carriesOn && (!launcher.Finished || launcher.Failure != nil) {
-		t.run.DoomedLauncher = launcher.UID
+		t.run.DoomedLauncher, t.run.LauncherGivenBack = launcher.UID, false
 	}
+}
+
+// keepBoundLauncher calls off the giving back of a launcher whose pod has got a node first.
+func (t *turn) keepBoundLauncher() {
+	if t.run.LauncherGivenBack && t.launcherHasNode() {
+		t.run.DoomedLauncher, t.run.LauncherGivenBack = "", false
+	}
+}
+
+func (t *turn) launcherHasNode() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.state.LauncherPods(t.job))), func(pod *events.Pod) bool {
+		return pod.Phase != corev1.PodFailed && !pod.Deleting && !isIdle(t.state, pod)
+	})
 }
 
 func (t *turn) allStopped() bool {
@@ -125,10 +139,13 @@ func (t *turn) endRestart() {
 	}
 }
 
-// admitted reports whether the job may have pods. An MPIJob's do not wait for admission.
-func (t *turn) admitted() bool {
-	gang := t.job.Gang
-	return t.job.Launcher != nil || (gang != nil && gang.Phase != nil && gang.Phase.Phase != scheduling.PodGroupPending)
+// admitted reports whether the job may have pods. An MPIJob's wait for admission only under a ResourceQuota, through its Ration.
+func (t *turn) admitted() bool { return t.job.Launcher != nil || isAdmitted(t.job) }
+
+// isAdmitted reports whether the job's queue has let its gang in.
+func isAdmitted(job *cluster.Job) bool {
+	gang := job.Gang
+	return gang != nil && gang.Phase != nil && gang.Phase.Phase != scheduling.PodGroupPending
 }
 
 // giveBack takes the pods that the job's Ration gives back out of their slots, so that no policy sees them evicted.
@@ -137,12 +154,11 @@ func (t *turn) giveBack() {
 		return
 	}
 	t.run.GivenBack = slices.Clone(t.run.GivenBack)
-	hasNode := func(pod *events.Pod) bool { return !isFinished(pod) && !isIdle(t.state, pod) }
 	for _, uid := range t.job.Ration.GiveBack {
 		if pod := t.job.Pods[uid]; pod != nil && isIdle(t.state, pod) {
 			t.run.GivenBack = append(t.run.GivenBack, uid)
-		} else if launcher := t.job.LauncherJob; launcher != nil && launcher.UID == uid && cluster.Where(maps.Values(t.state.LauncherPods(t.job)), hasNode) == nil {
-			t.run.DoomedLauncher = uid
+		} else if launcher := t.job.LauncherJob; launcher != nil && launcher.UID == uid && t.run.DoomedLauncher != uid && !t.launcherHasNode() {
+			t.run.DoomedLauncher, t.run.LauncherGivenBack = uid, true
 		}
 	}
 	t.recount()

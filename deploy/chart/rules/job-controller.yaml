@@ -8,7 +8,7 @@ cluster:
   verbs: [patch, update]
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}
 # What jobs are made of.
-- {apiGroups: [""], resources: [pods], verbs: [get, create, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list, create, delete]}
 - {apiGroups: [""], resources: [services, configmaps, secrets], verbs: [get, create, update, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, create, patch, update, delete]}
