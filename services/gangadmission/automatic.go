@@ -89,6 +89,9 @@ func (s shell) syncScaledToZero(gang *cluster.Gang) {
 func (s shell) createGroup(ctx context.Context, recipe Recipe, early bool) error {
 	pod, owner := recipe.pod, recipe.pod.Automatic.Owner
 	annotations, err := s.annotationsOf(ctx, pod)
+	if apierrors.IsForbidden(err) {
+		err = nil // no role can name every kind without naming Secrets, and the pods need some group
+	}
 	if apierrors.IsNotFound(err) {
 		// A group with a missing owner would be collected at once.
 		owner, err = events.Owner{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}, nil
@@ -131,11 +134,11 @@ func (s shell) createWithTopology(ctx context.Context, pod *events.Pod, group *s
 	return nil
 }
 
-// annotationsOf reads those of a pod's owner. It has none if Muster may not read it: no role can name every kind without naming Secrets.
+// annotationsOf reads those of a pod's owner.
 func (s shell) annotationsOf(ctx context.Context, pod *events.Pod) (map[string]string, error) {
 	owner := pod.Automatic.Owner
 	annotations, err := s.readAnnotations(ctx, pod, owner)
-	if err != nil && !apierrors.IsForbidden(err) {
+	if err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 	}
 	return annotations, nil

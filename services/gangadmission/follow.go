@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -72,12 +73,11 @@ func queueOf(fact events.Fact) string {
 }
 
 // follow writes to an automatic group what has changed in its recipe. One that another scheduler
-// or version has made is left as it is for as long as its gang lacks nothing.
+// or version has made is only stamped, so that it follows the edits from then on.
 func (s shell) follow(gang *cluster.Gang, recipe Recipe) {
 	group, owner := gang.Declared(), recipe.pod.Automatic.Owner
 	key := actions.Key{Verb: "update-podgroup", Object: group.UID}
-	if group.MadeFrom == recipe.stamp() || group.Owner == nil || group.Owner.UID != owner.UID ||
-		(gang.JobSet() != nil && gang.JobSet().Ended) || (group.MadeFrom == "" && gang.Tally.Unbound() == 0 && gang.Started()) {
+	if group.MadeFrom == recipe.stamp() || group.Owner == nil || group.Owner.UID != owner.UID || (gang.JobSet() != nil && gang.JobSet().Ended) {
 		s.Actions.Cancel(key)
 		return
 	}
@@ -91,14 +91,6 @@ func (s shell) follow(gang *cluster.Gang, recipe Recipe) {
 }
 
 func (s shell) updateGroup(ctx context.Context, group *events.PodGroup, recipe Recipe) error {
-	annotations, err := s.annotationsOf(ctx, recipe.pod)
-	if err != nil {
-		return err
-	}
-	next, err := recipe.Group(*group.Owner, annotations)
-	if err != nil {
-		return err
-	}
 	// The fact may be from before the last of these writes.
 	groups := s.Kube.Metadata.Resource(kube.PodGroups).Namespace(group.Namespace)
 	live, err := groups.Get(ctx, group.Name, metav1.GetOptions{})
@@ -108,13 +100,17 @@ func (s shell) updateGroup(ctx context.Context, group *events.PodGroup, recipe R
 	patch := []kube.PatchOp{kube.Add("/metadata/uid", group.UID)}
 	queue, priorityClass, size := recipe.changesSince(live.Annotations[events.MadeFromAnnotation])
 	if queue {
-		patch = append(patch, kube.Add("/spec/queue", next.Spec.Queue))
+		patch = append(patch, kube.Add("/spec/queue", recipe.queue))
 	}
 	if priorityClass {
-		patch = append(patch, kube.Add("/spec/priorityClassName", next.Spec.PriorityClassName))
+		patch = append(patch, kube.Add("/spec/priorityClassName", recipe.priorityClass))
 	}
 	if size {
-		patch = append(patch, kube.Add("/spec/minMember", next.Spec.MinMember), kube.Add("/spec/minResources", next.Spec.MinResources))
+		resize, err := s.resize(ctx, recipe)
+		if err != nil {
+			return err
+		}
+		patch = append(patch, resize...)
 	}
 	// A JSON patch cannot add a key to a map that is not there.
 	if len(live.Annotations) == 0 {
@@ -123,4 +119,19 @@ func (s shell) updateGroup(ctx context.Context, group *events.PodGroup, recipe R
 	patch = append(patch, kube.Add("/metadata/annotations/"+strings.ReplaceAll(events.MadeFromAnnotation, "/", "~1"), recipe.stamp()))
 	_, err = groups.Patch(ctx, group.Name, types.JSONPatchType, events.JSON(patch), metav1.PatchOptions{})
 	return err
+}
+
+// resize leaves the size as it is if Muster may not read the owner, whose annotation may have set it.
+func (s shell) resize(ctx context.Context, recipe Recipe) ([]kube.PatchOp, error) {
+	annotations, err := s.annotationsOf(ctx, recipe.pod)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	minMember, minResources, err := recipe.size.minimum(recipe.pod.Automatic.Owner, annotations)
+	if err != nil {
+		return nil, err
+	}
+	return []kube.PatchOp{kube.Add("/spec/minMember", minMember), kube.Add("/spec/minResources", minResources.List())}, nil
 }

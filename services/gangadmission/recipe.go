@@ -61,9 +61,12 @@ func (r Recipe) digests() []string {
 // stamp is the value of events.MadeFromAnnotation.
 func (r Recipe) stamp() string { return strings.Join(r.digests(), ",") }
 
-// changesSince tells which parts of an earlier stamp no longer hold.
+// changesSince tells which parts of an earlier stamp no longer hold. With no stamp, any difference may be a user's edit, so none does.
 func (r Recipe) changesSince(stamp string) (queue, priorityClass, size bool) {
 	old, now := strings.Split(stamp, ","), r.digests()
+	if len(old) != len(now) {
+		return false, false, false
+	}
 	return !slices.Contains(old, now[0]), !slices.Contains(old, now[1]), !slices.Contains(old, now[2])
 }
 

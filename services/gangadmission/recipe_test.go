@@ -19,7 +19,8 @@ func TestOnlyWhatChangedIsWritten(t *testing.T) {
 		"the class":            {func(r *Recipe) { r.priorityClass = "" }, old.stamp(), [3]bool{false, true, false}},
 		"the next step":        {func(r *Recipe) { r.size.Due = 4 }, old.stamp(), [3]bool{false, false, true}},
 		"the requests":         {func(r *Recipe) { r.size.Requests = events.Resources{{Name: "cpu", Value: 1}} }, old.stamp(), [3]bool{false, false, true}},
-		"a group of Volcano's": {func(*Recipe) {}, "", [3]bool{true, true, true}},
+		"a group of Volcano's": {func(*Recipe) {}, "", [3]bool{}},
+		"a spoilt stamp":       {func(*Recipe) {}, "x", [3]bool{}},
 	} {
 		now := old
 		c.edit(&now)
