@@ -37,6 +37,8 @@ type Board struct {
 	stale  bool
 	// yieldAt is when the first gang runs out of patience while others go short, or zero.
 	pausedUntil, yieldAt time.Time
+	// anySpent is set if some gang's turn may be spent.
+	anySpent bool
 }
 
 // New returns a board that must Observe every change.
@@ -79,10 +81,24 @@ func (b *Board) Observe(changes *cluster.Changes) (retold cluster.Set[*cluster.G
 	for queue := range changes.Queues {
 		b.stale = b.stale || (len(b.bids) > 0 && b.isCapped(queue.Name))
 	}
+	if changes.NodeFacts && b.anySpent {
+		b.renewTurns()
+	}
 	if (b.stale || !b.yieldAt.IsZero()) && !b.state.Now.Before(b.Due()) {
 		retold.AddAll(b.deal())
 	}
 	return retold
+}
+
+// renewTurns begins another round. Those that ask get their full time, since the node may be the first of theirs.
+func (b *Board) renewTurns() {
+	for _, bid := range b.bids {
+		if bid.spent && !bid.askingSince.IsZero() {
+			bid.askingSince = b.state.Now
+		}
+		bid.spent = false
+	}
+	b.anySpent, b.stale = false, true
 }
 
 // follow notes that a gang has changed, and reports whether it has left the board.
@@ -123,6 +139,7 @@ func (b *Board) deal() (changed cluster.Set[*cluster.Gang]) {
 	b.pausedUntil = now.Add(time.Duration(max(0, looks+len(b.bids)-fewLooks)) * pausePerLook)
 	for _, bid := range b.bids {
 		bid.yieldIfDue(now)
+		b.anySpent = b.anySpent || bid.spent
 	}
 	line := slices.SortedFunc(maps.Values(b.bids), (*bid).compare)
 	serve(line, newPurse(quota.NewLedger(b.state)))
@@ -133,7 +150,7 @@ func (b *Board) deal() (changed cluster.Set[*cluster.Gang]) {
 		if bid.settle(now) {
 			changed.Add(bid.Gang)
 		}
-		if contested && !bid.askingSince.IsZero() && bid.Gang.Reservation == nil {
+		if contested && bid.mayYield() && bid.Gang.Reservation == nil {
 			b.yieldAt = core.Earlier(b.yieldAt, bid.askingSince.Add(patience))
 		}
 	}
@@ -161,14 +178,18 @@ func serve(line []*bid, left *purse) {
 type turn struct {
 	// askingSince is zero while none of its members asks, and yielded until it has first gone to the back.
 	askingSince, yielded time.Time
+	// spent is set if it has yielded since a node last changed. It does so only once, as each swap writes to all the pods.
+	spent bool
 }
+
+func (t turn) mayYield() bool { return !t.askingSince.IsZero() && !t.spent }
 
 // yieldIfDue leaves a gang that has a reservation at the front: no other could use the quota that it keeps.
 func (b *bid) yieldIfDue(now time.Time) {
 	if b.Gang.Reservation != nil {
 		b.turn = turn{}
-	} else if !b.askingSince.IsZero() && !now.Before(b.askingSince.Add(patience)) {
-		b.turn = turn{yielded: now}
+	} else if b.mayYield() && !now.Before(b.askingSince.Add(patience)) {
+		b.turn = turn{yielded: now, spent: true}
 	}
 }
 

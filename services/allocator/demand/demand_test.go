@@ -72,7 +72,7 @@ func (w *world) ring() {
 		w.t.Fatal("no deal is due")
 	}
 	w.Advance(w.board.Due().Sub(w.state.Now))
-	w.Apply(sim.Node(fmt.Sprint("cpu", len(w.Log))))
+	w.Apply(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("other", len(w.Log))}})
 }
 
 // expectAsking takes the pods that both autoscalers would act on. All others that wait must say OverQuota.
@@ -143,9 +143,17 @@ func TestAGangThatGetsNoNodesLetsTheNextAsk(t *testing.T) {
 	w := newWorld(t, sim.Queue("q", "gpu=8"))
 	w.run("a", "q", 1, 8)
 	w.run("b", "q", 1, 8)
-	for _, want := range []string{"a0", "b0", "a0"} {
-		w.expectAsking(want)
-		w.ring()
+	for round := range 2 {
+		for _, want := range []string{"a0", "b0"} {
+			w.expectAsking(want)
+			w.ring()
+		}
+		// After a round in vain, only a change of nodes brings another.
+		if w.expectAsking("a0"); !w.board.Due().IsZero() {
+			t.Fatalf("a deal is due at %v", w.board.Due())
+		}
+		w.Advance(time.Hour)
+		w.Apply(sim.Node(fmt.Sprint("cpu", round)))
 	}
 }
 
