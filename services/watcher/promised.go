@@ -28,13 +28,23 @@ func promisedFrom(pod *corev1.Pod, resource schema.GroupVersionResource, name, p
 	return template
 }
 
-// digestOfTemplate leaves out what may be secret, since a digest lets a reader of the log test a guess.
+// digestOfTemplate leaves out what a container is told to do and what a volume's driver is told, since that may be
+// secret and a digest lets a reader of the log test a guess. Annotations stay, because they steer what webhooks add.
 func digestOfTemplate(pod *corev1.Pod) string {
 	pod = pod.DeepCopy()
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
-			containers[i].Env, containers[i].Command, containers[i].Args = nil, nil, nil
+			c := &containers[i]
+			*c = corev1.Container{
+				Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+				SecurityContext: c.SecurityContext, VolumeMounts: c.VolumeMounts, VolumeDevices: c.VolumeDevices,
+			}
 		}
+	}
+	pod.Spec.EphemeralContainers = nil
+	for i := range pod.Spec.Volumes {
+		v := &pod.Spec.Volumes[i]
+		v.VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim, Ephemeral: v.Ephemeral, HostPath: v.HostPath, EmptyDir: v.EmptyDir}
 	}
 	return events.Digest(string(events.JSON(pod)))
 }
