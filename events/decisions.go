@@ -33,6 +33,8 @@ type Past struct {
 	Took Resources `json:"took,omitempty"`
 	// Succeeded counts, by role, the members that have.
 	Succeeded map[string]Successes `json:"succeeded,omitempty"`
+	// Subgroups counts them for each subGroupPolicy that has any.
+	Subgroups []PolicySuccesses `json:"subgroups,omitempty"`
 	// Attempt is that of the JobSet in which they did.
 	Attempt int `json:"attempt,omitempty"`
 }
@@ -40,7 +42,8 @@ type Past struct {
 // Equal reports whether two pasts say the same.
 func (p Past) Equal(other Past) bool {
 	sameMinimum := p.Had == other.Had || (p.Had != nil && other.Had != nil && p.Had.Equal(*other.Had))
-	return sameMinimum && slices.Equal(p.Took, other.Took) && maps.Equal(p.Succeeded, other.Succeeded) && p.Attempt == other.Attempt
+	return sameMinimum && slices.Equal(p.Took, other.Took) && maps.Equal(p.Succeeded, other.Succeeded) && p.Attempt == other.Attempt &&
+		slices.EqualFunc(p.Subgroups, other.Subgroups, PolicySuccesses.equal)
 }
 
 // IsZero reports whether there is nothing to remember.

@@ -14,7 +14,10 @@ func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Pas
 	if phase == scheduling.PodGroupCompleted && gang.Tally[cluster.Failed] == 0 && !isOfBatchJob(gang) {
 		return past
 	}
-	if past.Succeeded = successesOf(gang); len(past.Succeeded) > 0 {
+	if keepsSuccesses(gang) {
+		past.Succeeded, past.Subgroups = successesOf(gang), gang.SubgroupSuccesses()
+	}
+	if len(past.Succeeded)+len(past.Subgroups) > 0 {
 		past.Attempt, _ = gang.Attempt()
 	}
 	if gang.Tally[cluster.Bound] == 0 {
@@ -43,13 +46,19 @@ func grewUnseen(gang *cluster.Gang) bool {
 	return gang.Phase == nil && status.Phase == scheduling.PodGroupRunning && status.Running > 0 && int(status.Running+status.Succeeded) <= gang.Tally.Placed()
 }
 
-// successesOf counts the members that have succeeded, for as long as they matter to a minimum that others have yet to finish.
+// keepsSuccesses holds for as long as the members that have succeeded matter to a minimum that others have yet to finish.
 // The controllers of the jobs that Muster knows run a member again whose pod has gone, so those gangs need no count.
+func keepsSuccesses(gang *cluster.Gang) bool {
+	_, restarting := gang.Attempt()
+	return gang.Job == nil && !restarting && (len(gang.Pods) > gang.Tally[cluster.Leaving] || isOfBatchJob(gang))
+}
+
+// successesOf counts them by role.
 func successesOf(gang *cluster.Gang) map[string]events.Successes {
-	attempt, restarting := gang.Attempt()
-	if gang.Job != nil || restarting || gang.Group.MinMember <= 1 || (len(gang.Pods) == gang.Tally[cluster.Leaving] && !isOfBatchJob(gang)) {
+	if gang.Group.MinMember <= 1 {
 		return nil
 	}
+	attempt, _ := gang.Attempt()
 	all := map[string]events.Successes{}
 	for role, old := range gang.Past().Succeeded {
 		if attempt == gang.Past().Attempt {

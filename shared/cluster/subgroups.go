@@ -23,11 +23,15 @@ type SubgroupPolicy struct {
 	// Fault is set if its selector is not valid. It then picks no pod.
 	Fault error
 
+	index    int
 	selector labels.Selector
 	tallies  map[string]Tally
 }
 
 type subgroups []*SubgroupPolicy
+
+// valueSeparator joins label values, which cannot contain it, into the name of a subgroup.
+const valueSeparator = "/"
 
 // SubgroupPolicies returns those of the PodGroup, in order.
 func (g *Gang) SubgroupPolicies() []*SubgroupPolicy { return g.subgroups }
@@ -46,7 +50,7 @@ func (all subgroups) of(podLabels labels.Set) (*SubgroupPolicy, string) {
 		for _, key := range p.MatchLabelKeys {
 			values = append(values, podLabels[key])
 		}
-		return p, strings.Join(values, "/")
+		return p, strings.Join(values, valueSeparator)
 	}
 	return nil, ""
 }
@@ -67,10 +71,10 @@ func (g *Gang) setSubgroups(next *events.PodGroup) {
 	if next == nil || len(next.Subgroups) == 0 {
 		return
 	}
-	for _, spec := range next.Subgroups {
+	for i, spec := range next.Subgroups {
 		p := &SubgroupPolicy{
 			SubGroupPolicySpec: spec, Least: int(ptr.Deref(spec.MinSubGroups, 0)), Size: int(ptr.Deref(spec.SubGroupSize, 1)),
-			selector: labels.Everything(), tallies: map[string]Tally{},
+			index: i, selector: labels.Everything(), tallies: map[string]Tally{},
 		}
 		if spec.LabelSelector != nil || len(spec.MatchLabelKeys) == 0 {
 			p.selector, p.Fault = selectorOf(spec.LabelSelector)
@@ -96,9 +100,10 @@ func selectorOf(given *metav1.LabelSelector) (labels.Selector, error) {
 	return labels.Nothing(), err
 }
 
-// Whole counts the subgroups that have all their members, if count says how many of a tally's pods are there.
-func (p *SubgroupPolicy) Whole(count func(Tally) int) (whole int) {
-	for _, tally := range p.tallies {
+// WholeSubgroups counts those of a policy that have all their members, if count says how many of a tally's pods are there.
+func (g *Gang) WholeSubgroups(p *SubgroupPolicy, count func(Tally) int) int {
+	tallies, whole := g.membersBySubgroup(p)
+	for _, tally := range tallies {
 		if count(tally) >= p.Size {
 			whole++
 		}
@@ -106,9 +111,9 @@ func (p *SubgroupPolicy) Whole(count func(Tally) int) (whole int) {
 	return whole
 }
 
-// lacking returns the fewest members that would give every policy its whole subgroups.
-func (all subgroups) lacking(count func(Tally) int, lost []*Pod, promises []Promise) (members int) {
-	for _, p := range all {
+// lackingInSubgroups returns the fewest members that would give every policy its whole subgroups.
+func (g *Gang) lackingInSubgroups(count func(Tally) int, lost []*Pod, promises []Promise) (members int) {
+	for _, p := range g.subgroups {
 		// The subgroups of promised members are not known until they have pods.
 		mayBePromised := slices.ContainsFunc(promises, func(promise Promise) bool { return p.selector.Matches(labels.Set(promise.Labels)) })
 		if p.Least <= 0 || p.Fault != nil || mayBePromised {
@@ -116,12 +121,13 @@ func (all subgroups) lacking(count func(Tally) int, lost []*Pod, promises []Prom
 		}
 		var losses Counts[string]
 		for _, pod := range lost {
-			if policy, name := all.of(pod.Labels); policy == p {
+			if policy, name := g.subgroups.of(pod.Labels); policy == p {
 				losses.Add(name, 1)
 			}
 		}
-		wanted, gaps := p.Least, []int(nil)
-		for name, tally := range p.tallies {
+		tallies, gone := g.membersBySubgroup(p)
+		wanted, gaps := p.Least-gone, []int(nil)
+		for name, tally := range tallies {
 			if gap := p.Size - count(tally) + losses[name]; gap > 0 {
 				gaps = append(gaps, gap)
 			} else {

@@ -54,7 +54,7 @@ func shortOf(gang *cluster.Gang, count func(cluster.Tally) int, cause events.Cau
 		return &events.Reason{Cause: cause, Name: role, Have: have, Need: have + lacking.Roles[role]}
 	case lacking.InSubgroups > 0:
 		for _, policy := range gang.SubgroupPolicies() {
-			if whole := policy.Whole(count); whole < policy.Least {
+			if whole := gang.WholeSubgroups(policy, count); whole < policy.Least {
 				return &events.Reason{Cause: events.TooFewSubgroups, Name: policy.Name, Have: whole, Need: policy.Least}
 			}
 		}

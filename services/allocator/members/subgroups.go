@@ -17,6 +17,7 @@ import (
 type policy struct {
 	*placement.SubgroupPolicy
 	subgroups map[string]*placement.Subgroup
+	deleted   cluster.DeletedSuccesses
 }
 
 type policies map[*cluster.SubgroupPolicy]*policy
@@ -29,7 +30,7 @@ func (all policies) subgroupOf(gang *cluster.Gang, podLabels labels.Set) *placem
 	}
 	p := all[spec]
 	if p.subgroups[name] == nil {
-		p.subgroups[name] = &placement.Subgroup{Policy: p.SubgroupPolicy, Need: spec.Size}
+		p.subgroups[name] = &placement.Subgroup{Policy: p.SubgroupPolicy, Need: spec.Size - p.deleted.Members[name]}
 	}
 	return p.subgroups[name]
 }
@@ -44,7 +45,8 @@ func policiesOf(nodes snapshot.Nodes, gang *cluster.Gang) (policies, *events.Rea
 		if err = cmp.Or(err, spec.Fault); err != nil {
 			return nil, invalid(fmt.Sprintf("subGroupPolicy %q", spec.Name), err)
 		}
-		all[spec] = &policy{&placement.SubgroupPolicy{Need: spec.Least, Reach: reach}, map[string]*placement.Subgroup{}}
+		deleted := gang.DeletedSuccessesOf(spec)
+		all[spec] = &policy{&placement.SubgroupPolicy{Need: spec.Least - deleted.Whole, Reach: reach}, map[string]*placement.Subgroup{}, deleted}
 	}
 	return all, nil
 }
@@ -101,7 +103,7 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 	}
 	for _, spec := range u.gang.SubgroupPolicies() {
 		p := policies[spec]
-		wanted, possible := p.Need, 0
+		wanted, possible := spec.Least, p.deleted.Whole
 		for _, subgroup := range p.subgroups {
 			if subgroup.Need <= 0 {
 				p.Need--
