@@ -81,7 +81,9 @@ func (p *Plan) State() State { return p.state }
 // Why returns the reason for which the plan itself keeps the gang waiting, or nil.
 func (p *Plan) Why() *events.Reason {
 	if p.state.Stalled() && p.gang.Admitted() {
-		return &events.Reason{Cause: events.BindRefused, Detail: p.record.Trouble.Error, Spare: p.gang.Started()}
+		// Started leaves out promised members. If no pod waits, it is they who are kept back.
+		spare := p.gang.Started() && (p.gang.Tally.Unbound() > 0 || len(p.gang.Promised()) == 0)
+		return &events.Reason{Cause: events.BindRefused, Detail: p.record.Trouble.Error, Spare: spare}
 	}
 	return p.claims
 }
