@@ -96,12 +96,8 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 // recordedOrTried starts the cores only for a gang that waits.
 func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	recorded := describe(moment.State, gang)
-	if standing, message := jobsOwnState(gang.Job); message != "" {
+	if standing, message := ownState(gang); message != "" {
 		recorded.Standing, recorded.Message = standing, message
-		return recorded
-	}
-	if set := gang.PartOf(); set != nil && set.Suspended {
-		recorded.Standing, recorded.Message = Standing{Stage: Stopped}, suspended
 		return recorded
 	}
 	if !recorded.Stage.Waits() && recorded.Why == nil {
@@ -164,7 +160,9 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	if gang.Warning != nil {
 		e.Warning = gang.Warning.Message
 	}
-	switch {
+	switch own, message := ownState(gang); {
+	case own.Stage == Stopped:
+		e.Message = message
 	case e.Why != nil:
 		e.Message = ref.Why(state, gang, e.Why)
 	case e.Stage == Stopped:

@@ -14,6 +14,14 @@ import (
 
 const suspended = "It is suspended."
 
+// ownState is jobsOwnState for whatever runs a gang.
+func ownState(gang *cluster.Gang) (standing Standing, message string) {
+	if set := gang.PartOf(); set != nil && set.Suspended {
+		return Standing{Stage: Stopped}, suspended
+	}
+	return jobsOwnState(gang.Job)
+}
+
 // jobsOwnState says what a job is busy with if that is not getting its gang started. Otherwise the message is empty.
 func jobsOwnState(job *cluster.Job) (standing Standing, message string) {
 	if job == nil || job.Job == nil {

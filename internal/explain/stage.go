@@ -63,6 +63,9 @@ type Standing struct {
 
 // StandingOf reads a gang's standing from the decisions on it.
 func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
+	if own, _ := ownState(gang); own.Stage == Stopped {
+		return own
+	}
 	s := Standing{Why: state.WhyWaiting(gang)}
 	if gang.Phase != nil {
 		s.Since = gang.Phase.Since
