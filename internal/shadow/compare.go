@@ -73,7 +73,7 @@ func aheadBy(gang *cluster.Gang) Kind {
 	switch {
 	case gang.Tally[cluster.Assigned] > 0:
 		return WouldBind
-	case gang.Admitted() && len(gang.Pods) == 0 && (phase == "" || phase == scheduling.PodGroupPending):
+	case gang.Admitted() && len(gang.Pods) == 0 && !isAutomatic(gang.Group) && (phase == "" || phase == scheduling.PodGroupPending):
 		return WouldAdmit
 	}
 	return ""

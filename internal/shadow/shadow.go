@@ -61,13 +61,13 @@ func (s *Shadow) Observe(now time.Time, all []events.Event) {
 			rest = append(rest, event)
 		}
 	}
-	s.fold(rest...)
+	s.foldFacts(rest)
 	for _, event := range binds {
 		if gang := s.gangBoundBy(event); gang != nil {
 			s.noteBind(gang)
 		}
 	}
-	s.fold(binds...)
+	s.foldFacts(binds)
 	for _, gang := range cluster.Sorted(s.overdue.Ring(s.now)) {
 		s.reportOverdue(gang)
 	}
@@ -92,9 +92,21 @@ func (s *Shadow) gangBoundBy(event events.Event) *cluster.Gang {
 	return nil
 }
 
+// foldFacts adds the groups that only Muster would have made.
+func (s *Shadow) foldFacts(all []events.Event) {
+	var imagined []events.Event
+	for _, gang := range cluster.Sorted(s.fold(all...)) {
+		if event := s.imagineGroup(gang); event != nil {
+			imagined = append(imagined, event)
+		}
+	}
+	if len(imagined) > 0 {
+		s.fold(imagined...)
+	}
+}
+
 // fold applies events, and then the decisions that they lead to, until the cores rest.
-func (s *Shadow) fold(all ...events.Event) {
-	var touched cluster.Set[*cluster.Gang]
+func (s *Shadow) fold(all ...events.Event) (touched cluster.Set[*cluster.Gang]) {
 	for unread := []events.Message{{Events: all}}; len(unread) > 0; unread = unread[1:] {
 		message := unread[0]
 		message.Sequence, message.Time = s.state.Sequence+1, s.now
@@ -110,4 +122,5 @@ func (s *Shadow) fold(all ...events.Event) {
 	for _, gang := range cluster.Sorted(touched) {
 		s.follow(gang)
 	}
+	return touched
 }

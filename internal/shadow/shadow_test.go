@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -162,4 +163,30 @@ func TestGroupThatVolcanoDoesNotAdmit(t *testing.T) {
 	s.see(admitted)
 	s.wait(time.Hour)
 	s.expect(`would-admit default/pending`)
+}
+
+func TestJobSetIsOneGangThoughVolcanoHasAGroupForEachJob(t *testing.T) {
+	s := newStage(t)
+	set := &unstructured.Unstructured{}
+	if err := set.UnmarshalJSON([]byte(`{"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"namespace": "default", "name": "set"},
+		"spec": {"replicatedJobs": [{"name": "worker", "replicas": 2, "template": {"spec": {"template": {"spec": {"schedulerName": "volcano"}}}}}]}}`)); err != nil {
+		t.Fatal(err)
+	}
+	child := func(job, node string) []metav1.Object {
+		group := sim.PodGroup("podgroup-"+job, 1)
+		pod := sim.Pod(job+"-0", group.Name, "worker", "gpu=8")
+		group.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job, UID: types.UID(job), Controller: new(true)}}
+		pod.OwnerReferences, pod.Spec.NodeName = group.OwnerReferences, node
+		pod.Labels = map[string]string{"jobset.sigs.k8s.io/jobset-name": "set", "jobset.sigs.k8s.io/jobset-uid": "set"}
+		return []metav1.Object{group, pod}
+	}
+	s.see(append(child("a", ""), child("b", "")...)...)
+	s.see(set)
+	s.wait(time.Hour)
+	s.expect()
+	s.see(child("a", "big")...)
+	s.expect(`would-wait default/podgroup-set: .* room for 1 of the 2 pods`)
+	s.Observe(s.now, []events.Event{&events.Gone{UID: "set"}, &events.Gone{UID: "a-0"}, &events.Gone{UID: "b-0"}})
+	s.wait(time.Hour)
+	s.expect()
 }
