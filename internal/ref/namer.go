@@ -54,6 +54,8 @@ func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
 	switch {
 	case why.Spare || why.Cause == events.AnnouncedPods || why.Cause == events.Evicted || !gang.Admitted():
 		return text
+	case gang.Growing() && !gang.Started() && gang.JobSet() != nil:
+		return "Its next step waits. " + text
 	case gang.Growing() && !gang.Started():
 		return "Its minimum was raised, and the new members wait. " + text
 	case gang.Tally.PlacedOrAssigned() > 0 && why.Cause != events.ClaimsPending && gang.Lacking(cluster.Tally.PlacedOrAssigned).Met() && state.Announced(gang, nil) != nil:

@@ -68,7 +68,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 // if nothing is held for them, as after the loss of the log. One that is growing waits its turn.
 func (a *allocator) idles(gang *cluster.Gang) bool {
 	return gang.Tally[cluster.Bound]+gang.Tally[cluster.Assigned] > 0 &&
-		((!gang.Started() && !gang.Growing()) || len(gang.Promised()) > 0 || (gang.Started() && a.state.Unmet(gang, nil) != nil))
+		((!gang.Started() && !gang.Growing()) || len(gang.Promised()) > 0 || a.state.Unmet(gang, nil) != nil)
 }
 
 // begin places the minimum. The turn ends there unless there are spare members to place.
