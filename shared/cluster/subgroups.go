@@ -102,13 +102,22 @@ func selectorOf(given *metav1.LabelSelector) (labels.Selector, error) {
 
 // WholeSubgroups counts those of a policy that have all their members, if count says how many of a tally's pods are there.
 func (g *Gang) WholeSubgroups(p *SubgroupPolicy, count func(Tally) int) int {
-	tallies, whole := g.membersBySubgroup(p)
+	tallies, gone := g.membersBySubgroup(p)
+	whole := p.ofGone(gone, count)
 	for _, tally := range tallies {
 		if count(tally) >= p.Size {
 			whole++
 		}
 	}
 	return whole
+}
+
+// ofGone returns how many subgroups that succeeded and have gone are there, which is none unless successes count.
+func (p *SubgroupPolicy) ofGone(gone int, count func(Tally) int) int {
+	if count(Tally{Succeeded: p.Size}) < p.Size {
+		return 0
+	}
+	return gone
 }
 
 // lackingInSubgroups returns the fewest members that would give every policy its whole subgroups.
@@ -126,7 +135,7 @@ func (g *Gang) lackingInSubgroups(count func(Tally) int, lost []*Pod, promises [
 			}
 		}
 		tallies, gone := g.membersBySubgroup(p)
-		wanted, gaps := p.Least-gone, []int(nil)
+		wanted, gaps := p.Least-p.ofGone(gone, count), []int(nil)
 		for name, tally := range tallies {
 			if gap := p.Size - count(tally) + losses[name]; gap > 0 {
 				gaps = append(gaps, gap)
