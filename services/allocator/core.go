@@ -80,7 +80,9 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 		a.queue.Requeue(a.announced.KeptBack())
 	}
 	a.queue.Observe(changes)
-	a.reservations.Observe(changes)
+	if growthChanged := a.reservations.Observe(changes); growthChanged && !a.queue.Empty() {
+		a.queue.ReviewSoon()
+	}
 	a.evictions.Observe(changes)
 	a.planReview(changes)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
 )
 
 // Drain gives a node the free room that it will have once its pods have ended, but for those that stay for good.
@@ -24,6 +26,16 @@ func (f *Fleet) Drain(name string) (undo func()) {
 	}
 	add(+1)
 	return func() { add(-1) }
+}
+
+// Keep counts a pod that would end by itself among those that stay for good.
+func (f *Fleet) Keep(name string, requests events.Resources) (undo func()) {
+	n := f.nodes[name]
+	if n == nil {
+		return func() {}
+	}
+	f.adjust(n, n.horizon, requests, -1)
+	return func() { f.adjust(n, n.horizon, requests, +1) }
 }
 
 // atHorizon writes what will be free, and not reserved, once the pods that end by themselves have ended.

@@ -24,11 +24,11 @@ func (t *Table) usableAt(res *Reservation) (at time.Time) {
 	if res.Limit != "" {
 		name := res.Amounts[0].Name
 		left := events.Resources{{Name: name, Value: t.snapshot.Ledger().Left(quota.Limit{Queue: res.Limit, Resource: name})}}
-		at = whenFree(t.state.Queues[res.Limit].Members(), left, res.Amounts)
+		at = t.whenFree(res.Gang, t.state.Queues[res.Limit].Members(), left, res.Amounts)
 	}
 	for name, amounts := range res.room.ByNode {
 		if node := t.state.ExistingNode(name); node != nil {
-			if free := whenFree(slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
+			if free := t.whenFree(res.Gang, slices.Clone(node.Members), node.Allocatable.Plus(node.Used, -1), amounts); free.After(at) {
 				at = free
 			}
 		}
@@ -37,8 +37,8 @@ func (t *Table) usableAt(res *Reservation) (at time.Time) {
 	return at
 }
 
-func whenFree(pods []*cluster.Pod, free, wanted events.Resources) (at time.Time) {
-	pods = slices.DeleteFunc(pods, (*cluster.Pod).Stays)
+func (t *Table) whenFree(gang *cluster.Gang, pods []*cluster.Pod, free, wanted events.Resources) (at time.Time) {
+	pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return pod.Stays() || t.outlasts(pod, gang) })
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return a.End().Compare(b.End()) })
 	for i := 0; i < len(pods) && !free.Covers(wanted); i++ {
 		free, at = free.Plus(pods[i].Needs.Requests, 1), pods[i].End()

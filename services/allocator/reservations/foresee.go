@@ -4,23 +4,25 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended.
+// foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended that it may wait for.
 func (t *Table) foresee(r Request) *Reservation {
 	ceilings, closed := t.snapshot.Ledger().Ceilings(r.Queue)
 	var nodes []string
 	var ever events.Resources // the quota that is left once every job has ended
+	staying := t.outlasting(r.Gang)
 	looks, possible := 1, closed == nil
 	for _, c := range ceilings {
-		left := events.Amount{Name: c.Resource, Value: c.Capability - t.state.Queues[c.Queue].Total.Lasting.Get(c.Resource)}
+		left := events.Amount{Name: c.Resource, Value: c.Capability - t.state.Queues[c.Queue].Total.Lasting.Get(c.Resource) - t.chargedTo(c.Limit, staying)}
 		ever, possible = append(ever, left), possible && r.Least.Get(left.Name) <= left.Value
 	}
 	if possible && r.Problem == nil {
 		possible = quota.Pool(t.state, nil).Covers(r.Least)
 	} else if possible {
-		nodes, looks = t.soonestNodes(r, ever)
+		nodes, looks = t.soonestNodes(r, ever, staying)
 		possible = nodes != nil
 	}
 	t.budget.Spend(budget.Reserve, r.Gang, looks, !possible)
@@ -35,7 +37,7 @@ func (t *Table) foresee(r Request) *Reservation {
 
 // soonestNodes says where a gang will fit soonest as pods end, or returns nil if it never will.
 // It drains the most promising nodes, twice as many after each failure, until the real solver places the gang.
-func (t *Table) soonestNodes(r Request, quotaLeft events.Resources) (nodes []string, looks int) {
+func (t *Table) soonestNodes(r Request, quotaLeft events.Resources, staying []*cluster.Pod) (nodes []string, looks int) {
 	r.Purpose = Reserve
 	view, fleet := t.ViewOf(&r.Contender), t.snapshot.Nodes()
 	t.Show(view)
@@ -48,6 +50,8 @@ func (t *Table) soonestNodes(r Request, quotaLeft events.Resources) (nodes []str
 		}
 	}
 	t.snapshot.WhatIf(func(w *snapshot.WhatIf) {
+		w.Keep(staying...)
+		looks += len(staying)
 		for tries := 0; failure != nil && failure.OverQuota == nil; tries++ {
 			looks += fleet.Len()
 			more := fleet.NewProbe(&failure.Stuck.Needs, problem.Groups).Prospects(failure.Missing(tries), failure.Concerns != nil)
@@ -55,7 +59,7 @@ func (t *Table) soonestNodes(r Request, quotaLeft events.Resources) (nodes []str
 				return
 			}
 			for _, node := range more {
-				looks += w.Drain(node, r.Gang)
+				looks += w.Drain(node)
 			}
 			result := w.Try(&problem)
 			nodes, failure = result.Nodes, result.Failure

@@ -39,6 +39,8 @@ type Table struct {
 	unrecorded   cluster.Set[*cluster.Gang]
 	changedNodes cluster.Set[string]
 	edits        int
+	// growing are the gangs that wait to grow.
+	growing cluster.Set[*cluster.Gang]
 }
 
 // Freed is what the end or change of a reservation leaves to other gangs.
@@ -50,25 +52,35 @@ type Freed struct {
 
 // New returns an empty table. A gang starves once it has waited for holdAfter.
 func New(state *cluster.State, room *snapshot.Snapshot, work *budget.Budget, book *restraints.Book, holdAfter time.Duration) *Table {
-	return &Table{
+	t := &Table{
 		state: state, snapshot: room, budget: work, restraints: book, holdAfter: holdAfter,
 		of: map[*cluster.Gang]*Reservation{}, byQueue: map[string][]*Reservation{},
 	}
+	for _, gang := range state.Gangs {
+		t.followGrowth(gang)
+	}
+	return t
 }
 
 // Observe notes what may alter a reservation, or let a gang that could not make one do so.
-func (t *Table) Observe(changes *cluster.Changes) {
+// It reports whether a gang has begun or ceased to wait to grow, which bears on the plans of others.
+func (t *Table) Observe(changes *cluster.Changes) (growthChanged bool) {
 	if changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
 		t.budget.Changed(budget.Reserve)
 	}
 	for gang := range changes.Gangs {
 		t.budget.GangChanged(budget.Reserve, gang) // it may ask for less now
+		growthChanged = t.followGrowth(gang) || growthChanged
+		if growthChanged || (t.growing.Has(gang) && len(changes.FreedNodes) > 0) {
+			t.budget.Changed(budget.Reserve)
+		}
 	}
 	if len(t.onNodes) > 0 {
 		for node := range changes.Nodes {
 			t.changedNodes.Add(node.Name)
 		}
 	}
+	return growthChanged
 }
 
 // Of returns a gang's reservation, or nil.

@@ -16,6 +16,7 @@ type WhatIf struct {
 	// those that repel others are hidden, until an Assume or a problem with rules about other pods sets allHidden.
 	hidden    map[*cluster.Pod]placement.Occupant
 	allHidden bool
+	kept      cluster.Set[*cluster.Pod]
 	undo      []func()
 }
 
@@ -56,13 +57,21 @@ func (w *WhatIf) Restore(pods ...*cluster.Pod) {
 	}
 }
 
-// Drain leaves a node as it will be once its pods have ended, but for those that stay for good. One gang's pods still
-// count for rules about other pods. Quota is left alone. It returns how many pods went.
-// It sets the node's room outright: drain before any Assume, and do not Restore its pods or Remove those of that gang.
-func (w *WhatIf) Drain(node string, except *cluster.Gang) (pods int) {
+// Keep spares pods that would end by themselves from every later Drain.
+func (w *WhatIf) Keep(pods ...*cluster.Pod) {
+	for _, pod := range pods {
+		w.kept.Add(pod)
+		w.undo = append(w.undo, w.snapshot.fleet.Keep(pod.Location(), pod.Needs.Requests))
+	}
+}
+
+// Drain leaves a node as it will be once its pods have ended, but for those that stay for good or are kept.
+// Quota is left alone. It returns how many pods went.
+// It sets the node's room outright: drain before any Assume, and do not Restore its pods or Remove those that are kept.
+func (w *WhatIf) Drain(node string) (pods int) {
 	w.undo = append(w.undo, w.snapshot.fleet.Drain(node))
 	for _, pod := range w.snapshot.state.Nodes[node].Members {
-		if !pod.Stays() && pod.Gang != except {
+		if !pod.Stays() && !w.kept.Has(pod) {
 			w.takeOut(pod, w.out[pod])
 			pods++
 		}

@@ -38,7 +38,7 @@ func TestDrainLeavesQuotaAndThePodsThatStay(t *testing.T) {
 	w.fold(&service)
 
 	w.WhatIf(func(what *snapshot.WhatIf) {
-		check(t, "pods that went", what.Drain("n1", nil), 2)
+		check(t, "pods that went", what.Drain("n1"), 2)
 		check(t, "free", w.free(), []int{3, 3, 4})
 		check(t, "charged", w.charged(), 4)
 
@@ -89,7 +89,8 @@ func (w world) shuffle(what *snapshot.WhatIf, random *rand.Rand) {
 		runs, waits := fmt.Sprint("runs", random.IntN(gangsOfEachSort)), fmt.Sprint("waits", random.IntN(gangsOfEachSort))
 		switch move := random.IntN(5); {
 		case move == 0:
-			what.Drain(nodes[random.IntN(len(nodes))], w.gang(runs))
+			what.Keep(w.pods(runs)...)
+			what.Drain(nodes[random.IntN(len(nodes))])
 		case move <= 2 && !assumed[waits]:
 			assumed[waits] = true
 			what.Assume(w.request(waits, snapshot.Goal(random.IntN(2))))
