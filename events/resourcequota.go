@@ -53,6 +53,8 @@ type Ration struct {
 	// Failures counts the grants in a row that did not make the minimum. It gets no other until NotBefore.
 	Failures  int       `json:"failures,omitempty"`
 	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Undercounted is set for the first job of a namespace while a quota's use is below the cost of its jobs' pods, to when that began.
+	Undercounted time.Time `json:"undercounted,omitzero"`
 
 	// Allowed has the vacant slots that may get pods, by task.
 	Allowed map[string][]Span `json:"allowed,omitempty"`

@@ -32,8 +32,12 @@ func splitUsage(amount events.Amount) (quota string, plain events.Amount) {
 // demand is what a job has and wants of its namespace's ResourceQuotas, as of its last turn.
 type demand struct {
 	job *cluster.Job
-	// arrived is for its first Ration.
-	arrived time.Time
+	// These are the job's. They are kept, so that two demands differ if any of them has changed.
+	object           events.Object
+	generation       int64
+	created, arrived time.Time
+	quote            *events.Quote
+	ration           *events.Ration
 	// quoted is set if the costs are known, and started if any of its unfinished pods has a node.
 	active, admitted, quoted, started bool
 	// restarting is set while its old pods are in the way of new ones.
@@ -48,6 +52,10 @@ type demand struct {
 	bound, unbound, going, held usage
 	// launcher is its batch Job, if that has been started.
 	launcher types.UID
+}
+
+func (d *demand) hasIdlePods() bool {
+	return slices.ContainsFunc(d.shares, func(s *share) bool { return len(s.idle) > 0 })
 }
 
 // share is one task's part in a demand.
@@ -95,7 +103,8 @@ func (s *share) firstVacant(count int) (spans []events.Span) {
 func newDemand(t *turn) *demand {
 	job, quotas := t.job, t.state.ResourceQuotas(t.job.Namespace)
 	d := &demand{
-		job: job, active: t.run.Active(), admitted: isAdmitted(job), quoted: isQuoted(job, quotas),
+		job: job, object: job.Object, generation: job.Generation, created: job.Created, quote: job.Quote, ration: job.Ration,
+		active: t.run.Active(), admitted: isAdmitted(job), quoted: isQuoted(job, quotas),
 		restarting: t.run.Phase() == batch.Restarting || len(t.pods.surplus)+len(t.pods.leaving) > 0,
 	}
 	for _, c := range t.pods.crews {

@@ -17,13 +17,13 @@ const (
 
 // lag keeps quota from being given out twice. A quota's use can be too low: its watch may be behind
 // that of the pods, and the quota controller overwrites it with a count that lacks the newest ones.
-// It is not in the log: without it a job may be granted in vain, and then gives its pods back.
+// Only belowSince is in the log. Without the rest a job may be granted in vain, and then gives its pods back.
 type lag struct {
 	// others is the use by pods of no job in the line, if known. It has seemed otherwise since since.
 	others usage
 	known  bool
 	since  time.Time
-	// belowSince is set while that use seems to be below zero.
+	// belowSince is set while that use seems to be below zero. The first Ration of the line carries it to the next core.
 	belowSince time.Time
 }
 

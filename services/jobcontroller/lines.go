@@ -16,28 +16,37 @@ type lines struct {
 	state *cluster.State
 	of    map[string]*line
 	// home is the namespace of each job that is in a line.
-	home  map[*cluster.Job]string
-	dirty cluster.Set[string]
+	home   map[*cluster.Job]string
+	claims map[*cluster.Job]*claim
+	dirty  cluster.Set[string]
 	// arrived is when each job that has no Ration yet was first seen.
 	arrived map[*cluster.Job]time.Time
 	alarms  core.Alarms[string]
 }
 
 type line struct {
-	demands map[*cluster.Job]*demand
+	// claims is in turn.
+	claims []*claim
 	// deleted are the jobs that have gone before their pods.
 	deleted cluster.Set[*cluster.Job]
 	lag     lag
 }
 
 func newLines(state *cluster.State) *lines {
-	return &lines{state: state, of: map[string]*line{}, home: map[*cluster.Job]string{}, arrived: map[*cluster.Job]time.Time{}}
+	return &lines{state: state, of: map[string]*line{}, home: map[*cluster.Job]string{}, claims: map[*cluster.Job]*claim{}, arrived: map[*cluster.Job]time.Time{}}
 }
 
 func (l *lines) observe(changes *cluster.Changes) {
 	for _, edit := range changes.Edits {
 		if quota, is := edit.Either().(*events.ResourceQuota); is {
 			l.dirty.Add(quota.Namespace)
+		}
+	}
+	for namespace := range changes.Requoted() {
+		if requoted := l.of[namespace]; requoted != nil {
+			for _, c := range requoted.claims {
+				c.queued = false // its reason names the limit
+			}
 		}
 	}
 	for job := range changes.Jobs {
@@ -49,18 +58,16 @@ func (l *lines) observe(changes *cluster.Changes) {
 
 // follow takes a job's latest turn, which is nil if it has none. It returns a decision if that ends the job's rationing.
 func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
-	l.leave(job)
 	namespace := namespaceOf(job)
 	limited := len(l.state.ResourceQuotas(namespace)) > 0
 	switch _, isLauncher := l.state.Fact(job.UID).(*events.Launcher); {
-	case !limited:
-	case job.Job == nil && !isLauncher:
+	case limited && job.Job == nil && !isLauncher:
+		l.leave(job)
 		l.join(job, namespace).deleted.Add(job)
-	case t != nil:
-		if d := newDemand(t); d.active || len(d.held) > 0 {
-			d.arrived = cmp.Or(l.arrived[job], l.state.Now)
-			l.join(job, namespace).demands[job] = d
-		}
+	case limited && t != nil:
+		l.claim(job, newDemand(t))
+	default:
+		l.leave(job)
 	}
 	if job.Ration != nil && (!limited || t == nil || !t.run.Active()) {
 		return &events.Ration{Job: job.Object}
@@ -68,9 +75,26 @@ func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
 	return nil
 }
 
+// claim puts a job in its place. The line is left alone if the job has and wants what it did.
+func (l *lines) claim(job *cluster.Job, d *demand) {
+	if job.Ration != nil {
+		d.arrived = job.Ration.Arrived
+	} else if d.active {
+		d.arrived = cmp.Or(l.arrived[job], l.state.Now)
+	}
+	if old := l.claims[job]; old != nil && old.renew(d) {
+		return
+	}
+	if l.leave(job); d.active || len(d.held) > 0 {
+		c, joined := &claim{demand: *d}, l.join(job, job.Namespace)
+		at, _ := slices.BinarySearchFunc(joined.claims, c, inTurn)
+		l.claims[job], joined.claims = c, slices.Insert(joined.claims, at, c)
+	}
+}
+
 func (l *lines) join(job *cluster.Job, namespace string) *line {
 	if l.of[namespace] == nil {
-		l.of[namespace] = &line{demands: map[*cluster.Job]*demand{}}
+		l.of[namespace] = &line{}
 	}
 	l.home[job] = namespace
 	l.dirty.Add(namespace)
@@ -84,7 +108,11 @@ func (l *lines) leave(job *cluster.Job) {
 	}
 	left := l.of[namespace]
 	delete(l.home, job)
-	delete(left.demands, job)
+	if c := l.claims[job]; c != nil {
+		at, _ := slices.BinarySearchFunc(left.claims, c, inTurn)
+		left.claims = slices.Delete(left.claims, at, at+1)
+		delete(l.claims, job)
+	}
 	delete(left.deleted, job)
 	l.dirty.Add(namespace)
 }
@@ -97,7 +125,7 @@ func (l *lines) decide() (decisions []events.Event) {
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(l.dirty)) {
 		l.alarms.Clear(namespace)
-		if waiting := l.of[namespace]; waiting == nil || len(waiting.demands)+len(waiting.deleted) == 0 {
+		if waiting := l.of[namespace]; waiting == nil || len(waiting.claims)+len(waiting.deleted) == 0 {
 			delete(l.of, namespace)
 			continue
 		}

@@ -30,6 +30,7 @@ import (
 //	forbid [TASK]           admission refuses the pods of this task
 //	other NAME              the spec of a pod of no job follows
 //	run|succeed|fail|delete PREFIX...     all the pods whose names begin so
+//	shrink PREFIX...        these pods cost less than was quoted: they have no sidecar
 //	miscount QUOTA          its use is reported as none, until it next changes
 //	release JOB             the gate starts its launcher
 //	pause, resume           the shell makes no write in between
@@ -94,7 +95,7 @@ func (n *namespace) play(verb string, words []string, input string) {
 		launcher := n.objects[words[0]+"-launcher"].(*batchv1.Job)
 		launcher.Spec.Suspend = new(false)
 		n.report(launcher)
-	case "run", "succeed", "fail", "delete":
+	case "run", "succeed", "fail", "delete", "shrink":
 		n.editAll(verb, words)
 	case "lose-log":
 		n.job = nil
@@ -141,6 +142,8 @@ func (n *namespace) editAll(verb string, prefixes []string) {
 		case !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(pod.Name, prefix) }):
 		case verb == "delete":
 			n.remove(pod.Name)
+		case verb == "shrink":
+			pod.Spec.Containers = pod.Spec.Containers[:1]
 		default:
 			pod.Spec.NodeName, pod.Status.Phase = "node", phases[verb]
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}

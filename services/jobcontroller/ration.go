@@ -29,8 +29,9 @@ var regrant = core.Backoff{First: time.Second, Most: 30 * time.Second}
 type rationing struct {
 	clock
 	quotas   []*events.ResourceQuota
-	claims   []*claim // the started ones first, and then by age
 	patience time.Duration
+	// claims is the whole line, and holders those of it that have quota. The Rations of the opened ones are being worked out.
+	claims, holders, opened []*claim
 	// free is what the quotas have not given out, and left what is not set aside either.
 	hard, free, left usage
 	// closed is set once a job has its turn whose costs are not known yet.
@@ -41,14 +42,8 @@ type rationing struct {
 	recalled bool
 }
 
-// claim is a demand, and the job's next Ration.
-type claim struct {
-	*demand
-	next events.Ration
-}
-
 func newRationing(state *cluster.State, namespace string, l *line) *rationing {
-	r := &rationing{clock: clock{now: state.Now}, quotas: state.ResourceQuotas(namespace), patience: doubtFor}
+	r := &rationing{clock: clock{now: state.Now}, quotas: state.ResourceQuotas(namespace), claims: l.claims, patience: doubtFor}
 	if len(l.deleted) > 0 {
 		r.patience = longDoubt
 	}
@@ -57,63 +52,105 @@ func newRationing(state *cluster.State, namespace string, l *line) *rationing {
 	for _, quota := range r.quotas {
 		used = used.Plus(usageOf(quota.Name, quota.Used), 1)
 	}
-	for job, d := range l.demands {
-		c := &claim{d, events.Ration{Job: job.Object, Generation: job.Generation, Arrived: d.arrived}}
-		if job.Ration != nil {
-			c.next = *job.Ration
-			c.next.Allowed, c.next.GiveBack, c.next.Why = nil, nil, nil
+	var first *claim
+	for _, c := range r.claims {
+		if first == nil && c.active {
+			first = c
+		} else if c.queued {
+			continue
 		}
-		r.claims = append(r.claims, c)
-		if len(d.held) > 0 {
-			own = own.Plus(d.held, 1)
+		if ration := c.ration; ration != nil {
+			l.lag.belowSince = cmp.Or(l.lag.belowSince, ration.Undercounted)
+		}
+		r.open(c)
+		if len(c.held) > 0 {
+			r.holders, own = append(r.holders, c), own.Plus(c.held, 1)
 		}
 	}
 	r.free = r.hard.Plus(l.lag.use(used, own, &r.clock), -1)
-	r.left = r.free
-	slices.SortFunc(r.claims, func(a, b *claim) int {
-		switch {
-		case a.started == b.started:
-			return cmp.Or(a.job.Created.Compare(b.job.Created), a.next.Arrived.Compare(b.next.Arrived), cmp.Compare(a.job.Name, b.job.Name), cmp.Compare(a.job.UID, b.job.UID))
-		case a.started:
-			return -1
-		}
-		return 1
-	})
+	r.left = slices.Clone(r.free)
+	if first != nil {
+		first.next.Undercounted = l.lag.belowSince
+	}
 	return r
+}
+
+// open has the claim's Ration worked out anew.
+func (r *rationing) open(c *claim) {
+	c.queued, c.next = false, c.standing()
+	if c.active {
+		r.opened = append(r.opened, c)
+	}
 }
 
 // decide keeps the grants that stand, then serves minimums in order, and then spare pods.
 func (r *rationing) decide() (decisions []events.Event) {
-	for _, step := range []func(*claim){r.followGrant, r.serveMinimum, r.serveSpares} {
-		for _, c := range r.claims {
-			if c.active {
-				step(c)
-			}
-		}
+	for _, c := range r.opened {
+		r.followGrant(c)
 	}
 	for _, c := range r.claims {
-		if c.active && !sameRation(&c.next, c.job.Ration) {
+		if c.queued && !r.stillWaits(c) {
+			r.open(c)
+		}
+		if c.active && !c.queued {
+			r.serveMinimum(c)
+		}
+	}
+	slices.SortFunc(r.opened, inTurn)
+	for _, c := range r.opened {
+		r.serveSpares(c)
+	}
+	for _, c := range r.opened {
+		if sameRation(&c.next, c.ration) {
+			c.settle(r.hard)
+		} else {
 			decisions = append(decisions, new(c.next))
 		}
 	}
 	return decisions
 }
 
-// sameRation is cheaper than events.Same, since it is asked of every job in a line whenever any moves.
-func sameRation(a, b *events.Ration) bool {
-	return b != nil && a.Generation == b.Generation && a.Lacking == b.Lacking && a.Due == b.Due && a.Failures == b.Failures &&
-		a.Granted.Equal(b.Granted) && a.Since.Equal(b.Since) && a.Doubted.Equal(b.Doubted) && a.NotBefore.Equal(b.NotBefore) &&
-		maps.EqualFunc(a.Allowed, b.Allowed, slices.Equal) && slices.Equal(a.GiveBack, b.GiveBack) && a.Why.Equal(b.Why)
+// stillWaits gives a queued job its turn if that leaves its Ration as it is. It runs for most of a long line, so it allocates nothing.
+func (r *rationing) stillWaits(c *claim) bool {
+	if !c.keepsReason() {
+		if short, _ := r.shortest(c.need, r.left); short.Name != c.waitsFor {
+			return false
+		}
+	}
+	hopeful := c.admitted && r.willFit(c)
+	if hopeful != c.next.Doubted.IsZero() || (hopeful && !r.recalled) {
+		return false
+	}
+	if r.keepsTurn(c, hopeful) {
+		r.keep(c.need)
+	}
+	return true
 }
 
-func (c *claim) granted() bool { return !c.next.Granted.IsZero() }
+// keep takes a need out of what is left, in place.
+func (r *rationing) keep(need usage) {
+	for _, amount := range need {
+		if at := slices.IndexFunc(r.left, func(left events.Amount) bool { return left.Name == amount.Name }); at >= 0 {
+			r.left[at].Value -= amount.Value
+		} else {
+			r.left = r.left.Plus(usage{amount}, -1)
+		}
+	}
+}
+
+// sameRation is cheaper than events.Same, since it is asked of every job that has pods whenever any moves.
+func sameRation(a, b *events.Ration) bool {
+	return b != nil && a.Generation == b.Generation && a.Lacking == b.Lacking && a.Due == b.Due && a.Failures == b.Failures &&
+		a.Granted.Equal(b.Granted) && a.Since.Equal(b.Since) && a.Doubted.Equal(b.Doubted) && a.NotBefore.Equal(b.NotBefore) && a.Undercounted.Equal(b.Undercounted) &&
+		maps.EqualFunc(a.Allowed, b.Allowed, slices.Equal) && slices.Equal(a.GiveBack, b.GiveBack) && a.Why.Equal(b.Why)
+}
 
 // followGrant does not check a grant against the quota while its pods come: the quota may count pods whose facts are on their way.
 func (r *rationing) followGrant(c *claim) {
 	next := &c.next
-	edited, grew := next.Generation != c.job.Generation, c.lacking > next.Lacking
+	edited, grew := next.Generation != c.generation, c.lacking > next.Lacking
 	if edited || c.lacking != next.Lacking || c.due != next.Due {
-		next.Generation, next.Lacking, next.Due, next.Since = c.job.Generation, c.lacking, c.due, r.now
+		next.Generation, next.Lacking, next.Due, next.Since = c.generation, c.lacking, c.due, r.now
 	}
 	switch {
 	case edited || c.lacking == 0:
@@ -132,12 +169,12 @@ func (r *rationing) followGrant(c *claim) {
 }
 
 func (r *rationing) hasFailed(c *claim) bool {
-	return c.job.Quote.Refused.Equal(c.next.Granted) || r.reached(c.next.Since.Add(grantFor)) ||
+	return c.quote.Refused.Equal(c.next.Granted) || r.reached(c.next.Since.Add(grantFor)) ||
 		(!r.free.Covers(c.dueNeed) && r.reached(c.next.Since.Add(doubtFor)))
 }
 
 func (r *rationing) setAside(c *claim) {
-	r.left = r.left.Plus(c.need, -1)
+	r.keep(c.need)
 	for _, s := range c.shares {
 		c.allow(s, s.lacking())
 	}
@@ -174,11 +211,14 @@ func (r *rationing) serveMinimum(c *claim) {
 			c.next.Why = r.shortage(c.need, r.left.Plus(c.going, 1)) // that it waits for its own old pods is no news
 			r.giveBack(c)
 		}
+		if c.keepsReason() {
+			c.next.Why = c.ration.Why
+		}
 		if hopeful && !fits {
 			r.recallSpares(c)
 		}
 		if r.keepsTurn(c, hopeful) {
-			r.left = r.left.Plus(c.need, -1)
+			r.keep(c.need)
 		}
 	}
 }
@@ -202,12 +242,12 @@ func (r *rationing) keepsTurn(c *claim, hopeful bool) bool {
 func (r *rationing) willFit(c *claim) bool {
 	if r.prospect == nil {
 		prospect := r.free
-		for _, other := range r.claims {
+		for _, other := range r.holders {
 			prospect = prospect.Plus(other.passing(), 1)
 		}
 		r.prospect = &prospect
 	}
-	if c.started {
+	if c.started || len(c.unbound) == 0 {
 		return r.prospect.Covers(c.need)
 	}
 	return r.prospect.Covers(c.need.Plus(c.unbound, 1))
@@ -230,20 +270,29 @@ func (c *claim) passing() usage {
 	return passing
 }
 
-// shortage is nil if there is enough. Of the resources that are short it names the one
-// of which the need takes most, so that the reason does not change whenever the use does.
+// shortest returns, of the amounts that are short, the one that takes most of its limit. So a reason does not change whenever the use does.
+func (r *rationing) shortest(need, there usage) (short events.Amount, found bool) {
+	for _, amount := range need {
+		if amount.Value > there.Get(amount.Name) && (!found || dominant(usage{amount}, r.hard) > dominant(usage{short}, r.hard)) {
+			short, found = amount, true
+		}
+	}
+	return short, found
+}
+
+// shortage is nil if there is enough.
 func (r *rationing) shortage(need, there usage) *events.Reason {
-	short := cluster.Where(slices.Values(need), func(amount events.Amount) bool { return amount.Value > there.Get(amount.Name) })
-	if len(short) == 0 {
+	short, found := r.shortest(need, there)
+	if !found {
 		return nil
 	}
-	name, asks := splitUsage(slices.MaxFunc(short, func(a, b events.Amount) int { return cmp.Compare(dominant(usage{a}, r.hard), dominant(usage{b}, r.hard)) }))
+	name, asks := splitUsage(short)
 	return resourcequota.Exceeded(r.quotas[slices.IndexFunc(r.quotas, func(quota *events.ResourceQuota) bool { return quota.Name == name })], asks)
 }
 
 // giveBack gives up a part of a minimum, which is of no use. A job that has started keeps all its pods.
 func (r *rationing) giveBack(c *claim) {
-	hasPods := c.launcher != "" || slices.ContainsFunc(c.shares, func(s *share) bool { return len(s.idle) > 0 })
+	hasPods := c.launcher != "" || c.hasIdlePods()
 	if c.started || !hasPods || !r.reached(c.next.Since.Add(giveBackAfter)) {
 		return
 	}
@@ -265,12 +314,12 @@ func (r *rationing) recallSpares(c *claim) {
 	}
 	r.recalled = true
 	short := c.need.Plus(r.left, -1)
-	for _, other := range r.claims {
+	for _, other := range r.holders {
 		short = short.Plus(other.going, -1)
 	}
 	helps := func(amount events.Amount) bool { return short.Get(amount.Name) > 0 && c.need.Get(amount.Name) > 0 }
 	due := c.next.Since.Add(giveBackAfter)
-	for _, other := range slices.Backward(r.claims) {
+	for _, other := range slices.Backward(r.holders) {
 		if !other.active {
 			continue // it gets no Ration, and keeps the pods that its clean-up leaves
 		}
