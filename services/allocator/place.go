@@ -81,7 +81,8 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 
 func (a *allocator) assign(t *turn, assumed snapshot.Assumption, goal snapshot.Goal) *events.Reason {
 	if starts := goal == snapshot.Minimum && len(t.gang.Used) == 0; starts {
-		if why := a.announced.Admit(t.gang, assumed); why != nil {
+		if why, retryAt := a.announced.Admit(t.gang, assumed); why != nil {
+			a.queue.AwaitTime(t.gang, retryAt)
 			return why
 		}
 	}

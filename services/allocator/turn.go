@@ -211,8 +211,9 @@ func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
 	}
 	starts := len(t.gang.Used) == 0 && !t.whole && !t.announcing
 	if starts {
-		if why := a.announced.AdmitPreemptor(t.gang, &t.members.List[0].Needs); why != nil {
-			t.why = why
+		if why, retryAt := a.announced.AdmitPreemptor(t.gang, &t.members.List[0].Needs); why != nil || a.announced.IsHopeless(t.gang) {
+			a.queue.AwaitTime(t.gang, retryAt)
+			t.why = cmp.Or(why, t.why)
 			return false
 		}
 	}

@@ -5,13 +5,14 @@
 package announced
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/core"
 )
 
 // Gate knows the started groups that wait for announced pods, and those that it keeps back for them.
@@ -84,27 +85,42 @@ func (g *Gate) of(gang *cluster.Gang) events.Resources {
 	return g.state.Announced(gang, g.snapshot.Assumed(gang).Amounts)
 }
 
-// Admit returns the reason why a group whose minimum has just been assumed must not start, or nil.
-func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) *events.Reason {
+// Admit returns the reason why a group whose minimum has just been assumed must not start, or nil. Time alone may change that at retryAt.
+func (g *Gate) Admit(gang *cluster.Gang, first snapshot.Assumption) (why *events.Reason, retryAt time.Time) {
 	own := g.of(gang)
 	at := slices.IndexFunc(first.Nodes, func(node string) bool { return node != "" })
 	if own == nil || at < 0 {
-		return nil
+		return nil, time.Time{}
 	}
-	why := g.keepBack(gang, own, own, &first.Members[at].Needs)
-	if why == nil {
+	if why, retryAt = g.keepBack(newcomer{gang, own, own}, &first.Members[at].Needs); why == nil {
 		g.start(gang, first.Nodes[at])
 	}
-	return why
+	return why, retryAt
 }
 
-// AdmitPreemptor returns the reason why a group must not evict for its minimum, since it would then be kept back, or nil.
-func (g *Gate) AdmitPreemptor(gang *cluster.Gang, first *events.Needs) *events.Reason {
+// AdmitPreemptor is like Admit for a group that would evict for its minimum, and must not if it would then be kept back.
+func (g *Gate) AdmitPreemptor(gang *cluster.Gang, first *events.Needs) (why *events.Reason, retryAt time.Time) {
 	later := g.state.Announced(gang, gang.Asked)
 	if later == nil {
-		return nil
+		return nil, time.Time{}
 	}
-	return g.keepBack(gang, g.of(gang), later, first)
+	return g.keepBack(newcomer{gang, g.of(gang), later}, first)
+}
+
+// IsHopeless reports whether a group's announced pods would lack room even if it evicted every gang that it might.
+// Its first pods would then evict for nothing.
+func (g *Gate) IsHopeless(gang *cluster.Gang) bool {
+	if isPreemptor(gang) || g.state.Announced(gang, gang.Asked) == nil {
+		return false
+	}
+	room := g.state.Capacity.Plus(g.state.Used(), -1)
+	for _, other := range g.state.Gangs {
+		if len(other.Used) > 0 && other.Group != nil && !other.Group.Protected &&
+			(other.Group.Queue != gang.Group.Queue || g.state.Priority(other) < g.state.Priority(gang) || !other.Started()) {
+			room = room.Plus(other.Used, 1)
+		}
+	}
+	return !room.Covers(g.of(gang))
 }
 
 // Clears notes a node that a group has just begun to clear for its minimum.
@@ -115,63 +131,20 @@ func (g *Gate) Clears(gang *cluster.Gang, node string) {
 }
 
 // keepBack lets a preemptor pass. It was admitted before it evicted, which must not have been in vain.
-func (g *Gate) keepBack(gang *cluster.Gang, lacks, later events.Resources, first *events.Needs) *events.Reason {
-	if isPreemptor(gang) {
-		return nil
+func (g *Gate) keepBack(n newcomer, first *events.Needs) (why *events.Reason, retryAt time.Time) {
+	if isPreemptor(n.Gang) {
+		return nil, time.Time{}
 	}
-	// The later pods' rules are not known, so those of the first stand for them.
-	rival, under := g.rivalOf(gang, lacks, g.snapshot.Nodes().NewProbe(first, g.state.NodeGroupsOf(gang.Group.Queue)))
-	if rival == nil {
-		return nil
+	rivals := g.rivalsOf(n)
+	if len(rivals) == 0 {
+		return nil, time.Time{}
 	}
-	g.keptBack.Add(gang)
-	why := &events.Reason{Cause: events.OthersAnnounced, Name: rival.Key.String(), Asks: later}
-	if under != nil {
-		why.Detail, why.Limit = under.Queue, events.Resources{{Name: under.Resource, Value: under.Capability}}
+	if why = cmp.Or(g.whyNotOnNodes(n, rivals, first), g.whyNotInQuota(n, rivals)); why == nil {
+		return nil, time.Time{}
 	}
-	return why
-}
-
-// mayPreempt reports whether a gang's later pods could take the room of another group, and so need not wait for it.
-func (g *Gate) mayPreempt(gang, other *cluster.Gang) bool {
-	return g.evict && gang.Group.Queue == other.Group.Queue && g.state.Priority(gang) > g.state.Priority(other) &&
-		!g.state.NeverPreempts(gang) && !other.Group.Protected
-}
-
-// rivalOf returns the oldest of the groups beside whose announced pods those of the gang would not fit, or nil.
-// It also returns the ceiling, if that is the limit and not the nodes.
-func (g *Gate) rivalOf(gang *cluster.Gang, own events.Resources, probe *placement.Probe) (*cluster.Gang, *quota.Ceiling) {
-	waiting := map[*cluster.Gang]events.Resources{}
-	for other := range g.started {
-		theirs := g.of(other)
-		if other != gang && slices.ContainsFunc(theirs, func(a events.Amount) bool { return own.Get(a.Name) > 0 }) && !g.mayPreempt(gang, other) {
-			waiting[other] = theirs
-		}
+	g.keptBack.Add(n.Gang)
+	for _, r := range rivals {
+		retryAt = core.Earlier(retryAt, r.stallsAt)
 	}
-	sum := func(competes func(*cluster.Gang) bool) (all events.Resources, oldest *cluster.Gang) {
-		all = own
-		for other, theirs := range waiting {
-			if !competes(other) {
-				continue
-			}
-			if all = all.Plus(theirs, 1); oldest == nil || cluster.ByArrival(other, oldest) < 0 {
-				oldest = other
-			}
-		}
-		return slices.DeleteFunc(slices.Clone(all), func(a events.Amount) bool { return own.Get(a.Name) == 0 }), oldest
-	}
-	if all, oldest := sum(func(other *cluster.Gang) bool { return probe.Allows(g.started[other]) }); oldest != nil && !probe.HasFree(all) && probe.CouldHold(own) {
-		return oldest, nil
-	}
-	ceilings, _ := g.snapshot.Ledger().Ceilings(gang.Group.Queue)
-	for _, ceiling := range ceilings {
-		if all, oldest := sum(func(other *cluster.Gang) bool { return g.isUnder(other, ceiling) }); oldest != nil && all.Get(ceiling.Resource) > ceiling.Left {
-			return oldest, &ceiling
-		}
-	}
-	return nil, nil
-}
-
-func (g *Gate) isUnder(gang *cluster.Gang, ceiling quota.Ceiling) bool {
-	return slices.Contains(slices.Collect(g.state.Lineage(gang.Group.Queue)), g.state.Queues[ceiling.Queue])
+	return why, retryAt
 }
