@@ -52,7 +52,8 @@ func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 	case gang.Admitted():
 		return old != nil && old.Limit != "" && !gang.Lacking(cluster.Tally.Placeable).Met() && a.state.Now.Before(podsDue(gang))
 	}
-	return phase.Why != nil && phase.Why.Cause == events.OverQuota && (gang.Tally.Unbound() == 0 || gang.Lacking(cluster.Tally.Placeable).Met())
+	// Behind an idle group it would only keep the quota idle too, and suspended jobs would take turns at that.
+	return phase.Why != nil && phase.Why.Cause == events.OverQuota && !phase.Why.Idle && (gang.Tally.Unbound() == 0 || gang.Lacking(cluster.Tally.Placeable).Met())
 }
 
 // planReservation returns what a gang that has no victims to wait for reserves from now on, or nil.

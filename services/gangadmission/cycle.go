@@ -64,7 +64,11 @@ func (c *cycle) whyNot(e *entry) *events.Reason {
 		if asked <= ceiling.Capability && (c.settings.Evict || len(c.elastic.waitingFor[ceiling.Queue]) > 0) {
 			c.reviewed.Add(e.Gang)
 		}
-		return ceiling.Exceeded(asked)
+		why := ceiling.Exceeded(asked)
+		if why.Idle = asked <= c.leftBesideIdle(ceiling.Limit); why.Idle {
+			c.reviewed.Add(e.Gang) // others may take the quota meanwhile
+		}
+		return why
 	}
 	if c.backlog.stops(e) {
 		c.reviewed.Add(e.Gang)
