@@ -103,6 +103,12 @@ func (s *Sim) Apply(objects ...metav1.Object) {
 	s.Settle()
 }
 
+// Report appends what a shell would, and runs until nothing more happens.
+func (s *Sim) Report(all ...events.Event) {
+	s.append(0, all...)
+	s.Settle()
+}
+
 func (s *Sim) store(objects ...metav1.Object) {
 	var facts []events.Event
 	for _, object := range objects {
