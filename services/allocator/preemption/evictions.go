@@ -186,7 +186,9 @@ func (e *Evictions) add(gang *cluster.Gang, more []events.Victim) {
 func (e *Evictions) list(gang *cluster.Gang, all []events.Victim) {
 	for _, victim := range e.listed[gang] {
 		for _, pod := range victim.Pods {
-			delete(e.doomed, pod)
+			if e.doomed[pod].preemptor == gang { // one message may pass a victim from this gang to another
+				delete(e.doomed, pod)
+			}
 		}
 		if key := victim.Group.Key(); victim.Whole {
 			if e.wholes[key]--; e.wholes[key] == 0 {
