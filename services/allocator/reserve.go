@@ -24,9 +24,15 @@ func podsDue(gang *cluster.Gang) time.Time {
 func (a *allocator) contender(e *entry, exempt []*reservations.Reservation) reservations.Contender {
 	who := reservations.Contender{Ticket: &e.Ticket, Lifetime: e.Note.lifetime, Exempt: exempt, Preemptor: a.reservations.Of(e.Gang).IsPreemptor()}
 	if a.queue.IsPartial(e) {
-		who.Purpose = reservations.Complete
+		if who.Purpose = reservations.Complete; a.lacksOnlyAnnounced(e.Gang) {
+			who.Purpose = reservations.Join
+		}
 	}
 	return who
+}
+
+func (a *allocator) lacksOnlyAnnounced(gang *cluster.Gang) bool {
+	return gang.MayAnnounce() && (gang.Started() || gang.Growing()) && len(gang.Promised()) == 0 && a.state.Unmet(gang, nil) != nil
 }
 
 func (a *allocator) starves(e *entry) bool {

@@ -30,6 +30,8 @@ const (
 	Start Purpose = iota
 	// Complete is for a gang that takes room already and lacks its minimum. No reservation binds it.
 	Complete
+	// Join is for announced pods. A starving gang may be waiting for the end of their own group, so only a preemptor's reservation binds them.
+	Join
 	// Reserve is for a reservation of its own.
 	Reserve
 )
@@ -42,7 +44,7 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 	case res.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
 		return c.Queue != res.Queue || c.Priority <= res.Priority || c.Purpose == Reserve
-	case c.Preemptor:
+	case c.Preemptor || c.Purpose == Join:
 		return false
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
 		return false
