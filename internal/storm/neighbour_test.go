@@ -134,14 +134,19 @@ type move struct {
 	name     string
 	priority int32
 	gains    map[string]int64
-	given    cluster.Set[string]
+	// frees are the GPUs of the assignments that it ends, even if it then gets the same node again.
+	frees map[string]int64
+	given cluster.Set[string]
 }
 
 func (s *service) moveOf(gang *cluster.Gang, plan *events.Placement) move {
-	m := move{name: gang.Key.Name, gains: map[string]int64{}}
+	m := move{name: gang.Key.Name, gains: map[string]int64{}, frees: map[string]int64{}}
 	for _, pod := range gang.Pods {
 		if m.priority = pod.Priority; pod.Stage == cluster.Assigned {
 			m.gains[pod.Assignment.Node] -= pod.Needs.Requests.Get(sim.GPU)
+			if !slices.Contains(plan.Members, pod.Assignment) {
+				m.frees[pod.Assignment.Node] += pod.Needs.Requests.Get(sim.GPU)
+			}
 		}
 	}
 	for _, member := range plan.Members {
@@ -178,8 +183,10 @@ func (s *service) checkNominationsStand(decisions []events.Event) {
 		for node := range m.given {
 			taken := s.state.Nodes[node].Used.Get(sim.GPU)
 			for _, other := range moves {
-				if other.priority <= m.priority || other.gains[node] < 0 { // a higher priority may have come later, and had a right to the room
+				if other.priority <= m.priority {
 					taken += other.gains[node]
+				} else { // it may have come later, and had a right to the room
+					taken += min(other.gains[node], -other.frees[node])
 				}
 			}
 			if nominated := s.seenNominated(node, m.priority); nominated > 0 && taken+nominated > gpusPerNode {
