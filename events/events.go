@@ -92,6 +92,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"release":          decodeBatch[Release],
 	"run":              decodeBatch[Run],
 	"quote":            decodeBatch[Quote],
+	"rejection":        decodeBatch[Rejection],
 	"ration":           decodeBatch[Ration],
 }
 

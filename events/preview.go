@@ -48,6 +48,8 @@ type MemberPreview struct {
 	// Failed is set if the last dry run was refused or got no answer, and OverQuota too if a ResourceQuota refused it.
 	Failed    bool `json:"failed,omitempty"`
 	OverQuota bool `json:"overQuota,omitempty"`
+	// Message is the API server's, if it refused the pod for anything but a lack of quota.
+	Message string `json:"message,omitempty"`
 }
 
 // Of returns the answer for a role, or nil. The preview may be nil.

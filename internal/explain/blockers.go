@@ -25,6 +25,8 @@ type Blocker struct {
 	How     string           `json:"how"`
 	Amounts events.Resources `json:"amounts,omitempty"`
 	Nodes   []string         `json:"nodes,omitempty"`
+	// Held is the part of Amounts that no pod has yet.
+	Held events.Resources `json:"held,omitempty"`
 
 	// It has one of these.
 	gang types.NamespacedName
@@ -65,6 +67,8 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 	switch why.Cause {
 	case events.OverQuota:
 		blockers = quotaHolders(c, gang, why)
+	case events.OverResourceQuota:
+		blockers = resourceQuotaHolders(c.State, gang, why)
 	case events.NotFirst, events.Backlog:
 		waiting := waitingIn(c, gang)
 		for _, ahead := range waiting[:max(0, slices.Index(waiting, gang))] {

@@ -18,6 +18,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // Explanation is all that is known of one gang at one moment.
@@ -36,8 +37,10 @@ type Explanation struct {
 	Others []Sibling `json:"others,omitempty"`
 
 	Standing
-	Message string   `json:"message"`
-	Warning string   `json:"warning,omitempty"`
+	Message string `json:"message"`
+	Warning string `json:"warning,omitempty"`
+	// DryRun is the refusal of a promised member, if Message is about something else.
+	DryRun  string   `json:"dryRun,omitempty"`
 	Members *Members `json:"members,omitempty"`
 	Line    *Line    `json:"line,omitempty"`
 	Quota   []Limit  `json:"quota,omitempty"`
@@ -156,6 +159,9 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	e := &Explanation{
 		Sequence: state.Sequence, Time: state.Now, Job: ref.Of(gang), Namespace: gang.Key.Namespace, Group: gang.Key.Name,
 		Standing: StandingOf(state, gang), Members: membersOf(gang),
+	}
+	if refused := gang.RefusedDryRun(); refused != nil && !refused.Equal(e.Why) {
+		e.DryRun = reason.Message(refused)
 	}
 	if gang.Warning != nil {
 		e.Warning = gang.Warning.Message

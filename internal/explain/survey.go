@@ -175,6 +175,10 @@ func (s *survey) occupantsByNode() map[string][]*Blocker {
 				b.How = hasReserved
 			}
 			eachSeat(gang, func(node string, requests events.Resources) { add(b, node, requests) })
+			for _, hold := range gang.Holds() {
+				here := cluster.Where(slices.Values(hold.Nodes), func(node string) bool { _, suits := onNode[node]; return suits })
+				b.Held = b.Held.Plus(events.Resources{{Name: scarce, Value: hold.Needs.Requests.Get(scarce)}}, len(here))
+			}
 		}
 	}
 	return onNode

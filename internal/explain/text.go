@@ -112,6 +112,7 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 			add("Free there", fmt.Sprintf("%s; on one node at most %s", reason.Amounts(r.Free), reason.Amounts(r.Most)))
 		}
 	}
+	add("Dry run", e.DryRun)
 	add("Warning", e.Warning)
 	return rows
 }
@@ -124,6 +125,9 @@ func (e *Explanation) blockerRows() (rows [][]screen.Cell) {
 		}
 		if len(b.Nodes) > 0 {
 			how += " on " + screen.Some(b.Nodes)
+		}
+		if len(b.Held) > 0 {
+			how += ", counting " + reason.Amounts(b.Held) + " held for members that have no pods yet"
 		}
 		rows = append(rows, screen.Row(b.nameFrom(e.Namespace), how))
 	}

@@ -28,6 +28,9 @@ type plan struct {
 	group  string // the name of the job's PodGroup, if it has one
 	stages [][]chore
 	terms
+	// rejection is the log's, and retries is set if the plan makes a pod of its task.
+	rejection *events.Rejection
+	retries   bool
 }
 
 // agenda keeps a job's latest plan, and which of its chores have been started. So

@@ -86,6 +86,11 @@ func (s *shell) carryOut(ctx context.Context, p *plan, done *sync.Map) error {
 
 // report tells the job's owner and the core of a write that was refused, and returns the error if it is worth trying again.
 func (s *shell) report(ctx context.Context, p *plan, err error) error {
+	if rejection := p.rejectionAfter(err); rejection != nil {
+		if failure := s.Report(ctx, rejection); failure != nil {
+			return errors.Join(err, failure)
+		}
+	}
 	if errors.Is(err, kube.ErrOvertaken) || kube.IgnoreGone(err) == nil {
 		return nil // a fact will follow
 	}

@@ -18,7 +18,7 @@ const maxPodChores = 512
 
 // newPlan lists what the cluster lacks of the job's run.
 func newPlan(state *cluster.State, job *cluster.Job, pods *roster, t terms) *plan {
-	p := &plan{job: job.Job, run: job.Run, terms: t}
+	p := &plan{job: job.Job, run: job.Run, terms: t, rejection: job.Rejection}
 	if outside := countOutsiders(state, job); outside > 0 {
 		p.job = new(*job.Job)
 		p.job.Minimum = max(0, job.Minimum-outside)
@@ -28,6 +28,7 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster, t terms) *pla
 	}
 	if isRecorded(job) {
 		launcher := job.LauncherJob
+		p.retries = p.rejection != nil && slices.ContainsFunc(toStaff(job, pods, t), func(slot events.Slot) bool { return slot.Task == p.rejection.Task })
 		p.stages = [][]chore{
 			slices.Concat(stopLauncher(job, launcher), deletions(job, pods)),
 			companions(job, launcher, p.job.Minimum),

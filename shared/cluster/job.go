@@ -18,6 +18,8 @@ type Job struct {
 	// Quote and Ration are made only under a ResourceQuota.
 	Quote  *events.Quote
 	Ration *events.Ration
+	// Rejection is nil unless its pods are refused.
+	Rejection *events.Rejection
 
 	// MPI is an MPIJob's own fact. One that is being deleted, or that names another controller, has this and no Job.
 	MPI *events.MPIJob
@@ -45,7 +47,7 @@ func (s *State) setJob(uid types.UID, fact *events.Job) {
 	}
 	job.Job = fact
 	if fact == nil {
-		job.Run, job.Quote, job.Ration = nil, nil, nil
+		job.Run, job.Quote, job.Ration, job.Rejection = nil, nil, nil, nil
 	}
 }
 

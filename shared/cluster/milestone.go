@@ -69,10 +69,13 @@ func (s *State) AwaitsAnnounced(g *Gang) bool {
 	return g.MayAnnounce() && g.Tally[Bound] > 0 && g.Started() && s.Announced(g, nil) != nil
 }
 
-// WhyWaiting is Why for those who watch a gang. It also knows of the wait for announced pods, on which no core decides until they exist.
+// WhyWaiting is Why for those who watch a gang. It also knows of the wait for announced pods, on which no core decides until they exist,
+// and of a refused dry run that is behind a lack of nodes.
 func (s *State) WhyWaiting(g *Gang) *events.Reason {
 	why := s.Why(g)
-	switch {
+	switch refused := g.refusalBehind(why); {
+	case refused != nil:
+		return refused
 	case (why != nil && !why.Spare) || !s.AwaitsAnnounced(g):
 		return why
 	case why != nil:

@@ -56,6 +56,12 @@ func (s *State) missingPromises(gang *Gang) (all []missing) {
 	return all
 }
 
+// missingAnnounced counts as one pod, since only their sum is known.
+func (s *State) missingAnnounced(gang *Gang) []missing {
+	all := events.Template{Needs: events.Needs{Requests: s.Announced(gang, nil)}}
+	return []missing{{Pod: s.describe(gang, &events.Pod{Template: all, Priority: s.Priority(gang)}), count: 1}}
+}
+
 func (s *State) describe(gang *Gang, pod *events.Pod) resourcequota.Pod {
 	peers := pod.Needs.Peers
 	described := resourcequota.Pod{
@@ -68,20 +74,35 @@ func (s *State) describe(gang *Gang, pod *events.Pod) resourcequota.Pod {
 	return described
 }
 
-// overResourceQuota returns the first quota that has no room for the missing pods, or nil.
-func (s *State) overResourceQuota(gang *Gang, pods []missing) *events.Reason {
-	// What minResources has beyond the gang's pods tells of those that are unlike them.
-	announced := gang.Group.MinResources
-	for _, pod := range gang.Pods {
-		announced = announced.Plus(pod.Needs.Requests, -1)
+// unmade is what minResources has beyond the gang's pods. It tells of missing pods that are unlike them.
+func (g *Gang) unmade() events.Resources {
+	rest := g.Group.MinResources
+	for _, pod := range g.Pods {
+		rest = rest.Plus(pod.Needs.Requests, -1)
 	}
+	return rest
+}
+
+// QuotaCost is what a pod of a gang takes of a quota, as far as its fact tells.
+func (s *State) QuotaCost(pod *Pod, quota *events.ResourceQuota) events.Resources {
+	if pod.Gang.Group == nil || pod.Stage == Succeeded || pod.Stage == Failed {
+		return nil
+	}
+	if described := s.describe(pod.Gang, pod.Pod); described.Matches(quota) {
+		return described.Cost(quota)
+	}
+	return nil
+}
+
+// overResourceQuota returns the first quota that has no room for the missing pods, which request at least the unmade amounts, or nil.
+func (s *State) overResourceQuota(gang *Gang, pods []missing, unmade events.Resources) *events.Reason {
 	for _, quota := range s.quotas.of[gang.Key.Namespace] {
 		var asks, atLeast events.Resources
 		for _, like := range pods {
 			if !like.Matches(quota) {
 				continue
 			}
-			atLeast = resourcequota.Pod{Requests: announced, Limits: announced}.Cost(quota)
+			atLeast = resourcequota.Pod{Requests: unmade, Limits: unmade}.Cost(quota)
 			if like.unseen {
 				like.Requests = nil
 			}

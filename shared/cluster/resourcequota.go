@@ -98,19 +98,21 @@ func (s *State) blameResourceQuota(gang *Gang) {
 	var why *events.Reason
 	namespace := gang.Key.Namespace
 	s.quotas.short.Remove(namespace, gang)
-	lacksPods := gang.Wait != nil && (gang.Wait.Why.Cause == events.TooFewPods || gang.Wait.Why.Cause == events.TooFewSubgroups)
 	switch job := gang.Job; {
-	case len(s.quotas.of[namespace]) == 0 || gang.Group == nil || (gang.Wait != nil && !lacksPods):
+	case len(s.quotas.of[namespace]) == 0 || gang.Group == nil || (!gang.hasNoOtherWait() && !gang.lacksPods()):
 	case job != nil && job.Run != nil:
 		if job.Ration != nil && job.Ration.Why != nil && (gang.Wait == nil || !job.Ration.Why.Spare) {
 			why = job.Ration.Why
 		}
-	case lacksPods:
+	case gang.lacksPods():
 		s.quotas.short.Add(namespace, gang)
-		why = s.overResourceQuota(gang, s.missingPods(gang))
-	case gang.awaitsLauncher() && job.LauncherJob != nil && !job.LauncherJob.Suspended:
+		why = s.overResourceQuota(gang, s.missingPods(gang), gang.unmade())
+	case gang.promisesAreDue():
 		s.quotas.short.Add(namespace, gang)
-		why = s.overResourceQuota(gang, s.missingPromises(gang))
+		why = s.overResourceQuota(gang, s.missingPromises(gang), nil)
+	case gang.Tally[Waiting]+gang.Tally[Blocked] == 0 && s.AwaitsAnnounced(gang):
+		s.quotas.short.Add(namespace, gang)
+		why = s.overResourceQuota(gang, s.missingAnnounced(gang), nil)
 	}
 	if why.Equal(s.quotas.why[gang]) {
 		return
@@ -118,8 +120,7 @@ func (s *State) blameResourceQuota(gang *Gang) {
 	if s.quotas.why[gang] = why; why == nil {
 		delete(s.quotas.why, gang)
 	}
-	s.changes.Described.Add(gang)
-	s.changes.Retold.Add(gang)
+	s.retell(gang)
 }
 
 // className finds the class of a pod of the gang by its value, which is all that the pod's fact has.

@@ -21,6 +21,7 @@ func TestResourceQuotaIsBlamedForMissingPods(t *testing.T) {
 	high := &events.PriorityClass{Object: object("class/high"), Value: 9}
 	short := log{group("g", "default", 3), pod("a", "g"), wait(events.TooFewPods)}
 	empty := log{with(group("g", "default", 3), func(g *events.PodGroup) { g.MinResources = gpus(6) }), wait(events.TooFewPods)}
+	driver := log{with(group("g", "default", 1), func(g *events.PodGroup) { g.MinResources = gpus(4) }), node("n", gpus(8)), pod("a", "g", on("n"))}
 	for name, c := range map[string]struct {
 		log log
 		// wantAsks is zero if the quota is not to blame.
@@ -39,6 +40,8 @@ func TestResourceQuotaIsBlamedForMissingPods(t *testing.T) {
 		"only minResources tells":       {empty.then(quota(requestedGPUs, 8, 4)), 6},
 		"minResources fits":             {empty.then(quota(requestedGPUs, 8, 2)), 0},
 		"its limits are what is over":   {short.then(pod("a", "g", func(p *events.Pod) { p.Limits = events.Resources{{Name: corev1.ResourceCPU, Value: 4}} }), quota(corev1.ResourceLimitsCPU, 9, 4)), 8},
+		"its announced pods are over":   {driver.then(quota(requestedGPUs, 3, 1)), 3},
+		"its announced pods fit":        {driver.then(quota(requestedGPUs, 4, 1)), 0},
 		"its released launcher is over": {log{mpiJob("g", 1), with(group("g", "default", 2), ownedBy(events.KindMPI)), pod("a", "g", on("n")), quota("pods", 1, 1), launcher("g", false)}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // ErrOvertaken means that the live objects are no longer as the decision saw them, so trying again will not help.
@@ -87,6 +89,18 @@ func IsRefusal(err error) bool {
 		return code < http.StatusInternalServerError
 	}
 }
+
+// WhyRefused returns the API server's message for a pod that it refuses, less the pod's name, so that like pods have the same.
+// It is empty for any other error, and for a ResourceQuota's lack of room, which passes.
+func WhyRefused(err error) string {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || !IsRefusal(err) || IsRace(err) || strings.Contains(status.Error(), "exceeded quota") {
+		return ""
+	}
+	return reason.Clip(namedPod.ReplaceAllString(status.Error(), ""), reason.MaxBytes)
+}
+
+var namedPod = regexp.MustCompile(`^(pods|Pod) "[^"]*" is (forbidden|invalid): `)
 
 // IsRace reports whether a write only lost to another.
 func IsRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }

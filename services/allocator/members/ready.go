@@ -16,6 +16,9 @@ func WhyNotReady(gang *cluster.Gang) *events.Reason {
 		return &events.Reason{Cause: events.Unsupported, Name: gang.Group.Unsupported, Detail: "The PodGroup", Spare: gang.Started() && gang.Tally.Placed() > 0}
 	}
 	if why := shortOf(gang, existing, events.TooFewPods); why != nil {
+		if events.IsNativeGroup(gang.Key.Name) {
+			why.Detail = events.SchedulerName
+		}
 		return why
 	}
 	for _, promise := range gang.Promised() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/kube"
 )
 
 const (
@@ -94,6 +95,6 @@ func (q *inquiry) askOf(ctx context.Context, admit admitter, template *events.Te
 	if err == nil {
 		member.Admitted = admitted
 	}
-	member.Failed, member.OverQuota = err != nil, isOverQuota(err)
+	member.Failed, member.OverQuota, member.Message = err != nil, isOverQuota(err), kube.WhyRefused(err)
 	return member, err
 }
