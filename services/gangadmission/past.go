@@ -29,6 +29,8 @@ func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Pas
 		past.Had = new(gang.Minimum())
 	case grewUnseen(gang):
 		past.Had = &events.Minimum{Members: gang.Tally.Placed()}
+	case past.Had == nil && grewWhileBinding(gang):
+		past.Had = &events.Minimum{Members: gang.Placement.MinMember}
 	}
 	// Until the minimum is bound, each pod that arrives would be another decision. A pod that is only assigned may never run.
 	if gang.MayAnnounce() && past.Had != nil {
@@ -51,6 +53,12 @@ func grewUnseen(gang *cluster.Gang) bool {
 func keepsSuccesses(gang *cluster.Gang) bool {
 	_, restarting := gang.Attempt()
 	return gang.Job == nil && !restarting && (len(gang.Pods) > gang.Tally[cluster.Leaving] || isOfBatchJob(gang))
+}
+
+// grewWhileBinding is for a gang whose minimum was raised after its binds had begun, and before it was seen to run.
+func grewWhileBinding(gang *cluster.Gang) bool {
+	plan := gang.Placement
+	return plan != nil && len(plan.Members) > 0 && plan.Trouble == nil && plan.Group.UID == gang.Group.UID && plan.MinMember < gang.Group.MinMember
 }
 
 // successesOf counts them by role.
