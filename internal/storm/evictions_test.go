@@ -43,6 +43,7 @@ func (w *world) noteEviction(pod *corev1.Pod, preemptor string) {
 }
 
 // noteStart follows a bind. A gang that it leaves whole has used the evictions made for it, or for another whose room it has taken.
+// A higher priority, and a gang that completes a minimum which it had begun, may take any part of a preemptor's room.
 func (w *world) noteStart(pod *corev1.Pod) {
 	starter := w.workloadOf(pod)
 	if w.bound(starter) < starter.minimum {
@@ -50,7 +51,8 @@ func (w *world) noteStart(pod *corev1.Pod) {
 	}
 	starter.staffed, starter.evictedFor = starter.staffed || w.bound(starter) > starter.workers, nil
 	for _, j := range w.workloads {
-		if slices.ContainsFunc(j.evictedFor, func(e eviction) bool { return w.takes(starter, e) }) {
+		comesFirst := starter.priority > j.priority || starter.disturbed || starter.floor < starter.minimum
+		if comesFirst || slices.ContainsFunc(j.evictedFor, func(e eviction) bool { return w.takes(starter, e) }) {
 			j.evictedFor = nil
 		}
 	}

@@ -1,6 +1,8 @@
 package storm
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -54,5 +56,17 @@ func (w *world) scaleUp() {
 
 // canEnd reports whether a workload has what it takes to finish. A driver alone gets nothing done.
 func (w *world) canEnd(j *workload) bool {
-	return w.bound(j) >= j.floor && (j.kind != driverFirst || j.staffed)
+	return w.bound(j) >= j.floor && (j.kind != driverFirst || j.staffed || (w.bound(j) > 1 && w.isAnyGangBroken()))
+}
+
+// isAnyGangBroken is the one case in which an application must make do with some of its workers. They may
+// have taken what a gang lost, which then keeps the rest from them, and without eviction neither gives way.
+func (w *world) isAnyGangBroken() bool {
+	return slices.ContainsFunc(w.workloads, func(j *workload) bool {
+		whole := j.minimum
+		if j.kind == driverFirst {
+			whole += j.workers
+		}
+		return !w.settings.Evict && j.disturbed && w.bound(j) > 0 && w.bound(j) < whole
+	})
 }

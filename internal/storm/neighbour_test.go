@@ -226,7 +226,8 @@ func (s *service) excuseTakenRoom() {
 		if slices.ContainsFunc(gang.Holds(), func(hold events.Hold) bool { return slices.ContainsFunc(hold.Nodes, taken.Has) }) {
 			j.disturbed = true
 		}
-		if slices.ContainsFunc(gang.Seats(), func(seat events.Seat) bool { return taken.Has(seat.Node) }) {
+		if slices.ContainsFunc(gang.Seats(), func(seat events.Seat) bool { return taken.Has(seat.Node) }) ||
+			(len(taken) > 0 && len(gang.Victims()) > 0 && gang.Reservation == nil) { // a crash came before its seats were recorded
 			j.evictedFor = nil
 		}
 	}
