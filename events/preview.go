@@ -10,6 +10,8 @@ type TemplateSource struct {
 	Name string `json:"name"`
 	// Path leads from the object to the template, in JSONPath.
 	Path string `json:"path"`
+	// PriorityClass is the one that the job gives a pod whose template names none.
+	PriorityClass string `json:"priorityClass,omitempty"`
 	// Digest changes when the template does.
 	Digest string `json:"digest"`
 }

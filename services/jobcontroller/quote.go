@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
@@ -61,7 +60,7 @@ func dryRuns(job *cluster.Job, t terms) (chores []chore) {
 	for _, staffing := range job.Run.Staff {
 		if spans := t.ration.Allowed[staffing.Task]; len(spans) > 0 && !staffing.Held {
 			chores = append(chores, chore{name: fmt.Sprint("try ", staffing.Task, t.ration.Granted), once: true, do: func(s *site, ctx context.Context) error {
-				_, err := s.dryRun(ctx, samplePod(s.Blueprint, s.job, staffing.Task))
+				_, err := s.kube.DryRunPod(ctx, s.job.Namespace, samplePod(s.Blueprint, s.job, staffing.Task))
 				return ofTask(staffing.Task, err)
 			}})
 		}
@@ -82,10 +81,6 @@ func samplePod(b *blueprint.Blueprint, job *events.Job, task string) *corev1.Pod
 	return pod
 }
 
-func (s *site) dryRun(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
-	return s.kube.CoreV1().Pods(s.job.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-}
-
 // answer is what the API server said of a task's pod.
 type answer struct {
 	// pod is as admission left it or, if it was refused, as it was written.
@@ -98,7 +93,7 @@ func (s *site) reportQuote(ctx context.Context) error {
 	answers := map[string]answer{}
 	err := actions.Each(ctx, tasksOf(s.job), func(ctx context.Context, task string) error {
 		written := samplePod(s.Blueprint, s.job, task)
-		pod, err := s.dryRun(ctx, written)
+		pod, err := s.kube.DryRunPod(ctx, s.job.Namespace, written)
 		if err != nil && !kube.IsRefusal(err) {
 			return err
 		} else if err != nil {

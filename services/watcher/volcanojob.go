@@ -68,7 +68,7 @@ func promisedTemplate(job *batch.Job, index int) events.Template {
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}})
 	}
 	template := promisedFrom(pod, jobkind.Named(events.KindVolcano).Resource, job.Name, fmt.Sprintf(".spec.tasks[%d].template", index))
-	template.Role = task.Name
+	template.Role, template.Source.PriorityClass = task.Name, job.Spec.PriorityClassName
 	return template
 }
 

@@ -1,10 +1,17 @@
 package kube
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
+
+// DryRunPod returns a pod as admission would leave it, and creates nothing.
+func (c *Clients) DryRunPod(ctx context.Context, namespace string, pod *corev1.Pod) (*corev1.Pod, error) {
+	return c.CoreV1().Pods(namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+}
 
 // IsReady reports whether a pod is Ready, unfinished and not being deleted.
 func IsReady(pod *corev1.Pod) bool {

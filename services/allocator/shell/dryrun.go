@@ -1,14 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/jsonpath"
@@ -35,7 +34,7 @@ func (d dryRunner) admit(ctx context.Context, group events.Object, written *even
 	if err != nil {
 		return nil, err
 	}
-	pod, err := d.kube.CoreV1().Pods(group.Namespace).Create(ctx, trialPod(group, template, written.Labels), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	pod, err := d.kube.DryRunPod(ctx, group.Namespace, trialPod(group, template, written))
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +70,15 @@ func (d dryRunner) read(ctx context.Context, namespace string, source *events.Te
 }
 
 // trialPod adds what every controller does. It has no owner, so the launcher gate's webhook and policy pass it by.
-func trialPod(group events.Object, template *corev1.PodTemplateSpec, ownLabels map[string]string) *corev1.Pod {
+func trialPod(group events.Object, template *corev1.PodTemplateSpec, written *events.Template) *corev1.Pod {
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: group.Namespace, Name: "dry-run-" + events.Digest(string(group.UID)), Labels: labels.Merge(template.Labels, ownLabels),
+		Namespace: group.Namespace, Name: "dry-run-" + events.Digest(string(group.UID)), Labels: labels.Merge(template.Labels, written.Labels),
 		Annotations: template.Annotations,
 	}}
 	if !events.IsNativeGroup(group.Name) { // which the template names already
 		pod.Annotations = labels.Merge(pod.Annotations, labels.Set{scheduling.KubeGroupNameAnnotationKey: group.Name})
 	}
+	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, written.Source.PriorityClass)
 	if pod.Spec.SchedulerName == "" {
 		pod.Spec.SchedulerName = events.SchedulerName
 	}
@@ -94,9 +94,4 @@ func trialPod(group events.Object, template *corev1.PodTemplateSpec, ownLabels m
 		}
 	}
 	return pod
-}
-
-// isOverQuota goes by the message, since a quota's refusal has no reason of its own.
-func isOverQuota(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
 }

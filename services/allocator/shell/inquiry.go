@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/kube"
+	"github.com/muster-scheduler/muster/shared/resourcequota"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 	settling = time.Second
 	// A dry run that failed is repeated after as long as it has been failing, within these bounds.
 	soonestRetry, latestRetry = time.Second, time.Minute
-	// retriesEnd is when that stops, unless the gang waits.
+	// retriesEnd is when that stops, so that an idle cluster costs no request.
 	retriesEnd = 10 * time.Minute
 	// maxPreviewBytes keeps a preview within a message.
 	maxPreviewBytes = 256 << 10
@@ -35,6 +36,8 @@ type inquiry struct {
 	last *events.Preview
 	// since is when it last had something new to ask.
 	since time.Time
+	// easings counts the changes of the namespace's ResourceQuotas that may let a dry run pass. The last one was made after so many.
+	easings, askedAfter int
 }
 
 // isAwaited reports whether some template has no answer at all, so that the gang may be waiting for one.
@@ -52,7 +55,10 @@ func (q *inquiry) next() (delay time.Duration, wanted bool) {
 		return settling, true
 	}
 	failed := slices.ContainsFunc(q.templates, func(t *events.Template) bool { return q.last.Of(t.Role).Failed })
-	return min(max(age, soonestRetry), latestRetry), failed && (q.waitsFor != "" || age < retriesEnd)
+	if q.easings > q.askedAfter {
+		return soonestRetry, failed
+	}
+	return min(max(age, soonestRetry), latestRetry), failed && age < retriesEnd
 }
 
 // ask makes the dry runs that are missing, outdated or failed. It returns the first failure too.
@@ -95,6 +101,9 @@ func (q *inquiry) askOf(ctx context.Context, admit admitter, template *events.Te
 	if err == nil {
 		member.Admitted = admitted
 	}
-	member.Failed, member.OverQuota, member.Message = err != nil, isOverQuota(err), kube.WhyRefused(err)
+	if member.Failed, member.Message = err != nil, kube.WhyRefused(err); member.Failed {
+		quota, _ := resourcequota.Refusal(err.Error())
+		member.OverQuota = quota != ""
+	}
 	return member, err
 }

@@ -71,11 +71,36 @@ func (p *previews) sync(changes *cluster.Changes) {
 			p.syncGang(f.gang)
 		}
 	}
+	p.followQuotas(changes)
 	for gang := range changes.Gangs {
 		p.syncGang(gang)
 	}
 	for gang := range changes.Described {
 		p.syncGang(gang)
+	}
+}
+
+// followQuotas repeats the failed dry runs of a namespace whose quotas are changed, and those refused by one if its use falls.
+func (p *previews) followQuotas(changes *cluster.Changes) {
+	var freed cluster.Set[string]
+	for _, edit := range changes.Edits {
+		old, _ := edit.Old.(*events.ResourceQuota)
+		if quota, is := edit.New.(*events.ResourceQuota); is && old != nil && !quota.Used.Covers(old.Used) {
+			freed.Add(quota.Namespace)
+		}
+	}
+	requoted := changes.Requoted()
+	if len(freed)+len(requoted) == 0 {
+		return
+	}
+	for key, f := range p.followed {
+		overQuota := f.last == nil || slices.ContainsFunc(f.last.Members, func(m events.MemberPreview) bool { return m.OverQuota })
+		if requoted.Has(key.Namespace) || (freed.Has(key.Namespace) && overQuota) {
+			if f.easings++; !f.isAwaited() {
+				f.queued = false // it does not wait for the next retry
+				p.schedule(f)
+			}
+		}
 	}
 }
 
@@ -157,11 +182,11 @@ func (p *previews) run(ctx context.Context, f *followed) error {
 			return err
 		}
 	}
-	p.conclude(f, preview, failure)
+	p.conclude(f, q.easings, preview, failure)
 	return nil
 }
 
-func (p *previews) conclude(f *followed, preview *events.Preview, failure error) {
+func (p *previews) conclude(f *followed, easings int, preview *events.Preview, failure error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if f.dropped {
@@ -173,7 +198,7 @@ func (p *previews) conclude(f *followed, preview *events.Preview, failure error)
 	} else {
 		p.notices.Withdraw(f.group.UID, failedDryRun)
 	}
-	f.last, f.queued = preview, false
+	f.last, f.askedAfter, f.queued = preview, easings, false
 	p.schedule(f)
 }
 
