@@ -28,7 +28,7 @@ type AutomaticGroup struct {
 // AutomaticGroupName names the PodGroup of an owner's plain pods, as Volcano does.
 func AutomaticGroupName(owner types.UID) string { return "podgroup-" + string(owner) }
 
-// Workload is a ReplicaSet, StatefulSet, DaemonSet or batch Job that sizes its automatic group.
+// Workload is a ReplicaSet, StatefulSet, DaemonSet or batch Job that sizes its automatic group, or a ReplicaSet that may bear on another's.
 type Workload struct {
 	Object
 	Kind string `json:"kind"`
@@ -36,6 +36,10 @@ type Workload struct {
 	MinMember string `json:"minMember"`
 	// RollingReplicas are those of a ReplicaSet that has only a part of its Deployment's, as in a rolling update.
 	RollingReplicas int `json:"rollingReplicas,omitempty"`
+	// Deployment owns a ReplicaSet, and is left out if that has no Replicas. Serving is set if any of those is Ready.
+	Deployment types.UID `json:"deployment,omitempty"`
+	Replicas   int       `json:"replicas,omitempty"`
+	Serving    bool      `json:"serving,omitempty"`
 }
 
 // Subject tells the kinds apart.

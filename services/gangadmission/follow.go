@@ -47,8 +47,9 @@ func (s shell) syncWorkloads(edits []cluster.Edit) {
 	for _, edit := range edits {
 		switch fact := edit.Either().(type) {
 		case *events.Workload, *events.JobSet:
-			owner := fact.Identity()
-			s.syncAutomaticGroup(s.State.Gangs[types.NamespacedName{Namespace: owner.Namespace, Name: events.AutomaticGroupName(owner.UID)}])
+			s.syncAutomaticGroup(s.State.AutomaticGang(fact.Identity()))
+			s.syncSiblings(edit.Old)
+			s.syncSiblings(edit.New)
 		case *events.Namespace:
 			if queueOf(edit.Old) != queueOf(edit.New) {
 				moved.Add(fact.Name)
@@ -61,6 +62,19 @@ func (s shell) syncWorkloads(edits []cluster.Edit) {
 	for gang := range s.models {
 		if moved.Has(gang.Key.Namespace) {
 			s.syncAutomaticGroup(gang)
+		}
+	}
+}
+
+// syncSiblings looks at the groups of the other ReplicaSets in a rolling update, whose minimums depend on this one. It takes any fact, or nil.
+func (s shell) syncSiblings(owner events.Fact) {
+	set, is := owner.(*events.Workload)
+	if !is {
+		return
+	}
+	for other := range s.State.ReplicaSetsOf(set.Deployment) {
+		if other.UID != set.UID {
+			s.syncAutomaticGroup(s.State.AutomaticGang(other.Object))
 		}
 	}
 }

@@ -30,7 +30,7 @@ type size struct {
 	Due int `json:"due,omitempty"`
 	// Annotated is the owner's minimum. It is here so that an edit shows; the live owner has the last word.
 	Annotated string `json:"annotated,omitempty"`
-	// AtMost, if set, caps that. A rolling update makes no more pods until those that it has made are ready.
+	// AtMost, if set, caps that. A rolling update makes no more pods, and frees no more room, until those that it has made are ready.
 	AtMost int `json:"atMost,omitempty"`
 }
 
@@ -44,8 +44,11 @@ func RecipeOf(state *cluster.State, pod *events.Pod) Recipe {
 		if due, requests := state.Gangs[key].DueOf(set); due > 0 && set.MinMember == "" {
 			r.size.Due, r.size.Requests = due, requests
 		}
-	} else if workload, is := state.Fact(pod.Automatic.Owner.UID).(*events.Workload); is {
+	} else if workload, is := state.Fact(pod.Automatic.Owner.UID).(*events.Workload); is && workload.MinMember != "" {
 		r.size.Annotated, r.size.AtMost = workload.MinMember, workload.RollingReplicas
+		if state.Rolling(workload) {
+			r.size.AtMost = 1
+		}
 	}
 	if namespace := cluster.Get[*events.Namespace](state, "", pod.Namespace); namespace != nil && (r.queue == "" || r.queue == scheduling.DefaultQueue) {
 		r.queue = namespace.Queue

@@ -45,6 +45,9 @@ func (s shell) Sync(changes *cluster.Changes) {
 		s.syncGroupStatus(gang)
 		s.syncAutomaticGroup(gang)
 		s.syncScaledToZero(gang)
+		if gang.Group != nil && gang.Group.Owner != nil {
+			s.syncSiblings(s.State.Fact(gang.Group.Owner.UID))
+		}
 	}
 	s.syncQueues(changes)
 }

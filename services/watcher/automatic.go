@@ -52,10 +52,15 @@ func projectWorkload(kind string, object metav1.Object) *events.Workload {
 	return &events.Workload{Object: identify(object), Kind: kind, MinMember: clip(minMember)}
 }
 
+// projectReplicaSet also takes one without a minimum, since the update that replaces it may bring one.
 func projectReplicaSet(set *appsv1.ReplicaSet) *events.Workload {
 	fact, replicas := projectWorkload("ReplicaSet", set), int(ptr.Deref(set.Spec.Replicas, 1))
 	if desired, err := strconv.Atoi(set.Annotations[desiredReplicasKey]); fact != nil && err == nil && replicas < desired {
 		fact.RollingReplicas = max(replicas, 1)
+	}
+	if owner := controllerOf(set); owner != nil && owner.Kind == "Deployment" && replicas > 0 {
+		fact = cmp.Or(fact, &events.Workload{Object: identify(set), Kind: "ReplicaSet"})
+		fact.Deployment, fact.Replicas, fact.Serving = owner.UID, replicas, set.Status.ReadyReplicas > 0
 	}
 	return fact
 }

@@ -65,6 +65,8 @@ func (s *State) edited(edit Edit) {
 		s.retellOrphans()
 	case *events.JobSet:
 		s.linkJobSet(edit)
+	case *events.Workload:
+		s.linkReplicaSet(edit)
 	case *events.PriorityClass:
 		s.changes.Priorities = true
 	}

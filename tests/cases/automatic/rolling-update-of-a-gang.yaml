@@ -1,4 +1,4 @@
-about: A Deployment that starts as a gang is updated pod by pod, with room for one surge pod, and is a gang again afterwards.
+about: A Deployment that starts as a gang is updated pod by pod, with room for one surge pod or with none, and is a gang again afterwards.
 steps:
 - nodes: [{name: a, has: {cpu: 2}}]
 - create:
@@ -20,3 +20,15 @@ steps:
   - {pods: version=two, running: 3}
   - {pods: version=one, exist: 0}
   - {object: podgroups.scheduling.volcano.sh, path: '.items[*].spec.minMember', matches: "3"}
+# The default strategy frees one pod's room, and makes two new pods.
+- patch:
+    object: deployments.apps/serve
+    with:
+      metadata: {annotations: {scheduling.volcano.sh/group-min-member: "4"}}
+      spec: {replicas: 4, strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}}
+- expect: [{pods: version=two, running: 4}]
+- patch: {object: deployments.apps/serve, with: {spec: {template: {metadata: {labels: {version: three}}}}}}
+- expect:
+  - {pods: version=three, running: 4}
+  - {pods: version=two, exist: 0}
+  - {object: podgroups.scheduling.volcano.sh, path: '.items[*].spec.minMember', matches: "4"}
