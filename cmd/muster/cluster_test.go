@@ -9,6 +9,7 @@ import (
 	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -28,7 +29,7 @@ import (
 //	gang NAME [min=N] [pods=N] [queue=Q] [class=C] [ns=NAMESPACE] [AMOUNT...]
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
 //	advance DURATION                     refuse POD... (to bind or evict them)
-//	jobset NAME (with its metadata and spec below)
+//	jobset NAME (with its metadata and spec below)      replicaset NAME (likewise)
 //	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
 // The lines below a command are YAML that is laid over its nodes, queue, class or pods or, after "group:", its PodGroup.
@@ -68,6 +69,8 @@ func (s *stage) play(verb string, o sim.Command) {
 		set.SetNamespace(sim.Namespace)
 		set.SetName(name)
 		s.Apply(set)
+	case "replicaset":
+		s.Apply(s.overlaid(&appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: name}}, o.Overlay))
 	case "edit":
 		for _, name := range o.Words {
 			if node := sim.Get(s.Sim, sim.Node(name)); node != nil {

@@ -99,6 +99,12 @@ func around(owner Ref, labels map[string]string) Names {
 	return Names{owner}
 }
 
+// OfDeployment reports whether the gang is a revision of a Deployment.
+func (n Names) OfDeployment() bool { return n[0].Kind == deployment }
+
+// OfRayJob reports whether the gang is a RayJob's.
+func (n Names) OfRayJob() bool { return n[0].Kind == rayJob }
+
 // Update keeps the names that pods gave once those have gone.
 func (n Names) Update(gang *cluster.Gang) Names {
 	if now := NamesOf(gang); len(now) >= len(n) {

@@ -132,7 +132,8 @@ func (n *Narrator) follow(gang *cluster.Gang) {
 	s.followPods(gang)
 	s.followAnnounced(gang)
 	s.followLauncher(gang)
-	if rises(&s.completed, gang.InPhase(scheduling.PodGroupCompleted)) {
+	// A Deployment has no outcome. The pods that it stops may well exit with an error.
+	if rises(&s.completed, gang.InPhase(scheduling.PodGroupCompleted)) && !s.goesBy.OfDeployment() {
 		s.tell(Completed, fmt.Sprintf("%d succeeded, %d failed", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed]), s.nodes)
 	}
 }
@@ -259,12 +260,25 @@ func (s *story) followLauncher(gang *cluster.Gang) {
 // broken or done, which would drown the loss that matters.
 func (s *story) isLoss(gang *cluster.Gang, pod *events.Pod) bool {
 	switch {
-	case s.evicted.Has(pod.UID):
+	case s.evicted.Has(pod.UID), s.isDismissed(gang, pod):
 		return false
 	case s.narrator.failed(pod):
 		return true
 	}
 	return s.bound && !s.windingDown() && gang.Launchers[cluster.Succeeded] == 0
+}
+
+// isDismissed reports whether a pod is deleted because its ReplicaSet has shrunk, or its RayJob has ended.
+func (s *story) isDismissed(gang *cluster.Gang, pod *events.Pod) bool {
+	state := s.narrator.state
+	switch now := state.Pods[pod.UID]; {
+	case now != nil && !now.Deleting:
+		return false
+	case s.goesBy.OfDeployment() && gang.Group.Owner != nil:
+		set, hasReplicas := state.Fact(gang.Group.Owner.UID).(*events.Workload)
+		return !hasReplicas || gang.Tally[cluster.Bound] >= set.Replicas
+	}
+	return s.goesBy.OfRayJob() && (gang.Group.MinMember == 0 || gang.Roles[ref.RaySubmitterRole][cluster.Succeeded] > 0)
 }
 
 func (n *Narrator) tellLosses(lost []*events.Pod) {
