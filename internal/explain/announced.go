@@ -13,8 +13,8 @@ import (
 )
 
 // HasAllItNeeds reports whether the gang has its room, and no pod of it waits but spare ones.
-func HasAllItNeeds(gang *cluster.Gang) bool {
-	return HasRoom(gang) && (gang.Wait == nil || gang.Wait.Why.Spare || gang.Wait.Why.Cause == events.ClaimsPending)
+func HasAllItNeeds(state *cluster.State, gang *cluster.Gang) bool {
+	return HasRoom(gang) && (gang.Wait == nil || (gang.Wait.Why.Spare && !state.Overreaches(gang)) || gang.Wait.Why.Cause == events.ClaimsPending)
 }
 
 // firstMember returns the pod whose rules stand for those of the announced ones, as they do for the allocator, or nil.
@@ -29,7 +29,7 @@ func firstMember(gang *cluster.Gang) *events.Template {
 // A change that leaves it so has only moved the wait from the driver to the executors.
 func whyLaterWaits(state *cluster.State, gang *cluster.Gang) *events.Reason {
 	later := state.Announced(gang, nil)
-	if later == nil || !HasAllItNeeds(gang) {
+	if later == nil || !HasAllItNeeds(state, gang) {
 		return nil
 	}
 	fleet := placement.NewFleet(cluster.New(), nil)

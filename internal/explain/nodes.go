@@ -52,7 +52,8 @@ func (s *search) addNodes(v *survey) remedy {
 			waiting += promise.Count
 		}
 	}
-	return remedy{first: v.why.Need - v.why.Have, most: min(waiting, trial.MaxNewNodes), sized: func(count int) Change {
+	kind := fmt.Sprint(model.Name, model.Allocatable, model.Labels)
+	return remedy{adds: kind, first: v.why.Need - v.why.Have, most: min(waiting, trial.MaxNewNodes), sized: func(count int) Change {
 		added := &NewNodes{Count: count, Like: model.Name, Has: model.Allocatable}
 		text := fmt.Sprintf("add %s like %s (%s)", reason.Count(count, "node"), model.Name, screen.Amounts(model.Allocatable))
 		if model.Name == "" {

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
@@ -78,7 +80,11 @@ func (s *search) editGroup(text, spec string, edit func(*events.PodGroup)) Chang
 	if isNative {
 		resource = nativeGroups
 	}
-	return Change{Text: text, Commands: [][]string{patch(resource, s.key.Namespace, name, `{"spec":`+spec+`}`)}, apply: func() {
+	var commands [][]string
+	if !s.planned {
+		commands = append(commands, patch(resource, s.key.Namespace, name, `{"spec":`+spec+`}`))
+	}
+	return Change{Text: text, Commands: commands, apply: func() {
 		if group := s.gang().Declared(); group != nil {
 			edited := *group
 			edit(&edited)
@@ -244,7 +250,9 @@ func (s *search) liftSchedulingGates() remedy {
 		s.editPods(podsOf(s.gang(), isGated), func(pod *events.Pod) { pod.Gated = false })
 	}}
 	for _, pod := range gated {
-		change.Commands = append(change.Commands, patch("pod", pod.Namespace, pod.Name, `{"spec":{"schedulingGates":null}}`))
+		if !trial.IsMadeUp(pod.Object) {
+			change.Commands = append(change.Commands, patch("pod", pod.Namespace, pod.Name, `{"spec":{"schedulingGates":null}}`))
+		}
 	}
 	return single(change)
 }
@@ -265,8 +273,19 @@ func someOf(pods []*cluster.Pod) string {
 	return screen.SomeOf(pods, func(pod *cluster.Pod) string { return pod.Name })
 }
 
+// isNotToEnd reports whether a blocker is a service, or a part of the workload that asks.
+func (s *search) isNotToEnd(b Blocker) bool {
+	gang := s.Gangs[b.gang]
+	if gang == nil {
+		pod, _ := s.Fact(b.pod).(*events.Pod)
+		return pod != nil && pod.Lasting && !pod.Deleting
+	}
+	return s.own.Has(b.gang) || len(cluster.Where(maps.Values(gang.Pods), (*cluster.Pod).Stays)) > 0
+}
+
 func (s *search) await(blockers []Blocker) remedy {
 	const mostWorthWaitingFor = 32
+	blockers = slices.DeleteFunc(slices.Clone(blockers), s.isNotToEnd)
 	return listed(blockers[:min(len(blockers), mostWorthWaitingFor)], func(ending []Blocker) Change {
 		return Change{Text: "wait for the end of " + screen.SomeOf(ending, func(b Blocker) string { return b.nameFrom(s.key.Namespace) }), Await: ending, apply: func() {
 			for _, b := range ending {

@@ -52,6 +52,8 @@ type remedy struct {
 	sized       func(size int) Change
 	// without is set if the size counts the entries of a list. It drops one of them.
 	without func(index int) remedy
+	// adds names the kind of node that the size counts, if it does. Two remedies that add the same make one step.
+	adds string
 }
 
 func single(change Change) remedy {
@@ -97,6 +99,10 @@ type search struct {
 	key     types.NamespacedName
 	through func(*cluster.Gang) bool
 	caveat  string
+	// planned is set if the gang's PodGroup exists only in a plan, so that no command can reach it.
+	planned bool
+	// own are the gangs of its workload, such as the replicas of a LeaderWorkerSet.
+	own cluster.Set[types.NamespacedName]
 
 	// rivals counts the gangs that wait, each of which a trial may give a turn.
 	trials, workBefore, rivals int
@@ -116,7 +122,12 @@ func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggesti
 		caveat = "Its announced pods do not exist yet, so only their sum was checked."
 	}
 	s := &search{Cluster: c, key: gang.Key, through: goalOf(c.State, gang, standing), caveat: caveat, workBefore: c.Work}
-	for _, other := range c.Gangs {
+	s.planned = gang.Group != nil && trial.IsMadeUp(gang.Group.Object)
+	workload := ref.Of(gang).Whole()
+	for key, other := range c.Gangs {
+		if key.Namespace == gang.Key.Namespace && ref.Of(other).Whole() == workload {
+			s.own.Add(key)
+		}
 		if c.Why(other) != nil {
 			s.rivals++
 		}
@@ -134,7 +145,7 @@ func goalOf(state *cluster.State, gang *cluster.Gang, standing Standing) func(*c
 	case len(gang.Pods) == 0 && !gang.Admitted():
 		return (*cluster.Gang).Admitted
 	}
-	return func(g *cluster.Gang) bool { return HasAllItNeeds(g) && whyLaterWaits(state, g) == nil }
+	return func(g *cluster.Gang) bool { return HasAllItNeeds(state, g) && whyLaterWaits(state, g) == nil }
 }
 
 func (s *search) gang() *cluster.Gang { return s.Gangs[s.key] }
@@ -155,7 +166,7 @@ func (s *search) try(steps []step, look func()) (through bool) {
 			}
 		}
 		s.Await(s.key)
-		if through = s.through(s.gang()); through {
+		if through = s.through(s.gang()) && !s.evictsOwn(); through {
 			s.noteVictims()
 		}
 		if !through && look != nil {
@@ -164,6 +175,10 @@ func (s *search) try(steps []step, look func()) (through bool) {
 		}
 	})
 	return through
+}
+
+func (s *search) evictsOwn() bool {
+	return slices.ContainsFunc(s.Evicted, func(e trial.Eviction) bool { return e.For == s.key && s.own.Has(e.Group.Key()) })
 }
 
 func (s *search) noteVictims() {
@@ -179,10 +194,23 @@ func (s *search) noteVictims() {
 func (s *search) branch(steps []step, why *events.Reason, remedies []remedy) (found bool) {
 	for _, r := range remedies {
 		if r.most > 0 && len(steps) < maxSteps && len(s.found) < maxSuggestions && (len(steps) == 0 || !found) {
-			found = s.extend(append(slices.Clone(steps), step{r, max(1, min(r.first, r.most)), obstacleOf(why)})) || found
+			found = s.extend(withStep(steps, step{r, max(1, min(r.first, r.most)), obstacleOf(why)})) || found
 		}
 	}
 	return found
+}
+
+// withStep returns a copy of the steps with one more, or with a larger one if that adds the same.
+func withStep(steps []step, next step) []step {
+	steps = slices.Clone(steps)
+	same := slices.IndexFunc(steps, func(st step) bool { return next.adds != "" && st.adds == next.adds })
+	if same < 0 {
+		return append(steps, next)
+	}
+	next.most = min(next.most+steps[same].size, trial.MaxNewNodes)
+	next.size = min(next.size+steps[same].size, next.most)
+	steps[same] = next
+	return steps
 }
 
 func (s *search) extend(steps []step) (found bool) {

@@ -154,7 +154,7 @@ func (s *submission) launchSets(owner *unstructured.Unstructured, group *schedul
 // carryOn takes the next step of each gang that is ready for it, and reports whether there was one.
 func (s *submission) carryOn() (went bool, err error) {
 	for _, next := range s.sequels {
-		if gang := s.Gangs[next.gang]; gang == nil || len(gang.Pods) == 0 || starts(gang) { // a JobSet's first step may be another scheduler's
+		if gang := s.Gangs[next.gang]; gang == nil || len(gang.Pods) == 0 || starts(s.State, gang) { // a JobSet's first step may be another scheduler's
 			if err := next.steps[0](); err != nil {
 				return false, err
 			}

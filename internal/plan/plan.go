@@ -92,7 +92,7 @@ func Make(moment *history.Moment, request Request) (*Plan, error) {
 	c := trial.New(moment)
 	c.Settings.SchedulerNames = moment.Settings(events.Watcher).SchedulerNames // only the watcher need be told them
 	for _, gang := range c.Gangs {
-		if !starts(gang) {
+		if !starts(c.State, gang) {
 			waiting.Add(gang)
 		}
 	}
@@ -129,8 +129,8 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 	}
 	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
 	for _, gang := range cluster.Sorted(waiting) {
-		if c.Gangs[gang.Key] == gang && starts(gang) && !s.joined.Has(gang.Key) {
-			p.Freed = append(p.Freed, outcomeOf(gang, p.Time))
+		if c.Gangs[gang.Key] == gang && starts(c.State, gang) && !s.joined.Has(gang.Key) {
+			p.Freed = append(p.Freed, outcomeOf(c.State, gang, p.Time))
 		}
 	}
 	for _, e := range c.Evicted {
@@ -148,7 +148,7 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 		if c.Gangs[key] == nil {
 			continue // a manifest has replaced it
 		}
-		outcome := outcomeOf(c.Gangs[key], p.Time)
+		outcome := outcomeOf(c.State, c.Gangs[key], p.Time)
 		if why := c.Why(c.Gangs[key]); why != nil {
 			outcome.Message = ref.Why(c.State, c.Gangs[key], why)
 		}
@@ -165,13 +165,13 @@ func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes [
 }
 
 // starts does not hold for a driver whose executors find no room.
-func starts(gang *cluster.Gang) bool {
-	return explain.HasRoom(gang) && (!gang.MayAnnounce() || explain.HasAllItNeeds(gang))
+func starts(state *cluster.State, gang *cluster.Gang) bool {
+	return explain.HasRoom(gang) && (!gang.MayAnnounce() || explain.HasAllItNeeds(state, gang))
 }
 
 // outcomeOf lists the seats that are new since a time.
-func outcomeOf(gang *cluster.Gang, since time.Time) Outcome {
-	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: starts(gang)}
+func outcomeOf(state *cluster.State, gang *cluster.Gang, since time.Time) Outcome {
+	outcome := Outcome{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Starts: starts(state, gang)}
 	if !outcome.Starts {
 		return outcome
 	}

@@ -1,6 +1,7 @@
 package ref
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -50,6 +51,9 @@ func (n Namer) Message(recorded *events.Reason) string {
 
 // Why says why a gang waits. If some of its pods have started, it first says which part does.
 func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
+	if why.Cause != events.ClaimsPending && state.Overreaches(gang) {
+		return whyLaterPodsWait(state, gang, *why)
+	}
 	text := NamerFor(state, gang.Key.Namespace).Message(why)
 	switch {
 	case why.Spare || why.Cause == events.AnnouncedPods || why.Cause == events.Evicted || !gang.Admitted():
@@ -62,4 +66,14 @@ func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
 		return "Its announced pods wait. " + text
 	}
 	return text
+}
+
+func whyLaterPodsWait(state *cluster.State, gang *cluster.Gang, why events.Reason) string {
+	limit := "the whole cluster has"
+	if state.Capacity.Covers(gang.Group.MinResources) {
+		limit = "its queue may have"
+	}
+	why.Spare = false
+	return fmt.Sprintf("Its minResources, %s, is more than %s, so some of its pods wait. %s",
+		reason.Amounts(gang.Group.MinResources), limit, NamerFor(state, gang.Key.Namespace).Message(&why))
 }

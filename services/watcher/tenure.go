@@ -22,11 +22,9 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		Deadline:      ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0),
 		Protected:     forbidsEviction(pod) || pod.Namespace == metav1.NamespaceSystem || ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority,
 		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
+		Lasting:       isService(pod),
 	}
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
-	if owner := controllerOf(pod); pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && tenure.Deadline == 0 {
-		tenure.Lasting = !owner.Ends()
-	}
 	if pod.Spec.NodeName != "" {
 		tenure.Since = pod.CreationTimestamp.UTC()
 	}
@@ -39,6 +37,10 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		tenure.GoneBy = pod.DeletionTimestamp.UTC()
 	}
 	return tenure
+}
+
+func isService(pod *corev1.Pod) bool {
+	return pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0) == 0 && !controllerOf(pod).Ends()
 }
 
 func setting(object metav1.Object, key string) string {

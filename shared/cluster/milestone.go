@@ -76,14 +76,14 @@ func (s *State) WhyWaiting(g *Gang) *events.Reason {
 	switch refused := g.refusalBehind(why); {
 	case refused != nil:
 		return refused
-	case (why != nil && !why.Spare) || !s.AwaitsAnnounced(g):
-		return why
-	case why != nil:
+	case why == nil && s.AwaitsAnnounced(g):
+		return &events.Reason{Cause: events.AnnouncedPods, Asks: s.Announced(g, nil)}
+	case why != nil && why.Spare && (s.AwaitsAnnounced(g) || s.Overreaches(g)):
 		needed := *why
 		needed.Spare = false
 		return &needed
 	}
-	return &events.Reason{Cause: events.AnnouncedPods, Asks: s.Announced(g, nil)}
+	return why
 }
 
 // jobIsOver keeps a gang whose pods are being cleaned up from seeming to wait for nodes again.
