@@ -27,6 +27,8 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.openQueue(why.Name)}
 	case events.OverQuota:
 		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority()}
+	case events.OverResourceQuota:
+		return []remedy{s.raiseResourceQuota(why)}
 	case events.NotFirst, events.Backlog:
 		_, ahead := obstaclesOf(s.Cluster, s.gang(), why)
 		return []remedy{s.raisePriority(), s.allowOvertaking(why), s.await(ahead)}
@@ -235,6 +237,9 @@ func (s *search) createPods(why *events.Reason) remedy {
 	}
 	model := like[len(like)-1].Pod
 	return single(Change{Text: fmt.Sprintf("create %s like %s", reason.Count(lacking, "more pod"), model.Name), apply: func() {
+		if now := s.Why(s.gang()); now != nil && now.Cause == events.OverResourceQuota {
+			return // the API server refuses them
+		}
 		var pods []events.Event
 		for i := range lacking {
 			pods = append(pods, s.Replacement(model, fmt.Sprint(model.Name, "-", i)))

@@ -84,7 +84,7 @@ func obstacleOf(why *events.Reason) obstacle {
 	switch why.Cause {
 	case events.NoRoom, events.SearchRanOut:
 		return obstacle{events.NoRoom, why.Name, string(events.JSON(why.Asks))}
-	case events.OverQuota:
+	case events.OverQuota, events.OverResourceQuota:
 		return obstacle{why.Cause, why.Name, string(why.Limit[0].Name)}
 	case events.OthersAnnounced: // whichever they are
 		return obstacle{cause: why.Cause, name: why.Detail}
@@ -114,7 +114,7 @@ type search struct {
 func suggest(c *trial.Cluster, gang *cluster.Gang, standing Standing) []Suggestion {
 	caveat := ""
 	switch {
-	case staff(c, gang):
+	case staff(c, gang), standing.Why.Cause == events.OverResourceQuota && isRationed(gang):
 		caveat = "Its pods do not exist yet, so only their requests were checked."
 	case len(gang.Pods) == 0:
 		caveat = "That admits it; it has no pods yet to check against the nodes."
