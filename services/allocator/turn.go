@@ -26,6 +26,8 @@ type turn struct {
 	hasMembersToPlace bool
 	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
 	partial bool
+	// repairs is set if its minimum was raised, and this turn is only for the one that it had. The rest has a turn once that is bound.
+	repairs bool
 	// retakes is set if the room of a promised member's pod has just come free. It goes before the other partial gangs.
 	retakes bool
 	// announcing is set if what it lacks are announced pods, and not its minimum.
@@ -57,8 +59,9 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 	// This must cost nothing, since it is asked again for every pod of a gang that arrives or is being bound.
 	if gang.Admitted() {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
-		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.Lacking(cluster.Tally.Placeable).Met())
-		t.partial = t.hasMembersToPlace && (keepsRoom || a.idles(gang))
+		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
+		t.repairs = gang.Repairing()
+		t.partial = t.hasMembersToPlace && (keepsRoom || t.repairs || a.idles(gang))
 		t.retakes = t.partial && t.plan.LostPromised()
 	}
 	return t
@@ -93,7 +96,7 @@ func (a *allocator) begin(t *turn) {
 		t.entry.HasMinimum = t.whole || t.plan.State() == plan.PreBinding
 		a.queue.SetPartial(t.entry, t.partial && !t.whole)
 	}
-	if !t.whole || t.entry == nil || t.plan.Vacancies() <= 0 || len(t.members.List) == 0 {
+	if !t.whole || t.repairs || t.entry == nil || t.plan.Vacancies() <= 0 || len(t.members.List) == 0 {
 		a.end(t)
 		return
 	}
@@ -119,7 +122,7 @@ func (a *allocator) placeMinimum(t *turn) {
 	}
 	var exempt []*reservations.Reservation
 	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang), members.WhyUnpreviewed(gang, a.settings)); t.why == nil && t.entry != nil {
-		if t.why, exempt = a.completeMinimum(t); t.why == nil {
+		if t.why, exempt = a.completeMinimum(t); t.why == nil && !t.repairs {
 			t.why = a.placeAnnounced(t)
 		}
 	}
@@ -246,7 +249,7 @@ func (a *allocator) end(t *turn) {
 	if t.preempting == nil {
 		a.queue.AwaitNodes(t.gang, a.evictions.CallOff(t.gang))
 	}
-	if !t.whole || t.entry == nil {
+	if !t.whole || t.repairs || t.entry == nil {
 		return
 	}
 	if t.plan.State() == plan.PreBinding {

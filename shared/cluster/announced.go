@@ -66,7 +66,7 @@ func (s *State) beyond(g *Gang, more, earlier events.Resources) events.Resources
 		return nil
 	}
 	// An operator raises minResources with minMember, and a growing gang's new members wait their turn.
-	if g.steps == nil && !g.replica && g.Growing() {
+	if g.steps == nil && !g.replica && (g.Growing() || g.Repairing()) {
 		return nil
 	}
 	took := g.takes(more, earlier)

@@ -120,8 +120,8 @@ func (p *SubgroupPolicy) ofGone(gone int, count func(Tally) int) int {
 	return gone
 }
 
-// lackingInSubgroups returns the fewest members that would give every policy its whole subgroups.
-func (g *Gang) lackingInSubgroups(count func(Tally) int, lost []*Pod, promises []Promise) (members int) {
+// lackingInSubgroups returns the fewest members that would give every policy its whole subgroups, but for so many that are excused.
+func (g *Gang) lackingInSubgroups(excused int, count func(Tally) int, lost []*Pod, promises []Promise) (members int) {
 	for _, p := range g.subgroups {
 		// The subgroups of promised members are not known until they have pods.
 		mayBePromised := slices.ContainsFunc(promises, func(promise Promise) bool { return p.selector.Matches(labels.Set(promise.Labels)) })
@@ -135,7 +135,7 @@ func (g *Gang) lackingInSubgroups(count func(Tally) int, lost []*Pod, promises [
 			}
 		}
 		tallies, gone := g.membersBySubgroup(p)
-		wanted, gaps := p.Least-p.ofGone(gone, count), []int(nil)
+		wanted, gaps := p.Least-excused-p.ofGone(gone, count), []int(nil)
 		for name, tally := range tallies {
 			if gap := p.Size - count(tally) + losses[name]; gap > 0 {
 				gaps = append(gaps, gap)

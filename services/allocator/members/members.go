@@ -49,7 +49,7 @@ func New(state *cluster.State, room *snapshot.Snapshot, gang *cluster.Gang, p *p
 func (u *Unplaced) Gather() (lacking cluster.Minimum, needed bool, why *events.Reason) {
 	gang := u.gang
 	keptBack := u.addPods()
-	if u.findHeirs(keptBack); len(keptBack) > 0 && !gang.Lacking(cluster.Tally.Placeable, keptBack...).Met() {
+	if u.findHeirs(keptBack); len(keptBack) > 0 && !gang.LackingNext(cluster.Tally.Placeable, keptBack...).Met() {
 		return lacking, false, u.ClaimFault
 	}
 	u.preferLostNodes()

@@ -48,6 +48,7 @@ func existing(pods cluster.Tally) int { return pods.Placeable() + pods[cluster.B
 func shortOf(gang *cluster.Gang, count func(cluster.Tally) int, cause events.Cause) *events.Reason {
 	lacking := gang.Lacking(count)
 	switch {
+	case gang.Repairing() && gang.LackingOfFormer(count).Met():
 	case lacking.Total > 0:
 		have := count(gang.Members())
 		return &events.Reason{Cause: cause, Have: have, Need: have + lacking.Total}

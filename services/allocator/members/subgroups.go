@@ -101,9 +101,14 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 		m.Subgroup = policies.subgroupOf(u.gang, m.Labels)
 		candidates[m.Subgroup]++
 	}
+	excused := 0
+	if !u.anew && u.gang.Repairing() {
+		excused = u.gang.AddedSubgroups()
+	}
 	for _, spec := range u.gang.SubgroupPolicies() {
 		p := policies[spec]
-		wanted, possible := spec.Least, p.deleted.Whole
+		p.Need -= excused
+		wanted, possible := spec.Least-excused, p.deleted.Whole
 		for _, subgroup := range p.subgroups {
 			if subgroup.Need <= 0 {
 				p.Need--

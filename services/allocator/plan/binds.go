@@ -49,7 +49,7 @@ func (p *Plan) followOrphan() {
 // followRetry ends with the gang whole, or else, when patience runs out, with a back-off.
 func (p *Plan) followRetry() {
 	switch {
-	case p.gang.Started() && !p.bindsInFlight() && len(p.Reopened) == 0:
+	case (p.gang.Started() || p.hasRepaired()) && !p.bindsInFlight() && len(p.Reopened) == 0:
 		p.finish(false)
 	case p.waitUntil(p.record.Trouble.Since.Add(bindPatience)):
 	case p.bindsInFlight():
@@ -57,6 +57,17 @@ func (p *Plan) followRetry() {
 	default:
 		p.backOff(bindBackoff)
 	}
+}
+
+// hasRepaired reports whether the members that the plan has bound give a growing gang back its former minimum.
+func (p *Plan) hasRepaired() bool {
+	var bound []*cluster.Pod
+	for _, member := range p.record.Members {
+		if p.isAt(member, cluster.Bound) {
+			bound = append(bound, p.gang.Pods[member.Pod])
+		}
+	}
+	return p.gang.Growing() && p.gang.LackingOfFormer(cluster.Tally.Placed).Met() && !p.gang.LackingOfFormer(cluster.Tally.Placed, bound...).Met()
 }
 
 func (p *Plan) followBackoff() {

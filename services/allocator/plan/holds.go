@@ -61,10 +61,13 @@ func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 		return nil
 	}
 	patience := replacementPatience
-	if gang.Lacking(cluster.Tally.Placeable).Met() {
+	if gang.LackingNext(cluster.Tally.Placeable).Met() {
 		patience = repairPatience
 	}
 	lacking := p.Lacking()
+	if gang.Growing() { // nothing is held for the new part of a minimum, which waits its turn
+		lacking = gang.LackingOfFormer(cluster.Tally.PlacedOrAssigned, p.Reopened...)
+	}
 	for _, hold := range p.Lost {
 		hold.Count = min(hold.Count, max(lacking.Total, lacking.Roles[hold.Role], lacking.InSubgroups))
 		if hold.Count > 0 && p.waitUntil(hold.LostAt.Add(patience)) {
@@ -94,9 +97,9 @@ func (p *Plan) LostPromised() bool {
 	return p.gang.Placement != nil && len(p.gang.Promised()) > 0 && slices.ContainsFunc(p.gang.Placement.Members, p.hasDeparted)
 }
 
-// Lacking returns what the gang's minimum lacks beside the members that were bound or being bound when the cycle began.
+// Lacking returns what the gang's next minimum lacks beside the members that were bound or being bound when the cycle began.
 func (p *Plan) Lacking() cluster.Minimum {
-	return p.gang.Lacking(cluster.Tally.PlacedOrAssigned, p.Reopened...)
+	return p.gang.LackingNext(cluster.Tally.PlacedOrAssigned, p.Reopened...)
 }
 
 // KeepsRoom reports whether the gang has holds, or pods that it is placing again. The wait queue's pools do not count that room.
