@@ -55,6 +55,11 @@ type Ration struct {
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Undercounted is set for the first job of a namespace while a quota's use is below the cost of its jobs' pods, to when that began.
 	Undercounted time.Time `json:"undercounted,omitzero"`
+	// Yielded is when it gave up its quota and its place in the line because it could not run, and Room the most
+	// that the nodes and its queue then had for it. Yields counts how often it has done so without starting.
+	Yielded time.Time `json:"yielded,omitzero"`
+	Room    Resources `json:"room,omitempty"`
+	Yields  int       `json:"yields,omitempty"`
 
 	// Allowed has the vacant slots that may get pods, by task.
 	Allowed map[string][]Span `json:"allowed,omitempty"`

@@ -20,11 +20,11 @@ type claim struct {
 	next events.Ration
 }
 
-// inTurn puts the jobs that have started first, and then goes by age.
+// inTurn puts the jobs that have started first and those that have yielded last, and else goes by age.
 func inTurn(a, b *claim) int {
 	switch {
 	case a.started == b.started:
-		return cmp.Or(a.created.Compare(b.created), a.arrived.Compare(b.arrived), cmp.Compare(a.object.Name, b.object.Name), cmp.Compare(a.object.UID, b.object.UID))
+		return cmp.Or(a.yielded.Compare(b.yielded), a.created.Compare(b.created), a.arrived.Compare(b.arrived), cmp.Compare(a.object.Name, b.object.Name), cmp.Compare(a.object.UID, b.object.UID))
 	case a.started:
 		return -1
 	}
@@ -62,7 +62,7 @@ func (c *claim) keepsReason() bool {
 func (c *claim) settle(hard usage) {
 	next := &c.next
 	hasNothing := !c.started && len(c.held) == 0 && c.launcher == "" && !c.hasIdlePods() && !c.granted()
-	onlyWaits := c.quoted && c.lacking > 0 && next.NotBefore.IsZero() && next.Undercounted.IsZero() && hard.Covers(c.minimum)
+	onlyWaits := c.quoted && c.lacking > 0 && next.NotBefore.IsZero() && next.Yields == 0 && next.Undercounted.IsZero() && hard.Covers(c.minimum)
 	c.queued, c.waitsFor = hasNothing && onlyWaits && (next.Why != nil || !c.admitted), ""
 	if c.queued && next.Why != nil {
 		c.waitsFor = usageOf(next.Why.Name, next.Why.Asks)[0].Name

@@ -40,6 +40,8 @@ type demand struct {
 	ration           *events.Ration
 	// quoted is set if the costs are known, and started if any of its unfinished pods has a node.
 	active, admitted, quoted, started bool
+	// stalled is when its pods, of which none has a node, were found unable to run. yielded is its Ration's.
+	stalled, yielded time.Time
 	// restarting is set while its old pods are in the way of new ones.
 	restarting bool
 	shares     []*share
@@ -130,6 +132,9 @@ func newDemand(t *turn) *demand {
 		if d.unbound = d.unbound.Plus(s.cost, len(s.idle)); !s.waits && !d.restarting {
 			d.due, d.dueNeed = d.due+s.lacking(), d.dueNeed.Plus(s.cost, s.lacking())
 		}
+	}
+	if d.active && !d.started && job.Gang != nil && d.hasIdlePods() {
+		d.stalled = t.state.StalledSince(job.Gang)
 	}
 	d.held = d.bound.Plus(d.unbound, 1).Plus(d.going, 1)
 	return d

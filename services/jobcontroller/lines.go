@@ -42,6 +42,13 @@ func (l *lines) observe(changes *cluster.Changes) {
 			l.dirty.Add(quota.Namespace)
 		}
 	}
+	if changes.NodeFacts || changes.QueuePolicy {
+		for namespace, waiting := range l.of {
+			if count := len(waiting.claims); count > 0 && !waiting.claims[count-1].yielded.IsZero() {
+				l.dirty.Add(namespace) // there may be more room for those that have yielded
+			}
+		}
+	}
 	for namespace := range changes.Requoted() {
 		if requoted := l.of[namespace]; requoted != nil {
 			for _, c := range requoted.claims {
@@ -78,7 +85,7 @@ func (l *lines) follow(job *cluster.Job, t *turn) events.Event {
 // claim puts a job in its place. The line is left alone if the job has and wants what it did.
 func (l *lines) claim(job *cluster.Job, d *demand) {
 	if job.Ration != nil {
-		d.arrived = job.Ration.Arrived
+		d.arrived, d.yielded = job.Ration.Arrived, job.Ration.Yielded
 	} else if d.active {
 		d.arrived = cmp.Or(l.arrived[job], l.state.Now)
 	}

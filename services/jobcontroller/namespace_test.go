@@ -11,6 +11,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -33,6 +34,8 @@ import (
 //	shrink PREFIX...        these pods cost less than was quoted: they have no sidecar
 //	miscount QUOTA          its use is reported as none, until it next changes
 //	release JOB             the gate starts its launcher
+//	stall JOB               the allocator finds that its pods suit no node
+//	node NAME               one with 8 CPUs joins
 //	pause, resume           the shell makes no write in between
 //	ticks                   how often the core has asked for the time, since this was last asked
 //	advance, checkpoint, lose-log
@@ -84,6 +87,12 @@ func (n *namespace) play(verb string, words []string, input string) {
 		n.must(yaml.UnmarshalStrict([]byte(input), pod))
 		pod.Spec.NodeName = "node"
 		n.create(pod)
+	case "stall":
+		why := &events.Reason{Cause: events.NoRoom, Obstacles: []events.Obstacle{{Constraint: events.Cordoned, Nodes: 1}}}
+		n.append(0, &events.Lead{Service: events.Allocator})
+		n.plans[uint64(len(n.log))] = []events.Event{&events.Wait{Group: n.state.Jobs[types.UID(words[0])].Gang.Group.Object, Why: why, Since: n.now}}
+	case "node":
+		n.append(0, &events.Node{Object: events.Object{UID: types.UID(words[0]), Name: words[0]}, Allocatable: events.ResourcesOf(corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("8")}, 1<<40)})
 	case "miscount":
 		n.report(&corev1.ResourceQuota{ObjectMeta: n.quotas[words[0]].ObjectMeta, Spec: n.quotas[words[0]].Spec})
 	case "pause", "resume":

@@ -28,6 +28,7 @@ var regrant = core.Backoff{First: time.Second, Most: 30 * time.Second}
 // rationing divides one namespace's ResourceQuotas among its jobs, once.
 type rationing struct {
 	clock
+	state    *cluster.State
 	quotas   []*events.ResourceQuota
 	patience time.Duration
 	// claims is the whole line, and holders those of it that have quota. The Rations of the opened ones are being worked out.
@@ -40,10 +41,11 @@ type rationing struct {
 	prospect *usage
 	// recalled is set once a job has asked for spare pods to be given back. Those behind it ask in their turn.
 	recalled bool
+	stalls   stalls
 }
 
 func newRationing(state *cluster.State, namespace string, l *line) *rationing {
-	r := &rationing{clock: clock{now: state.Now}, quotas: state.ResourceQuotas(namespace), claims: l.claims, patience: doubtFor}
+	r := &rationing{clock: clock{now: state.Now}, state: state, quotas: state.ResourceQuotas(namespace), claims: l.claims, patience: doubtFor}
 	if len(l.deleted) > 0 {
 		r.patience = longDoubt
 	}
@@ -86,7 +88,9 @@ func (r *rationing) open(c *claim) {
 // decide keeps the grants that stand, then serves minimums in order, and then spare pods.
 func (r *rationing) decide() (decisions []events.Event) {
 	for _, c := range r.opened {
+		r.followYield(c)
 		r.followGrant(c)
+		r.noteStall(c)
 	}
 	for _, c := range r.claims {
 		if c.queued && !r.stillWaits(c) {
@@ -100,6 +104,7 @@ func (r *rationing) decide() (decisions []events.Event) {
 	for _, c := range r.opened {
 		r.serveSpares(c)
 	}
+	r.recallStalled()
 	for _, c := range r.opened {
 		if sameRation(&c.next, c.ration) {
 			c.settle(r.hard)
@@ -118,7 +123,7 @@ func (r *rationing) stillWaits(c *claim) bool {
 		}
 	}
 	hopeful := c.admitted && r.willFit(c)
-	if hopeful != c.next.Doubted.IsZero() || (hopeful && !r.recalled) {
+	if hopeful != c.next.Doubted.IsZero() || (hopeful && !r.recalled) || r.couldClaimStalled(c) {
 		return false
 	}
 	if r.keepsTurn(c, hopeful) {
@@ -142,6 +147,7 @@ func (r *rationing) keep(need usage) {
 func sameRation(a, b *events.Ration) bool {
 	return b != nil && a.Generation == b.Generation && a.Lacking == b.Lacking && a.Due == b.Due && a.Failures == b.Failures &&
 		a.Granted.Equal(b.Granted) && a.Since.Equal(b.Since) && a.Doubted.Equal(b.Doubted) && a.NotBefore.Equal(b.NotBefore) && a.Undercounted.Equal(b.Undercounted) &&
+		a.Yielded.Equal(b.Yielded) && a.Yields == b.Yields &&
 		maps.EqualFunc(a.Allowed, b.Allowed, slices.Equal) && slices.Equal(a.GiveBack, b.GiveBack) && a.Why.Equal(b.Why)
 }
 
@@ -214,6 +220,9 @@ func (r *rationing) serveMinimum(c *claim) {
 		if c.keepsReason() {
 			c.next.Why = c.ration.Why
 		}
+		if !fits && r.couldClaimStalled(c) {
+			r.stalls.claimant, r.stalls.short = c, c.need.Plus(r.left, -1)
+		}
 		if hopeful && !fits {
 			r.recallSpares(c)
 		}
@@ -240,6 +249,9 @@ func (r *rationing) keepsTurn(c *claim, hopeful bool) bool {
 // willFit reports whether waiting is sure to help. It is not if the quota is with pods that
 // may never end: those of other controllers, and those of a job that is stuck itself.
 func (r *rationing) willFit(c *claim) bool {
+	if !c.yielded.IsZero() {
+		return false // it is not known to be able to use the quota
+	}
 	if r.prospect == nil {
 		prospect := r.free
 		for _, other := range r.holders {
