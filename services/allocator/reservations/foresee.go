@@ -65,5 +65,8 @@ func (t *Table) soonestNodes(r Request, quotaLeft events.Resources, staying []*c
 			nodes, failure = result.Nodes, result.Failure
 		}
 	})
+	if nodes == nil && view.reservations != 0 {
+		t.hindered.Add(r.Gang)
+	}
 	return nodes, looks
 }

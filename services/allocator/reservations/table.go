@@ -41,6 +41,8 @@ type Table struct {
 	edits        int
 	// growing are the gangs that wait to grow.
 	growing cluster.Set[*cluster.Gang]
+	// hindered are those whose plan failed beside other reservations. Which of those bind a gang changes with the queues' use.
+	hindered cluster.Set[*cluster.Gang]
 }
 
 // Freed is what the end or change of a reservation leaves to other gangs.
@@ -74,6 +76,12 @@ func (t *Table) Observe(changes *cluster.Changes) (growthChanged bool) {
 		if growthChanged || (t.growing.Has(gang) && len(changes.FreedNodes) > 0) {
 			t.budget.Changed(budget.Reserve)
 		}
+	}
+	if len(changes.Queues) > 0 {
+		for gang := range t.hindered {
+			t.budget.GangChanged(budget.Reserve, gang)
+		}
+		t.hindered = nil
 	}
 	if len(t.onNodes) > 0 {
 		for node := range changes.Nodes {
