@@ -23,6 +23,8 @@ type Phase struct {
 	// Why is set for a Pending group.
 	Why  *Reason `json:"why,omitempty"`
 	Past Past    `json:"past,omitzero"`
+	// Counted is when what Why says is left was taken.
+	Counted time.Time `json:"counted,omitzero"`
 }
 
 // Past is what a gang's pods have done that its present ones may not show.

@@ -113,6 +113,7 @@ func (a *allocator) assume(gang *cluster.Gang, some []snapshot.Member, problem *
 func (a *allocator) explain(f *failure, who *reservations.Contender) *events.Reason {
 	if over := f.Failure.OverQuota; over != nil {
 		ceiling := quota.Tightest(f.ceilings, over.Name)
+		ceiling.Left = a.quotaLeft(who, ceiling.Limit) // the attempt may have placed some members
 		why := ceiling.Exceeded(over.Value)
 		if _, keeper := a.reservations.KeptQuota(who, ceiling.Limit); keeper != nil {
 			why.Detail = keeper.Key.String()

@@ -5,17 +5,14 @@ import (
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
 
-const (
-	// arrivalPatience is how long a gang's count of pods must stand still before it is said to lack some.
-	arrivalPatience = time.Second
-	// The counts in a reason move with every pod in the cluster, and each change
-	// is a write for every member. So the longer a gang has waited, the less often they are renewed.
-	minRecount = time.Second
-	maxRecount = 15 * time.Minute
-)
+// arrivalPatience is how long a gang's count of pods must stand still before it is said to lack some.
+const arrivalPatience = time.Second
 
 // passing are the causes that a gang usually has only while it arrives.
 var passing = []events.Cause{events.TooFewPods, events.SchedulingGates, events.TooFewSubgroups, events.DryRunPending}
@@ -66,11 +63,19 @@ func (r reasons) due(gang *cluster.Gang, why *events.Reason, now time.Time) time
 	}
 	delete(r.shortages, gang)
 	if old := gang.Wait; why != nil && old != nil && old.Why.SameKind(why) {
-		return recountDue(old.Since, old.At)
+		return waitqueue.RecountDue(old.Since, old.At)
 	}
 	return time.Time{}
 }
 
-func recountDue(since, counted time.Time) time.Time {
-	return counted.Add(min(max(counted.Sub(since)/2, minRecount), maxRecount))
+// quotaLeft is what a gang may still take of a limit, beside what is reserved for others.
+func (a *allocator) quotaLeft(who *reservations.Contender, limit quota.Limit) int64 {
+	kept, _ := a.reservations.KeptQuota(who, limit)
+	return max(0, a.snapshot.Ledger().Left(limit)-kept)
+}
+
+// leftHasMoved reports whether what a gang has been told is left of its quota is out of date.
+func (a *allocator) leftHasMoved(e *entry) bool {
+	limit, told := e.Note.lack.Limit, e.Gang.Wait.Why.Left
+	return told != nil && a.state.ExistingQueue(limit.Queue) != nil && told.Get(limit.Resource) != a.quotaLeft(new(a.contender(e, nil)), limit)
 }

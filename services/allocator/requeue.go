@@ -135,8 +135,8 @@ func (a *allocator) recountSoon() {
 		case e.Gang.Wait == nil || lack == nil:
 		case a.inbox.newNodes && len(lack.Gauges) > 0:
 			a.queue.AwaitTime(e.Gang, a.state.Now)
-		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)):
-			a.queue.AwaitTime(e.Gang, recountDue(e.Gang.Wait.Since, e.Note.lastTurn))
+		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e):
+			a.queue.AwaitTime(e.Gang, waitqueue.RecountDue(e.Gang.Wait.Since, e.Note.lastTurn))
 		}
 	}
 	a.inbox.newNodes = false

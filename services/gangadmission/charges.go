@@ -50,6 +50,7 @@ func (a *admission) recharge(gang *cluster.Gang, phase scheduling.PodGroupPhase)
 
 func (a *admission) book(owed charge, sign int) {
 	a.ledger.Charge(owed.queue, owed.amounts, sign)
+	a.quotaMoved()
 	if owed.idle {
 		a.idle.Charge(owed.queue, owed.amounts, sign)
 	}

@@ -33,6 +33,7 @@ type admission struct {
 	// reviewed are the pending groups that more than freed quota could let in: what they may evict or come before, or a shorter backlog.
 	reviewed  cluster.Set[*cluster.Gang]
 	newPolicy bool
+	recounts  recounts
 }
 
 // entry is a Pending group's place in the wait queue.
@@ -43,7 +44,7 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &admission{
 		state: state, settings: settings, ledger: quota.NewLedger(state), idle: quota.NewLedger(state), charges: map[*cluster.Gang]charge{},
 		pending: waitqueue.New[struct{}, waitqueue.Gauge](state), backlog: newBacklog(state),
-		elastic: elastic{cluster.Index[string, *cluster.Gang]{}, map[*cluster.Gang]string{}},
+		elastic: elastic{cluster.Index[string, *cluster.Gang]{}, map[*cluster.Gang]string{}}, recounts: recounts{counts: map[*cluster.Gang]count{}},
 	}
 }
 
@@ -54,6 +55,9 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	a.newPolicy = a.newPolicy || changes.QueuePolicy || changes.Priorities
 	if len(a.reviewed) > 0 && len(changes.Queues)+len(changes.Nodes)+len(changes.Gangs)+len(changes.Reserved) > 0 {
 		a.pending.ReviewSoon()
+	}
+	if len(changes.Queues) > 0 {
+		a.quotaMoved()
 	}
 	a.backlog.observe(changes)
 	if changes.NodeFacts || changes.QueuePolicy {
@@ -72,7 +76,9 @@ func (a *admission) Observe(changes *cluster.Changes) {
 	}
 }
 
-func (a *admission) Deadline() time.Time { return a.pending.Deadline() }
+func (a *admission) Deadline() time.Time {
+	return core.Earlier(a.pending.Deadline(), a.recounts.checkAt)
+}
 
 func (a *admission) Decide() []events.Event {
 	a.wake()
@@ -106,6 +112,7 @@ func (a *admission) wake() {
 			contested.Add(queue)
 		}
 	}
+	a.checkCounts()
 	a.dirty.AddAll(a.pending.Woken())
 	if a.newPolicy || a.pending.ReviewDue() || len(contested) > 0 {
 		a.dirty.AddAll(a.reviewed)
@@ -120,11 +127,13 @@ func (a *admission) wake() {
 func (a *admission) reset(gang *cluster.Gang) {
 	a.pending.Reset(gang)
 	delete(a.reviewed, gang)
+	delete(a.recounts.counts, gang)
 }
 
 // record adds a decision unless it stands already.
 func (c *cycle) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
-	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang), Past: pastOf(gang, phase)}
+	why, counted := c.toTell(gang, why)
+	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Counted: counted, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang), Past: pastOf(gang, phase)}
 	if old := gang.Phase; old != nil {
 		if old.Phase == phase && old.Why.Equal(why) && old.Past.Equal(next.Past) {
 			return

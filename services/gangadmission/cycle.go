@@ -65,6 +65,9 @@ func (c *cycle) whyNot(e *entry) *events.Reason {
 			c.reviewed.Add(e.Gang)
 		}
 		why := ceiling.Exceeded(asked)
+		if why.Left != nil {
+			c.recounts.counts[e.Gang] = count{ceiling.Limit, ceiling.Left, c.state.Now}
+		}
 		if why.Idle = asked <= c.leftBesideIdle(ceiling.Limit); why.Idle {
 			c.reviewed.Add(e.Gang) // others may take the quota meanwhile
 		}

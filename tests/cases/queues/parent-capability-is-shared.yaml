@@ -9,6 +9,6 @@ steps:
 - gang: {name: second, spec: {minMember: 1, queue: speech, minResources: {cpu: 3}}, roles: *three}
 - expect:
   - {group: second, phase: Pending}
-  - {pods: gang=second, bound: 0, says: 'OverQuota: It needs 3 cpu, more than queue "lab" has left of its capability, 4 cpu.'}
+  - {pods: gang=second, bound: 0, says: 'OverQuota: It needs 3 cpu, but queue "lab" has 1 left of its capability of 4.'}
 - pods: {match: gang=first, become: Succeeded}
 - expect: [{pods: gang=second, bound: 1}]
