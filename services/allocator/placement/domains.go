@@ -48,9 +48,12 @@ type domainFit struct {
 	space []int
 	// total is the sum of space: the less, the tighter the fit.
 	total int
+	// empties counts the empty ones among it and the wider domains around it, and free says what each of those has left.
+	empties int
+	free    []float64
 }
 
-// domainFits returns the domains in which any member of the batches fits, tightest first.
+// domainFits returns the domains in which any member of the batches fits, in the order of sortDomains.
 func (a *attempt) domainFits(batches []*batch, p *partition) []domainFit {
 	fits, space := make([]domainFit, len(p.domains)), make([]int, len(p.domains)*len(batches))
 	for domain := range fits {
@@ -66,14 +69,12 @@ func (a *attempt) domainFits(batches []*batch, p *partition) []domainFit {
 		}
 	}
 	fits = slices.DeleteFunc(fits, func(fit domainFit) bool { return fit.total == 0 })
-	slices.SortFunc(fits, func(x, y domainFit) int {
-		return cmp.Or(cmp.Compare(x.total, y.total), cmp.Compare(x.domain, y.domain))
-	})
+	a.sortDomains(fits, batches)
 	return fits
 }
 
-// tightest restricts the batches to one network domain after another: the narrowest tier first, and the
-// tightest fit within a tier. It skips a domain that does not contain all the residents, or that enough
+// tightest restricts the batches to one network domain after another: the narrowest tier first, and within
+// a tier in the order of sortDomains. It skips a domain that does not contain all the residents, or that enough
 // rejects. The batches' scopes are restored after each domain.
 func (a *attempt) tightest(batches []*batch, reach *Reach, residents []string, enough func(space []int) bool) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
@@ -117,7 +118,7 @@ func setScope(batches []*batch, to scope) (restore func()) {
 }
 
 // placeFirst places the first member of batches that must share a domain, and so chooses that domain.
-// It takes the tightest one that fits them all, or else the one with the most room.
+// It takes the first that fits them all, or else the one with the most room.
 func (a *attempt) placeFirst(b *batch) bool {
 	batches := b.colocation.batches
 	fits := a.domainFits(batches, b.colocation.tallies[0].partition)
@@ -133,7 +134,7 @@ func (a *attempt) placeFirst(b *batch) bool {
 			rest = append(rest, fit)
 		}
 	}
-	slices.Reverse(rest)
+	slices.SortStableFunc(rest, func(x, y domainFit) int { return cmp.Compare(y.total, x.total) })
 	for _, fit := range append(fitting, rest...) {
 		nodes := slices.Clone(fit.partition.domains[fit.domain])
 		a.fleet.Settle()
