@@ -61,7 +61,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
 		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
 		t.repairs = gang.Repairing()
-		t.partial = t.hasMembersToPlace && (keepsRoom || t.repairs || a.idles(gang))
+		t.partial = t.hasMembersToPlace && !a.evictions.HasEvicted(gang) && (keepsRoom || t.repairs || a.idles(gang))
 		t.retakes = t.partial && t.plan.LostPromised()
 	}
 	return t

@@ -40,10 +40,12 @@ func (a *attempt) diagnose(b *batch) *Failure {
 			tooSmall[i]++
 		} else if i := b.insufficient(n.free); i >= 0 && n.keepsFrom(b.shape) {
 			counts[slices.MinFunc(n.keepers, byConstraint)]++
-		} else if i >= 0 {
-			occupied[i]++
-		} else {
+		} else if i < 0 {
 			counts[a.obstacleOn(b, n)]++
+		} else if holder := a.fleet.holderAgainst(b, n); holder != "" {
+			counts[events.Obstacle{Constraint: events.Held, Name: holder}]++
+		} else {
+			occupied[i]++
 		}
 	}
 	for i, amount := range b.Needs.Requests {

@@ -32,6 +32,8 @@ type Fleet struct {
 	// Census is who is on the nodes.
 	Census  *Census
 	network network
+	// holds are by the name of their node, and outlast its facts.
+	holds map[string][]hold
 
 	// These are caches: a result is the same without them.
 	filters    map[string]*filter
@@ -97,6 +99,7 @@ func NewFleet(state *cluster.State, topologyLabels []string) *Fleet {
 		Census: newCensus(state), network: network{state: state, labels: topologyLabels},
 		partitions: map[string]*partition{}, failures: map[string]*Failure{},
 		nodes:   map[string]*node{},
+		holds:   map[string][]hold{},
 		packed:  btree.NewBTreeGOptions(func(a, b *node) bool { return a.rank.compare(b.rank) < 0 }, btree.Options{NoLocks: true}),
 		columns: map[corev1.ResourceName]int{corev1.ResourceCPU: cpuColumn},
 		total:   vector{cpuColumn: 0},

@@ -216,7 +216,7 @@ func (e *Evictions) newPicker(preemptor victims.Preemptor) *victims.Picker {
 	return victims.NewPicker(victims.Rules{
 		State: e.state, Ledger: room.Ledger(), Shares: room.Shares(), MinRunTime: e.settings.MinRunTime,
 		Refused:    func(pod *cluster.Pod) time.Time { return e.restraints.Of(pod.Gang).Unevictable[pod.UID] },
-		Releasable: e.releasable, Doomed: e.Dooms, DoomedPods: maps.Keys(e.doomed),
+		Releasable: e.releasable, Doomed: e.Dooms, DoomedPods: maps.Keys(e.doomed), Held: room.HeldFor,
 		Busy: func(gang *cluster.Gang) bool { return gang.Tally[cluster.Assigned]+room.Assumed(gang).Pods > 0 },
 		Subgroups: func(gang *cluster.Gang) func(*cluster.Pod) *placement.Subgroup {
 			return members.SubgroupsOf(room.Nodes(), gang)

@@ -92,7 +92,7 @@ func (s *search) marketOf(stuck *events.Template, missing int) *market {
 }
 
 func (s *search) bid(m *market, node string, missing int) (bid, bool) {
-	pods, room := s.state.Nodes[node].Members, m.probe.Room(node)
+	pods, room := s.snapshot.PodsOn(node), m.probe.Room(node)
 	if m.repels != nil && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return s.picker.Runs(pod) && m.repels(pod) }) {
 		room = 0 // what it has is of no use yet
 	}

@@ -192,5 +192,5 @@ func (e *Evictions) going() (pods []*cluster.Pod, overdue time.Time) {
 			pods = append(pods, pod)
 		}
 	}
-	return pods, overdue
+	return append(pods, e.holdsGoing()...), overdue
 }

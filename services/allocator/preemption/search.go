@@ -107,7 +107,7 @@ func (s *search) choose(failure *placement.Failure, own events.Resources) bool {
 
 // giveUp takes victims of the gang's own queue that use so much.
 func (s *search) giveUp(amounts events.Resources) bool {
-	s.givenUp = s.cover(slices.DeleteFunc(s.queue.Members(), func(pod *cluster.Pod) bool { return pod.Gang.Group.Queue != s.queue.Name }), amounts)
+	s.givenUp = s.cover(slices.DeleteFunc(s.snapshot.PodsIn(s.queue), func(pod *cluster.Pod) bool { return pod.Gang.Group.Queue != s.queue.Name }), amounts)
 	s.picker.ForgetRivals()
 	return len(s.givenUp) > 0
 }
@@ -134,7 +134,7 @@ func (s *search) freeQuota(need events.Amount) {
 	queue := s.state.Queues[ceiling.Queue]
 	// Left is of no use here, since it stops at 0 in a queue that is over its capability.
 	over := need.Value + s.kept[ceiling.Limit] + s.snapshot.Ledger().Amount(quota.Branch{Queue: queue}, need.Name) - ceiling.Capability
-	s.cover(queue.Members(), events.Resources{{Name: need.Name, Value: max(1, over)}})
+	s.cover(s.snapshot.PodsIn(queue), events.Resources{{Name: need.Name, Value: max(1, over)}})
 }
 
 // cover takes the cheapest victims among the pods that use so much, or none.

@@ -78,7 +78,7 @@ func (s *Snapshot) Forget(a Assumption) {
 			claims.Return()
 		}
 		if m.Pod == nil {
-			s.dropHolds(a.gang, s.held[a.gang]-1)
+			s.dropHolds(a.gang, len(s.held[a.gang])-1)
 		} else {
 			s.locate(m.Pod.UID, placement.Occupant{})
 		}

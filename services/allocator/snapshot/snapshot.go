@@ -7,7 +7,6 @@
 package snapshot
 
 import (
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -26,8 +25,9 @@ type Snapshot struct {
 	fleet   *placement.Fleet
 	volumes *volumes.Store
 	devices *devices.Store
-	// held counts the occupants that stand for each gang's holds.
-	held map[*cluster.Gang]int
+	// held and heldOn have the pods that stand for holds, by gang and by node.
+	held   map[*cluster.Gang][]*cluster.Pod
+	heldOn map[string][]*cluster.Pod
 	// preBinding are the gangs whose recorded placements have set volumes or devices aside.
 	preBinding  cluster.Set[*cluster.Gang]
 	shown       []*Reserved
@@ -66,7 +66,8 @@ type Nodes interface {
 func New(state *cluster.State, topologyLabels []string) *Snapshot {
 	return &Snapshot{
 		state: state, fleet: placement.NewFleet(state, topologyLabels),
-		volumes: volumes.NewStore(state), devices: devices.NewStore(state), held: map[*cluster.Gang]int{},
+		volumes: volumes.NewStore(state), devices: devices.NewStore(state),
+		held: map[*cluster.Gang][]*cluster.Pod{}, heldOn: map[string][]*cluster.Pod{},
 		nominations: nominations{byPod: map[types.UID]*nomination{}},
 	}
 }
@@ -152,24 +153,5 @@ func (s *Snapshot) locate(id types.UID, occupant placement.Occupant) {
 		s.volumes.Use(id, "", "", nil)
 	} else {
 		s.volumes.Use(id, occupant.Namespace, occupant.Node, occupant.Volumes)
-	}
-}
-
-func holdID(gang *cluster.Gang, index int) types.UID {
-	return types.UID(fmt.Sprint(gang.Key, "/", index))
-}
-
-func (s *Snapshot) addHold(gang *cluster.Gang, template *events.Template, node string) {
-	s.locate(holdID(gang, s.held[gang]), placement.Occupant{Template: template, Namespace: gang.Key.Namespace, Node: node})
-	s.held[gang]++
-}
-
-// dropHolds removes all but the first so many of a gang's held members.
-func (s *Snapshot) dropHolds(gang *cluster.Gang, keep int) {
-	for i := keep; i < s.held[gang]; i++ {
-		s.locate(holdID(gang, i), placement.Occupant{})
-	}
-	if s.held[gang] = keep; keep == 0 {
-		delete(s.held, gang)
 	}
 }

@@ -35,7 +35,7 @@ func (bs *budgets) read(p *Picker) {
 
 func (bs *budgets) of(pod *cluster.Pod) (matching []*budget) {
 	for _, b := range (*bs)[pod.Namespace] {
-		if b.selector.Matches(labels.Set(pod.Labels)) {
+		if !pod.Held && b.selector.Matches(labels.Set(pod.Labels)) {
 			matching = append(matching, b)
 		}
 	}

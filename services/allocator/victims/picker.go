@@ -32,6 +32,8 @@ type Rules struct {
 	DoomedPods iter.Seq[types.UID]
 	Busy       func(*cluster.Gang) bool
 	Subgroups  func(*cluster.Gang) func(*cluster.Pod) *placement.Subgroup
+	// Held returns the members whose room a gang holds. They go with the whole of it, and in no other way.
+	Held func(*cluster.Gang) []*cluster.Pod
 }
 
 // Preemptor is the gang that wants room.
@@ -150,7 +152,9 @@ func (p *Picker) Victims() (all []events.Victim) {
 	pods := map[*victim][]types.UID{}
 	for _, unit := range p.taken {
 		for _, pod := range unit.Pods {
-			pods[unit.victim] = append(pods[unit.victim], pod.UID)
+			if !pod.Held {
+				pods[unit.victim] = append(pods[unit.victim], pod.UID)
+			}
 		}
 	}
 	for _, v := range slices.SortedFunc(maps.Keys(pods), func(a, b *victim) int { return cmp.Compare(a.Group.UID, b.Group.UID) }) {

@@ -84,6 +84,10 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 			v.since = pod.Since
 		}
 	}
+	if v.breakable = v.breakable && len(v.running) > 0; v.breakable {
+		v.running = append(v.running, p.Held(gang)...)
+	}
+	v.kept.Add(p.Held(gang)...)
 	if v.spares = -gang.Lacking(bound, v.lost...).Total; v.spares > 0 && len(gang.Group.Subgroups) > 0 {
 		v.subgroupOf = p.Subgroups(gang)
 	}
@@ -113,7 +117,7 @@ func (v *victim) companions(pod *cluster.Pod) []*cluster.Pod {
 		return []*cluster.Pod{pod}
 	}
 	own := v.subgroupOf(pod)
-	return slices.DeleteFunc(slices.Clone(v.running), func(other *cluster.Pod) bool { return v.subgroupOf(other) != own })
+	return slices.DeleteFunc(slices.Clone(v.running), func(other *cluster.Pod) bool { return other.Held || v.subgroupOf(other) != own })
 }
 
 // canLose reports whether the gang keeps its minimum, and at least one pod, without these.
