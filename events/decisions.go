@@ -74,6 +74,8 @@ type Successes struct {
 // because binds may still be in flight. An empty Placement ends the one before.
 type Placement struct {
 	Group Object `json:"group"`
+	// Queue is charged for its room.
+	Queue string `json:"queue,omitempty"`
 	// MinMember is the PodGroup's at the time of the decision.
 	MinMember int `json:"minMember,omitempty"`
 	// At is when members were last added, or when the gang backed off.
@@ -115,6 +117,8 @@ type Assignment struct {
 	Try int `json:"try,omitempty"`
 	// Preparing keeps the pod from being bound: it has its room, and the placement's claims are being made ready.
 	Preparing bool `json:"preparing,omitempty"`
+	// Protection is what the pod had when it was given the room.
+	Protection
 }
 
 // Preparation is what has to be done to one claim of one pod.

@@ -83,6 +83,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"damage":           decodeBatch[Damage],
 	"phase":            decodeBatch[Phase],
 	"placement":        decodeBatch[Placement],
+	"move":             decodeBatch[Move],
 	"reservation":      decodeBatch[Reservation],
 	"restraint":        decodeBatch[Restraint],
 	"wait":             decodeBatch[Wait],

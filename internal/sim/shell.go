@@ -60,7 +60,11 @@ func (s *Sim) bind() {
 			refusals = append(refusals, &events.Refusal{Group: bind.Group, Assignment: bind.Assignment, Error: "refused"})
 		default:
 			live := s.livePod(pod.Object)
+			if live.Annotations == nil {
+				live.Annotations = map[string]string{}
+			}
 			live.Spec.NodeName, live.Status.Phase = bind.Assignment.Node, corev1.PodRunning
+			maps.Copy(live.Annotations, bind.Charge.Annotations())
 			live.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.now)}}
 			bound = append(bound, live)
 		}

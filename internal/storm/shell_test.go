@@ -110,12 +110,12 @@ func (s *service) syncBinds(assigned cluster.Set[*cluster.Pod]) {
 					j.begun = true
 				}
 			}
-			s.bind(bind.Group, bind.Assignment, begun.Has(bind.Group))
+			s.bind(bind.Group, bind.Assignment, bind.Charge, begun.Has(bind.Group))
 		})
 	}
 }
 
-func (s *service) bind(group events.Object, assignment events.Assignment, confirmed bool) {
+func (s *service) bind(group events.Object, assignment events.Assignment, charge events.Charge, confirmed bool) {
 	switch live := s.pod(assignment.Pod); {
 	case live != nil && live.Spec.NodeName != "":
 	case live == nil || live.DeletionTimestamp != nil || !confirmed ||
@@ -130,6 +130,7 @@ func (s *service) bind(group events.Object, assignment events.Assignment, confir
 		s.binds++
 		live = live.DeepCopy()
 		live.Spec.NodeName, live.Status.Phase = assignment.Node, corev1.PodRunning
+		metav1.SetMetaDataAnnotation(&live.ObjectMeta, events.ChargeAnnotation, charge.Annotations()[events.ChargeAnnotation])
 		s.put(live)
 		s.noteStart(live)
 	}

@@ -40,6 +40,8 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 			return d.Job, "the job is left to its operator", nil
 		}
 		return d.Job, "the job is " + string(d.Phase()), nil
+	case *events.Move:
+		return d.Group, "is now charged to queue " + d.Queue, nil
 	case *events.Restraint:
 		return d.Group, describeRestraint(d, state.Now), nil
 	case *events.Warning:

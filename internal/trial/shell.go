@@ -21,7 +21,7 @@ func (c *Cluster) act(decision events.Event) (facts []events.Event) {
 	binds, _ := writes.Binds(maps.Values(gang.Pods))
 	for _, bind := range binds {
 		if bound := *bind.Pod; !bind.Assignment.Preparing {
-			bound.Node, bound.Phase, bound.Since = bind.Assignment.Node, corev1.PodRunning, c.Now
+			bound.Node, bound.Phase, bound.Since, bound.Charge = bind.Assignment.Node, corev1.PodRunning, c.Now, bind.Charge
 			facts = append(facts, &bound)
 		}
 	}

@@ -36,6 +36,10 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 	case *events.Placement:
 		gang := cmp.Or(c.Gangs[event.Group.Key()], &cluster.Gang{})
 		return []events.Event{cmp.Or(gang.Placement, &events.Placement{Group: event.Group})}
+	case *events.Move:
+		if gang := c.Gangs[event.Group.Key()]; gang != nil {
+			return []events.Event{&events.Move{Group: event.Group, Queue: gang.Queue()}}
+		}
 	case *events.Ration:
 		if job := c.Jobs[event.Job.UID]; job != nil {
 			return []events.Event{cmp.Or(job.Ration, &events.Ration{Job: event.Job})}

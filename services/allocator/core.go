@@ -32,6 +32,7 @@ type allocator struct {
 	budget       *budget.Budget
 	restraints   *restraints.Book
 	reasons      reasons
+	moves        moves
 
 	inbox inbox
 	cycle cycle
@@ -84,6 +85,7 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 		a.queue.ReviewSoon()
 	}
 	a.evictions.Observe(changes)
+	a.moves.observe(changes)
 	a.planReview(changes)
 }
 
@@ -107,6 +109,9 @@ func (a *allocator) Deadline() time.Time {
 func (a *allocator) Decide() []events.Event {
 	// 1. Bring the snapshot up to date, and wake the gangs that the news concerns.
 	a.snapshot.Refresh()
+	if moves := a.moveDecisions(); len(moves) > 0 {
+		return moves // the rest is decided once the queues' totals show them
+	}
 	a.evictions.Refresh()
 	woken, review := a.wake()
 	if len(woken) == 0 && !review && !a.inbox.vacancy && a.queue.Idle() {

@@ -49,7 +49,7 @@ func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation
 func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *events.Reason {
 	t.failed = nil
 	ceilings, closed := a.snapshot.Ledger().Ceilings(who.Queue)
-	if closed = cmp.Or(t.gang.Fault(), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
+	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		return closed
 	}
 	for i, c := range ceilings {

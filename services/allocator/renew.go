@@ -13,6 +13,8 @@ func Renew(old core.Core) core.Core {
 	fresh.evictions.Inherit(a.evictions)
 	fresh.announced.Inherit(a.announced)
 	fresh.inbox.news = a.inbox.news
+	fresh.moves.waiting = a.moves.waiting
+	fresh.moves.due.AddAll(a.moves.waiting)
 	for _, gang := range a.state.Gangs {
 		atRest := gang.Wait == nil && gang.Placement == nil && gang.Reservation == nil && gang.Tally.Unbound()+gang.Tally[cluster.Failed] == 0
 		if !atRest || a.inbox.dirty.Has(gang) || (gang.Phase != nil && gang.Phase.Why != nil) {

@@ -29,6 +29,9 @@ func warningOf(t *turn) (cause, message string) {
 	if fault := gang.Fault(); fault != nil { // a gang that runs has no other way to hear of it
 		return string(fault.Cause), reason.Message(fault)
 	}
+	if why := whyNotMoved(gang); why != nil {
+		return string(why.Cause), reason.Message(why)
+	}
 	old := ptr.Deref(gang.Warning, events.Warning{})
 	if !gang.Admitted() && old.Reason != events.InvalidTaskTopology {
 		return "", ""

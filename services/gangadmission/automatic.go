@@ -37,11 +37,7 @@ func (s shell) syncPlainPod(pod *cluster.Pod) {
 		return
 	}
 	s.Actions.Want(actions.Action{Key: key, Namespace: fact.Namespace, Delay: phaseDelay, Run: func(ctx context.Context) error {
-		patch := struct {
-			Metadata metav1.ObjectMeta `json:"metadata"`
-		}{metav1.ObjectMeta{UID: fact.UID, Annotations: map[string]string{scheduling.KubeGroupNameAnnotationKey: fact.Group}}}
-		_, err := s.Kube.CoreV1().Pods(fact.Namespace).Patch(ctx, fact.Name, types.MergePatchType, events.JSON(patch), metav1.PatchOptions{})
-		return kube.IgnoreGone(err)
+		return s.annotate(ctx, fact.Object, map[string]string{scheduling.KubeGroupNameAnnotationKey: fact.Group})
 	}})
 }
 

@@ -91,10 +91,12 @@ func (c *cycle) couldPreempt(e *entry, ceiling quota.Ceiling, asked int64) bool 
 	if below == nil {
 		below = map[int32]events.Resources{}
 		c.below[e.Queue] = below
-		for gang := range queue.Gangs {
-			if owed := c.charges[gang].amounts; len(gang.Used)+len(owed) > 0 && !gang.Group.Protected {
-				priority := c.state.Priority(gang)
-				below[priority] = below[priority].Plus(gang.Used, 1).Plus(owed, 1)
+		for _, gangs := range []cluster.Set[*cluster.Gang]{queue.Gangs, queue.Orphans} {
+			for gang := range gangs {
+				if owed := c.charges[gang].amounts; len(gang.Used)+len(owed) > 0 && (gang.Group == nil || !gang.Group.Protected) {
+					priority := c.state.Priority(gang)
+					below[priority] = below[priority].Plus(gang.Used, 1).Plus(owed, 1)
+				}
 			}
 		}
 	}

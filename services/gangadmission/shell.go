@@ -36,6 +36,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	}
 	for pod := range changes.Pods {
 		s.syncPlainPod(pod)
+		s.syncRecord(pod)
 	}
 	s.syncWorkloads(changes.Edits)
 	for gang := range changes.Described {

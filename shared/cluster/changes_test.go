@@ -32,7 +32,7 @@ func TestChangesWakeOnlyWhomTheyConcern(t *testing.T) {
 		"a waiting worker that has gone": {gone("pod/waits"), "gang job"},
 		"a new MPIJob":                   {mpiJob("new", 1), "job gate"},
 		"an MPIJob that has gone":        {gone("job/g"), "gang job gate"},
-		"its PodGroup that has gone":     {gone("group/g"), "gang job gate queue"},
+		"its PodGroup that has gone":     {gone("group/g"), "gang job gate"},
 		"its admission":                  {phase("g", scheduling.PodGroupInqueue), "gang job gate"},
 		"its launcher Job":               {launcher("g", false), "gang job gate"},
 		"its release":                    {&events.Release{Launcher: object("launcher/g")}, "job gate"},

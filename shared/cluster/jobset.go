@@ -31,7 +31,7 @@ func (g *Gang) JobSet() *events.JobSet {
 // PartOf returns the JobSet whose pods join the gang, whoever gives the minimum, or nil.
 func (g *Gang) PartOf() *events.JobSet { return g.partOf }
 
-// Declared returns the PodGroup as it is written, which differs from Group for a gang that has a JobSet, and for a replica.
+// Declared returns the PodGroup as it is written, which differs from Group for a gang that has a JobSet or a Destination, and for a replica.
 func (g *Gang) Declared() *events.PodGroup {
 	if g.inEffect != nil && g.Group == g.inEffect {
 		return g.declared
@@ -40,7 +40,7 @@ func (g *Gang) Declared() *events.PodGroup {
 }
 
 func (g *Gang) amend(inEffect *events.PodGroup) {
-	g.declared, g.inEffect, g.Group = g.Group, inEffect, inEffect
+	g.declared, g.inEffect, g.Group = g.Declared(), inEffect, inEffect
 }
 
 // HasStepsLeft reports whether the gang's JobSet will make more pods, even if all so far have finished.
@@ -127,6 +127,7 @@ func (s *State) settleSteps() {
 			} else if gang.Group != nil {
 				gang.followLeader()
 			}
+			s.settleCharge(gang)
 		}
 	}
 }

@@ -58,11 +58,11 @@ func (d dice) event(now time.Time) events.Event {
 		return phase(g+again, pick(d, scheduling.PodGroupPending, scheduling.PodGroupRunning, scheduling.PodGroupCompleted))
 	case 9:
 		hold := events.Hold{Template: events.Template{Needs: events.Needs{Requests: d.requests()}}, Count: 1, Nodes: []string{n}}
-		return pick(d, assign(g, p, n), assign(g, p, n), &events.Placement{Group: object("group/" + g)}, &events.Placement{Group: object("group/" + g), Holds: []events.Hold{hold}})
+		return pick(d, assign(g, p, n), assign(g, p, n), &events.Placement{Group: object("group/" + g)}, &events.Placement{Group: object("group/" + g), Queue: q, Holds: []events.Hold{hold}})
 	case 10:
 		id := object("group/" + g + again)
 		return pick[events.Event](d, &events.Reservation{Group: id, Amounts: d.resources()}, &events.Wait{Group: id, Why: pick(d, nil, &events.Reason{})},
-			&events.Warning{Group: id, Reason: "Odd", Message: "odd"}, &events.Release{Launcher: object("launcher/mpi" + again)},
+			&events.Warning{Group: id, Reason: "Odd", Message: "odd"}, &events.Release{Launcher: object("launcher/mpi" + again)}, &events.Move{Group: id, Queue: q},
 			&events.Run{Job: object("job/" + g), History: pick(d, nil, []events.Milestone{{}})})
 	case 11:
 		return pick[events.Event](d, quarantine(pick(d, "group/"+g+again, "job/"+g), now.Add(10*time.Second)), &events.Synced{}, &events.Lead{Service: events.Watcher})
@@ -70,6 +70,9 @@ func (d dice) event(now time.Time) events.Event {
 	return pod(p, pick(d, g, g, g, ""), on(pick(d, n, "")), as(pick(d, "ps", "worker")), pick(d, workerOf("mpi"), launcherOf("mpi"), func(*events.Pod) {}),
 		in(pick(d, corev1.PodPending, corev1.PodRunning, corev1.PodRunning, corev1.PodSucceeded, corev1.PodFailed)), func(p *events.Pod) {
 			p.Needs.Requests, p.Priority, p.Ready, p.Deleting, p.Lasting = d.requests(), d.Int32N(3), d.chance(), d.IntN(6) == 0, d.chance()
+			if p.Node != "" && p.Group != "" && d.chance() {
+				p.Charge = events.Charge{Queue: q, Group: pick(d, "mpi", "torch")}
+			}
 		})
 }
 
@@ -107,13 +110,13 @@ func describe(s *cluster.State) (lines []string) {
 		add("pod "+p.Name, p.Pod, p.Stage, p.Assignment, p.Gang != nil)
 	}
 	for key, g := range s.Gangs {
-		add("gang "+key.Name, g.Group, len(g.Pods), g.Job != nil, g.Tally, g.Launchers, g.Roles, g.Running, g.Ready, g.Load, g.Phase, g.Placement, g.Reservation, g.Wait, g.Warning)
+		add("gang "+key.Name, g.Group, g.Queue(), len(g.Pods), g.Job != nil, g.Tally, g.Launchers, g.Roles, g.Running, g.Ready, g.Load, g.Phase, g.Placement, g.Reservation, g.Wait, g.Warning)
 		if g.Group != nil {
 			add("priority "+key.Name, s.Priority(g))
 		}
 	}
 	for name, q := range s.Queues {
-		add("queue "+name, q.Queue, q.Up != nil, q.InCycle, len(q.Children), len(q.Gangs), q.Load, q.Total, q.Groups)
+		add("queue "+name, q.Queue, q.Up != nil, q.InCycle, len(q.Children), len(q.Gangs), len(q.Orphans), q.Load, q.Total, q.Groups)
 	}
 	for uid, j := range s.Jobs {
 		add("job "+string(uid), j.Job, j.MPI, j.LauncherJob, len(j.Pods), j.Gang != nil, j.ReadyWorkers, j.Run, j.Release)
@@ -211,6 +214,17 @@ func recount(s *cluster.State) totals {
 			queueOf[fact.Name] = fact.Queue
 		}
 	}
+	// Room pins the charge: that of a placement, and above all that of a bound pod.
+	for key, gang := range s.Gangs {
+		if gang.Placement != nil && gang.Placement.Queue != "" && len(gang.Used) > 0 {
+			queueOf[key.Name] = gang.Placement.Queue
+		}
+	}
+	for fact := range s.Facts() {
+		if p, is := fact.(*events.Pod); is && p.Charge.Queue != "" && p.Phase != corev1.PodSucceeded && p.Phase != corev1.PodFailed {
+			queueOf[p.Group] = p.Charge.Queue
+		}
+	}
 	count := func(node, gang string, requests events.Resources) {
 		requests = slices.DeleteFunc(slices.Clone(requests), func(a events.Amount) bool { return mentioned.Get(a.Name) == 0 })
 		kind := "asked of "
@@ -220,7 +234,7 @@ func recount(s *cluster.State) totals {
 		}
 		if gang == "" && node != "" {
 			sums.add("foreign", requests)
-		} else if queue, exists := queueOf[gang]; exists && (node != "" || s.QuarantineOf(gangOf(s, gang)) == nil) {
+		} else if queue, exists := queueOf[gang]; exists && (node != "" || gangOf(s, gang).Group != nil) {
 			sums.add(kind+queue, requests)
 			for above := range s.Lineage(queue) {
 				sums.add(kind+"all under "+above.Name, requests)

@@ -77,6 +77,8 @@ func (all *journeys) decision(decision events.Event, saw uint64) step {
 		about, why = decision.Group, decision.Why
 	case *events.Reservation:
 		about = decision.Group
+	case *events.Move:
+		about = decision.Group
 	case *events.Restraint:
 		about = decision.Group
 	case *events.Warning:

@@ -26,6 +26,8 @@ func Describe(decision events.Event) string {
 		return fmt.Sprintf("%s is %s%s", d.Group.Name, d.Phase, because(d.Why))
 	case *events.Placement:
 		return describePlacement(d)
+	case *events.Move:
+		return fmt.Sprintf("%s moves to queue %s", d.Group.Name, d.Queue)
 	case *events.Reservation:
 		return describeReservation(d)
 	case *events.Warning:

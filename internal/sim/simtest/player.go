@@ -30,7 +30,7 @@ import (
 //	gang NAME min=N [owner=MPIJOB]        pods GANG ROLE [count=N] [from=N] [AMOUNT...] [owner=MPIJOB]
 //	mpijob NAME workers=N [AMOUNT...]     launcher NAME synced=GENERATION
 //	edit POD...                           delete POD...             ungroup GANG (deletes its PodGroup)
-//	advance DURATION                      restart [SETTING=VALUE...]
+//	advance DURATION                      restart [SETTING=VALUE...]     unqueue QUEUE (deletes it)
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
 //	finish POD...                         budget GANG allowed=N     class NAME priority=N
 //	native NAME [min=N] (Kubernetes' own PodGroup)     join NAME [count=N] [from=N] [AMOUNT...] (its pods, NAME-0 and so on)
@@ -72,6 +72,8 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 		p.Delete(p.podsNamed(c.Words)...)
 	case "ungroup":
 		p.Delete(sim.Get(p.Sim, sim.PodGroup(c.Words[0], 0)))
+	case "unqueue":
+		p.Delete(sim.Get(p.Sim, sim.Queue(c.Words[0])))
 	case "advance":
 		duration, err := time.ParseDuration(c.Words[0])
 		if err != nil {

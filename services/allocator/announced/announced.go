@@ -115,8 +115,8 @@ func (g *Gate) IsHopeless(gang *cluster.Gang) bool {
 	}
 	room := g.state.Capacity.Plus(g.state.Used(), -1)
 	for _, other := range g.state.Gangs {
-		if len(other.Used) > 0 && other.Group != nil && !other.Group.Protected &&
-			(other.Group.Queue != gang.Group.Queue || g.state.Priority(other) < g.state.Priority(gang) || !other.Started()) {
+		if len(other.Used) > 0 && other.Queue() != "" && (other.Group == nil || !other.Group.Protected) &&
+			(other.Queue() != gang.Queue() || g.state.Priority(other) < g.state.Priority(gang) || (other.Group != nil && !other.Started())) {
 			room = room.Plus(other.Used, 1)
 		}
 	}

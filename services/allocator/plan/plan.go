@@ -124,7 +124,7 @@ func (p *Plan) Assign(a snapshot.Assumption) *events.Reason {
 }
 
 func (p *Plan) addMember(pod *cluster.Pod, node string) {
-	assignment := events.Assignment{Pod: pod.UID, Node: node}
+	assignment := events.Assignment{Pod: pod.UID, Node: node, Protection: pod.Protection()}
 	if p.record.Trouble != nil {
 		assignment.Try = p.record.Trouble.Refusals
 	} else if len(p.record.Members) > 0 && p.isOld() {
@@ -165,7 +165,7 @@ func (p *Plan) Residents() (residents []Resident) {
 // Decision returns the Placement to record, or nil if the log has it already, and the nodes whose changes could undo it.
 func (p *Plan) Decision(victims []events.Victim) (decision events.Event, nodes []string) {
 	old, next := p.gang.Placement, p.record
-	next.Began, next.Victims = p.hasBegun(), victims
+	next.Queue, next.Began, next.Victims = p.gang.Queue(), p.hasBegun(), victims
 	for _, hold := range p.holds {
 		next.Holds, next.Group = append(next.Holds, *hold), p.gang.Group.Object
 	}

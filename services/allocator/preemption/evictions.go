@@ -118,20 +118,32 @@ func (e *Evictions) TakeRefusals(gang *cluster.Gang, refusals []*events.Refusal)
 		if e.doomed[refusal.Pod].preemptor != gang {
 			continue
 		}
-		if pod := e.state.Pods[refusal.Pod]; pod != nil && pod.Gang != nil && pod.Gang.Group != nil {
-			e.leaveAlone(pod)
+		if pod := e.state.Pods[refusal.Pod]; pod != nil && pod.Gang != nil {
+			e.leaveAlone(pod, gang)
 		}
 		e.keep(gang, func(_ events.Victim, running, _ int) bool { return running == 0 })
 	}
 }
 
 // leaveAlone keeps a pod from being a victim for a while.
-func (e *Evictions) leaveAlone(pod *cluster.Pod) {
-	restraint, pods := e.restraints.Of(pod.Gang), map[types.UID]time.Time{}
+func (e *Evictions) leaveAlone(pod *cluster.Pod, preemptor *cluster.Gang) {
+	keeper := restrained(pod, preemptor)
+	if keeper.Group == nil {
+		return
+	}
+	restraint, pods := e.restraints.Of(keeper), map[types.UID]time.Time{}
 	maps.Copy(pods, restraint.Unevictable)
 	maps.DeleteFunc(pods, func(_ types.UID, until time.Time) bool { return !until.After(e.state.Now) })
 	pods[pod.UID], restraint.Unevictable = e.state.Now.Add(refusalPause), pods
-	e.restraints.Set(pod.Gang, restraint)
+	e.restraints.Set(keeper, restraint)
+}
+
+// restrained returns the gang whose Restraint lists a pod. One that has no PodGroup has none, so each preemptor keeps its own list.
+func restrained(pod *cluster.Pod, preemptor *cluster.Gang) *cluster.Gang {
+	if pod.Gang.Group == nil {
+		return preemptor
+	}
+	return pod.Gang
 }
 
 // CallOff is for a gang that no longer waits for victims. It reprieves all but those that are broken
@@ -215,7 +227,9 @@ func (e *Evictions) newPicker(preemptor victims.Preemptor) *victims.Picker {
 	room := e.snapshot
 	return victims.NewPicker(victims.Rules{
 		State: e.state, Ledger: room.Ledger(), Shares: room.Shares(), MinRunTime: e.settings.MinRunTime,
-		Refused:    func(pod *cluster.Pod) time.Time { return e.restraints.Of(pod.Gang).Unevictable[pod.UID] },
+		Refused: func(pod *cluster.Pod) time.Time {
+			return e.restraints.Of(restrained(pod, preemptor.Gang)).Unevictable[pod.UID]
+		},
 		Releasable: e.releasable, Doomed: e.Dooms, DoomedPods: maps.Keys(e.doomed), Held: room.HeldFor,
 		Busy: func(gang *cluster.Gang) bool { return gang.Tally[cluster.Assigned]+room.Assumed(gang).Pods > 0 },
 		Subgroups: func(gang *cluster.Gang) func(*cluster.Pod) *placement.Subgroup {

@@ -42,9 +42,11 @@ func (e *Evictions) lowestIn(queue *cluster.Queue) int32 {
 		return lowest
 	}
 	lowest = math.MaxInt32
-	for gang := range queue.Gangs {
-		if gang.Tally[cluster.Bound] > 0 {
-			lowest = min(lowest, e.state.Priority(gang))
+	for _, gangs := range []cluster.Set[*cluster.Gang]{queue.Gangs, queue.Orphans} {
+		for gang := range gangs {
+			if gang.Tally[cluster.Bound] > 0 {
+				lowest = min(lowest, e.state.Priority(gang))
+			}
 		}
 	}
 	e.lowest[queue] = lowest

@@ -74,7 +74,7 @@ func TestAChangeThatIsUndoneWithinThePauseCounts(t *testing.T) {
 
 func TestARefusedEvictionOutlastsACheckpoint(t *testing.T) {
 	w := newRingWorld()
-	w.leaveAlone(w.state.Pods["pod"])
+	w.leaveAlone(w.state.Pods["pod"], nil)
 	w.pass(0)
 	w.start(w.state)
 	if left := w.restraints.Of(w.gang).Unevictable["pod"].Sub(w.state.Now); left != time.Minute {

@@ -107,7 +107,7 @@ func (s *search) choose(failure *placement.Failure, own events.Resources) bool {
 
 // giveUp takes victims of the gang's own queue that use so much.
 func (s *search) giveUp(amounts events.Resources) bool {
-	s.givenUp = s.cover(slices.DeleteFunc(s.snapshot.PodsIn(s.queue), func(pod *cluster.Pod) bool { return pod.Gang.Group.Queue != s.queue.Name }), amounts)
+	s.givenUp = s.cover(slices.DeleteFunc(s.snapshot.PodsIn(s.queue), func(pod *cluster.Pod) bool { return pod.Queue() != s.queue.Name }), amounts)
 	s.picker.ForgetRivals()
 	return len(s.givenUp) > 0
 }

@@ -41,7 +41,7 @@ func (t *Table) outlasting(gang *cluster.Gang) (pods []*cluster.Pod) {
 // chargedTo sums one resource of the pods that count towards a queue's capability.
 func (t *Table) chargedTo(limit quota.Limit, pods []*cluster.Pod) (sum int64) {
 	for _, pod := range pods {
-		for queue := range t.state.Lineage(pod.Gang.Group.Queue) {
+		for queue := range t.state.Lineage(pod.Queue()) {
 			if queue.Name == limit.Queue {
 				sum += pod.Needs.Requests.Get(limit.Resource)
 			}

@@ -78,7 +78,7 @@ func (b *bind) write(ctx context.Context) error {
 	// A pod can be bound only once, so the slower of two copies is refused.
 	return b.client.repeats.race(ctx, func(ctx context.Context) error {
 		return b.client.kube.CoreV1().Pods(b.Pod.Namespace).Bind(ctx, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: b.Pod.Name, UID: b.Pod.UID},
+			ObjectMeta: metav1.ObjectMeta{Name: b.Pod.Name, UID: b.Pod.UID, Annotations: b.Charge.Annotations()},
 			Target:     corev1.ObjectReference{Kind: "Node", Name: b.Assignment.Node},
 		}, metav1.CreateOptions{})
 	})

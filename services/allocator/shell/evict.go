@@ -70,7 +70,9 @@ func (e *eviction) run(ctx context.Context) error {
 			return err
 		default:
 			for _, victim := range e.Victims {
-				e.client.notices.Post(notices.Warning(notices.PodGroup, victim.Group, string(victim.Grounds), reason.Eviction(victim.Grounds, e.Group.Key().String())).Now())
+				if victim.Group.UID != "" {
+					e.client.notices.Post(notices.Warning(notices.PodGroup, victim.Group, string(victim.Grounds), reason.Eviction(victim.Grounds, e.Group.Key().String())).Now())
+				}
 			}
 		}
 		e.checked = true

@@ -57,7 +57,7 @@ func (s *Snapshot) Contested(amounts events.Resources, failure *placement.Failur
 }
 
 func (s *Snapshot) charge(gang *cluster.Gang, requests events.Resources, times int) {
-	if gang != nil && gang.Group != nil {
-		s.cycle.ledger.Charge(gang.Group.Queue, requests, times)
+	if gang != nil && gang.Queue() != "" {
+		s.cycle.ledger.Charge(gang.Queue(), requests, times)
 	}
 }

@@ -117,7 +117,7 @@ func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
 
 // TakeItself takes what is left of the gang's own pods, to release it.
 func (p *Picker) TakeItself() bool {
-	v := p.survey(p.Gang, events.Released)
+	v := p.survey(p.Gang, events.Released, nil)
 	if !v.breakable || len(v.running) == 0 {
 		return false
 	}
@@ -157,9 +157,11 @@ func (p *Picker) Victims() (all []events.Victim) {
 			}
 		}
 	}
-	for _, v := range slices.SortedFunc(maps.Keys(pods), func(a, b *victim) int { return cmp.Compare(a.Group.UID, b.Group.UID) }) {
+	for _, v := range slices.SortedFunc(maps.Keys(pods), func(a, b *victim) int {
+		return cmp.Or(cmp.Compare(a.Object().UID, b.Object().UID), cmp.Compare(a.Key.String(), b.Key.String()))
+	}) {
 		slices.Sort(pods[v])
-		all = append(all, events.Victim{Group: v.Group.Object, Pods: pods[v], Whole: v.broken, Grounds: v.grounds})
+		all = append(all, events.Victim{Group: v.Object(), Pods: pods[v], Whole: v.broken, Grounds: v.grounds})
 	}
 	return all
 }

@@ -44,26 +44,25 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 		return v
 	}
 	switch {
-	case gang == p.Gang || gang.Group == nil || gang.Group.Protected:
+	case gang == p.Gang || gang.Queue() == "" || (gang.Group == nil && p.State.QuarantineOf(gang) != nil):
 	case p.Releasable.Has(gang) && !p.SparesOnly:
-		v = p.survey(gang, events.Released)
+		v = p.survey(gang, events.Released, nil)
 		v.priority, v.spares = math.MinInt32, 0
-	case gang.Group.Queue != p.Gang.Group.Queue:
-		if r := p.rivalOf(p.State.Queues[gang.Group.Queue]); p.exposureOf(r) != safe {
-			v = p.survey(gang, events.Reclaimed)
-			v.rival = r
+	case gang.Queue() != p.Gang.Queue():
+		if r := p.rivalOf(p.State.Queues[gang.Queue()]); p.exposureOf(r) != safe {
+			v = p.survey(gang, events.Reclaimed, r)
 		}
 	case p.State.Priority(gang) < p.Priority:
-		v = p.survey(gang, events.Preempted)
+		v = p.survey(gang, events.Preempted, nil)
 	}
 	p.gangs[gang] = v
 	return v
 }
 
-func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
+func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds, r *rival) *victim {
 	v := &victim{
-		Gang: gang, state: p.State, grounds: grounds, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
-		breakable: !p.SparesOnly && !gang.Group.Protected && !p.Busy(gang),
+		Gang: gang, state: p.State, grounds: grounds, rival: r, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
+		breakable: !p.SparesOnly && !p.Busy(gang),
 	}
 	p.Looks += len(gang.Pods)
 	for _, pod := range gang.Pods {
@@ -73,10 +72,10 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 		case p.Doomed(pod.UID):
 			v.lost = append(v.lost, pod)
 			continue
-		case p.protects(pod):
+		case p.protects(pod, r):
 			v.breakable = false
 			v.kept.Add(pod)
-		case pod.IsHead() || gang.Group.Indivisible:
+		case gang.Group == nil || pod.IsHead() || gang.Group.Indivisible:
 			v.kept.Add(pod)
 		}
 		v.running = append(v.running, pod)
@@ -88,6 +87,9 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 		v.running = append(v.running, p.Held(gang)...)
 	}
 	v.kept.Add(p.Held(gang)...)
+	if gang.Group == nil {
+		return v // its minimum is not known, so it has no spare members
+	}
 	if v.spares = -gang.Lacking(bound, v.lost...).Total; v.spares > 0 && len(gang.Group.Subgroups) > 0 {
 		v.subgroupOf = p.Subgroups(gang)
 	}
@@ -96,12 +98,16 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds) *victim {
 
 func bound(pods cluster.Tally) int { return pods[cluster.Bound] }
 
-func (p *Picker) protects(pod *cluster.Pod) bool {
-	if pod.Protected {
+func (p *Picker) protects(pod *cluster.Pod, r *rival) bool {
+	protection := pod.Protection()
+	if r != nil && r.guaranteed {
+		protection = pod.ProtectionFromGuarantees()
+	}
+	if protection.Protected {
 		return true
 	}
 	until := p.Refused(pod)
-	if runTime := max(p.MinRunTime, pod.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(until) {
+	if runTime := max(p.MinRunTime, protection.Cooldown); runTime > 0 && pod.Since.Add(runTime).After(until) {
 		until = pod.Since.Add(runTime)
 	}
 	if !until.After(p.State.Now) {

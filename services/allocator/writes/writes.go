@@ -32,7 +32,9 @@ type Bind struct {
 	Begun      bool
 	Pod        *events.Pod
 	Assignment events.Assignment
-	Claims     []events.Preparation
+	// Charge goes on the pod, with the Binding.
+	Charge events.Charge
+	Claims []events.Preparation
 	// Stamp tells the placement from the gang's earlier ones.
 	Stamp string
 }
@@ -59,7 +61,7 @@ func Binds(assigned iter.Seq[*cluster.Pod]) (binds []Bind, calledOff []types.UID
 		}
 		begun := hasBegun(gang)
 		for _, pod := range byGang[gang] {
-			binds = append(binds, Bind{Precondition{plan.Group, plan.MinMember, nil}, begun, pod.Pod, pod.Assignment, claims[pod.UID], stamp})
+			binds = append(binds, Bind{Precondition{plan.Group, plan.MinMember, nil}, begun, pod.Pod, pod.Assignment, pod.ChargeAtBind(), claims[pod.UID], stamp})
 		}
 	}
 	return binds, calledOff
