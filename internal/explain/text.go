@@ -70,7 +70,7 @@ func (s Suggestion) sentence() string {
 func (e *Explanation) numbers() (rows [][]screen.Cell) {
 	add := func(label, value string) {
 		if value != "" {
-			rows = append(rows, []screen.Cell{{Text: label, Colour: screen.Faint}, {Text: value, Colour: screen.Plain}})
+			rows = append(rows, []screen.Cell{{Text: label, Colour: screen.Faint}, screen.Prose(value)})
 		}
 	}
 	add("Pod", e.Pod)
@@ -129,7 +129,7 @@ func (e *Explanation) blockerRows() (rows [][]screen.Cell) {
 		if len(b.Held) > 0 {
 			how += ", counting " + reason.Amounts(b.Held) + " held for members that have no pods yet"
 		}
-		rows = append(rows, screen.Row(b.nameFrom(e.Namespace), how))
+		rows = append(rows, append(screen.Row(b.nameFrom(e.Namespace)), screen.Prose(how)))
 	}
 	if more := e.Blockers - len(e.InTheWay); more > 0 {
 		rows = append(rows, screen.Row(fmt.Sprintf("and %d more", more)))

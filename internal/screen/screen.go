@@ -30,11 +30,21 @@ const (
 )
 
 // Style is what the output may use. The zero value is plain text.
-type Style struct{ Colour bool }
+type Style struct {
+	Colour bool
+	// Width is the terminal's, or 0 if lines may be of any length.
+	Width int
+}
 
 // StyleOf allows colour only on a terminal, and there unless NO_COLOR is set.
 func StyleOf(out io.Writer) Style {
-	return Style{Colour: IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	style := Style{Colour: IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	if file, isFile := out.(*os.File); isFile {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			style.Width = width
+		}
+	}
+	return style
 }
 
 // IsTerminal reports whether a person is reading.
@@ -96,13 +106,14 @@ func replaceActing(text string, spell func(rune) string) string {
 type Cell struct {
 	Text   string
 	Colour Colour
+	prose  bool
 }
 
 // Row makes plain cells.
 func Row(texts ...string) []Cell {
 	cells := make([]Cell, len(texts))
 	for i, text := range texts {
-		cells[i] = Cell{text, Plain}
+		cells[i] = Cell{Text: text, Colour: Plain}
 	}
 	return cells
 }
@@ -122,13 +133,18 @@ func (s Style) Table(indent string, rows [][]Cell) string {
 	for _, row := range rows {
 		painted := make([]string, len(row))
 		for i, cell := range row {
-			painted[i] = s.Paint(cell.Colour, cell.Text)
+			if !cell.prose {
+				painted[i] = s.Paint(cell.Colour, cell.Text)
+			}
 		}
 		fmt.Fprintln(columns, indent+strings.Join(painted, "\t"))
 	}
 	columns.Flush()
-	for line := range strings.Lines(text.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	for i, line := range strings.Split(text.String(), "\n")[:len(rows)] {
+		if last := len(rows[i]) - 1; last >= 0 && rows[i][last].prose && rows[i][last].Text != "" {
+			line = s.continued(line, utf8.RuneCountInString(line)-last*len(s.Paint(Plain, "")), rows[i][last].Text)
+		}
+		trimmed.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return trimmed.String()
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// maxReason keeps a gang on one line of a wide terminal. Explain has the rest.
-const maxReason = 90
-
 // Text is the status for a person.
 func (s *Status) Text(style screen.Style) string {
 	var parts []string
@@ -62,8 +59,9 @@ func (n Nodes) sentence() string {
 func (s *Status) queueRows() [][]screen.Cell {
 	rows := [][]screen.Cell{screen.Row("QUEUE", "STATE", "WAITING", "RUNNING", "USED", "SHARE", "CAPABILITY")}
 	for _, q := range s.Queues {
-		rows = append(rows, screen.Row(strings.Repeat("  ", q.depth)+q.Name, q.State, fmt.Sprint(q.Waiting), fmt.Sprint(q.Running),
-			amounts(telling(q.Used)), amounts(telling(q.Share)), amounts(q.Capability), q.Fault))
+		row := screen.Row(strings.Repeat("  ", q.depth)+q.Name, q.State, fmt.Sprint(q.Waiting), fmt.Sprint(q.Running),
+			amounts(telling(q.Used)), amounts(telling(q.Share)), amounts(q.Capability))
+		rows = append(rows, append(row, screen.Prose(q.Fault)))
 	}
 	return rows
 }
@@ -72,9 +70,9 @@ func (s *Status) gangRows() [][]screen.Cell {
 	rows := [][]screen.Cell{screen.Row("NAMESPACE", "GANG", "QUEUE", "BOUND", "STAGE", "FOR", "REASON")}
 	for _, g := range s.Gangs {
 		row := screen.Row(g.Namespace, g.Job.String(), cmp.Or(g.Queue, "-"), fmt.Sprint(g.Bound, "/", g.Minimum),
-			string(g.Stage), screen.Age(g.Since, s.Time), reason.Clip(g.Message, maxReason))
+			string(g.Stage), screen.Age(g.Since, s.Time))
 		row[4].Colour = g.Stage.Colour()
-		rows = append(rows, row)
+		rows = append(rows, append(row, screen.Prose(g.Message)))
 	}
 	if s.Namespace != "" {
 		for i := range rows {

@@ -90,7 +90,7 @@ function showAxis() {
  */
 function showRow(row, gang, view) {
   row.className = "columns";
-  row.title = visible(`${gang.job} in ${gang.namespace}`);
+  row.title = visible(`${gang.job} in ${gang.namespace}: ${stateInWords(gang.milestone, gang.cause)}`);
   row.ariaPressed = String(choice.gang === gang.id);
   fill(row,
     make("span.job", gang.job.slice(gang.job.indexOf("/") + 1), " ", make("span.faint", gang.namespace)),
