@@ -27,6 +27,11 @@ type Phase struct {
 	Counted time.Time `json:"counted,omitzero"`
 }
 
+// Recounts reports whether it differs from the one before, which may be nil, only in the counts of its reason.
+func (p *Phase) Recounts(old *Phase) bool {
+	return old != nil && old.Why != nil && p.Why != nil && old.Why.SameKind(p.Why) && !old.Why.Equal(p.Why) && old.Ran == p.Ran && old.Past.Equal(p.Past)
+}
+
 // Past is what a gang's pods have done that its present ones may not show.
 type Past struct {
 	// Had is the minimum that it last had bound.

@@ -64,7 +64,7 @@ func New(moment *history.Moment) *Cluster {
 	for i, service := range []events.Service{events.Admission, events.Allocator, events.Gate} {
 		decisions := c.cores()[i].Decide()
 		due = append(due, decisions...)
-		c.Owed[service] = len(slices.DeleteFunc(decisions, onlyTells))
+		c.Owed[service] = len(slices.DeleteFunc(decisions, c.onlyTells))
 	}
 	c.Apply(due...)
 	c.Settle()
@@ -74,10 +74,13 @@ func New(moment *history.Moment) *Cluster {
 func (c *Cluster) cores() []core.Core { return []core.Core{c.admission, c.allocator, c.gate} }
 
 // onlyTells reports whether a decision may be put off, as the counts in a reason are.
-func onlyTells(decision events.Event) bool {
-	switch decision.(type) {
+func (c *Cluster) onlyTells(decision events.Event) bool {
+	switch d := decision.(type) {
 	case *events.Wait, *events.Reservation:
 		return true
+	case *events.Phase:
+		gang := c.Gangs[d.Group.Key()]
+		return gang != nil && d.Recounts(gang.Phase)
 	}
 	return false
 }
@@ -186,7 +189,9 @@ func (c *Cluster) pauseWhile(unsure func() bool) {
 func (c *Cluster) Ask(key types.NamespacedName) {
 	c.renew()
 	if gang := c.Gangs[key]; gang != nil && gang.Phase != nil {
-		c.Apply(gang.Phase) // any new phase earns the gang a turn
+		phase := *gang.Phase
+		phase.Counted = time.Time{}
+		c.Apply(&phase) // any new phase earns the gang a turn
 		if gang.Wait != nil {
 			outdated := *gang.Wait
 			outdated.At = time.Time{}
