@@ -60,6 +60,9 @@ type Namespace struct {
 type HyperNode struct {
 	Object
 	Spec topology.HyperNodeSpec `json:"spec"`
+	// Fault names the first member that cannot be used, and is missing from Spec. If it is Unreadable, all of Spec is, and it counts as missing.
+	Fault      string `json:"fault,omitempty"`
+	Unreadable bool   `json:"unreadable,omitempty"`
 }
 
 // PodGroup is a Volcano PodGroup.

@@ -65,6 +65,7 @@ func Examine(ctx context.Context, clients *kube.Clients, muster Installation) (R
 		{"Operators", e.checkOperators},
 		{"Webhooks", e.checkWebhooks},
 		{"Workloads", e.checkWorkloads},
+		{"Queues and network", e.checkQueuesAndNetwork},
 		{"Volcano's configuration", e.checkConf},
 	} {
 		e.findings = nil

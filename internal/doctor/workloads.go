@@ -138,9 +138,6 @@ func (u users) checkGroup(group metav1.Object, queues map[string]bool) {
 }
 
 func (u users) checkQueue(queue *scheduling.Queue) {
-	if fact, projected := watcher.Project(queue).(*events.Queue); projected && fact.Fault != "" {
-		u.add(Problem, "queues with a value that cannot be used", fmt.Sprintf("Their gangs wait: %q", fact.Fault), queue)
-	}
 	if len(queue.Spec.ExtendClusters) > 0 {
 		u.add(Warning, "queues with extendClusters", "Muster schedules one cluster", queue)
 	}

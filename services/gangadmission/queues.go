@@ -14,7 +14,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/notices"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 func (s shell) ensureBuiltInQueues() {
@@ -54,11 +53,6 @@ func (s shell) syncQueues(changes *cluster.Changes) {
 	for queue := range queues {
 		s.syncQueueState(queue)
 	}
-	if changes.QueuePolicy || changes.NodeFacts {
-		for _, queue := range s.State.Queues {
-			s.flagQueue(queue)
-		}
-	}
 	if changes.QueueTree || slices.ContainsFunc(changes.Edits, isCommand) {
 		s.syncCommands()
 	}
@@ -93,20 +87,6 @@ func (s shell) syncQueueStatus(queue *cluster.Queue) {
 	}})
 }
 
-const invalidQueue = "InvalidQueue"
-
-func (s shell) flagQueue(queue *cluster.Queue) {
-	var fault string
-	if queue.Queue != nil {
-		fault = quota.Fault(s.State, queue)
-	}
-	if fault != "" {
-		s.notices.Post(queueWarning(queue.Object, invalidQueue, fault))
-	} else if queue.Queue != nil {
-		s.notices.Withdraw(queue.UID, invalidQueue)
-	}
-}
-
 func queueWarning(queue events.Object, reason, message string) notices.Notice {
-	return notices.Warning(scheduling.SchemeGroupVersion.WithKind("Queue"), queue, reason, message)
+	return notices.Warning(queueKind, queue, reason, message)
 }

@@ -17,7 +17,7 @@ func Service() runner.Service {
 		Name:    events.Admission,
 		NewCore: NewCore,
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}, models: models{}}, nil
+			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}, models: models{}, flagged: flagged{}}, nil
 		},
 	}
 }
@@ -26,8 +26,9 @@ type shell struct {
 	runner.Term
 	notices *notices.Poster
 	// stuck has the PodGroups that are said to be unschedulable.
-	stuck  map[*cluster.Gang]types.UID
-	models models
+	stuck   map[*cluster.Gang]types.UID
+	models  models
+	flagged flagged
 }
 
 func (s shell) Sync(changes *cluster.Changes) {
@@ -51,4 +52,5 @@ func (s shell) Sync(changes *cluster.Changes) {
 		}
 	}
 	s.syncQueues(changes)
+	s.syncFaults(changes)
 }

@@ -1,8 +1,8 @@
 package watcher
 
 import (
+	"errors"
 	"fmt"
-	"log/slog"
 	"regexp/syntax"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,31 +17,30 @@ import (
 // compiled and matched again whenever a node changes, and a few bytes can stand for a thousand steps.
 const maxPatternSteps = 100_000
 
-// projectHyperNode leaves out the members that cannot be used. A HyperNode has no gang of its own to tell.
+// projectHyperNode leaves out the members that cannot be used.
 func projectHyperNode(node *topology.HyperNode) *events.HyperNode {
 	if fault := blame.Of(node).BeyondStatus(); fault != nil {
-		slog.Warn("A HyperNode cannot be read, and is not used", "name", node.Name, "error", fault)
-		return nil
+		return &events.HyperNode{Object: identify(node), Fault: faultText(fault), Unreadable: true}
 	}
 	fact := &events.HyperNode{Object: identify(node), Spec: node.Spec}
 	fact.Spec.Members = nil
-	var first error
 	steps := 0
 	for i, member := range node.Spec.Members {
-		if err := checkMember(member.Selector, &steps); err == nil {
+		if err := checkMember(member, &steps); err == nil {
 			fact.Spec.Members = append(fact.Spec.Members, member)
-		} else if first == nil {
-			first = fmt.Errorf("spec.members[%d].selector: %w", i, err)
+		} else if fact.Fault == "" {
+			fact.Fault = reason.Clip(fmt.Sprintf("spec.members[%d].selector: %v", i, err), reason.MaxBytes/2)
 		}
-	}
-	if first != nil {
-		slog.Warn("A member of a HyperNode selects nothing", "name", node.Name, "error", reason.Clip(first.Error(), reason.MaxBytes))
 	}
 	return fact
 }
 
 // checkMember adds the size of the member's regular expression to steps.
-func checkMember(selector topology.MemberSelector, steps *int) error {
+func checkMember(member topology.MemberSpec, steps *int) error {
+	selector := member.Selector
+	if member.Type == topology.MemberTypeHyperNode && selector.LabelMatch != nil {
+		return errors.New("labelMatch selects only members of the type Node")
+	}
 	if _, err := metav1.LabelSelectorAsSelector(selector.LabelMatch); err != nil || selector.RegexMatch == nil {
 		return err
 	}

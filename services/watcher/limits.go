@@ -64,7 +64,7 @@ func abridge(fact events.Fact) events.Fact {
 	case *events.Node:
 		return &events.Node{Object: f.Object, Taints: []corev1.Taint{{Key: tooLargeTaint, Effect: corev1.TaintEffectNoSchedule}}}
 	case *events.HyperNode: // without its tier, a gang could be let across a wider one
-		return &events.HyperNode{Object: f.Object, Spec: topology.HyperNodeSpec{Tier: f.Spec.Tier, TierName: clip(f.Spec.TierName)}}
+		return &events.HyperNode{Object: f.Object, Spec: topology.HyperNodeSpec{Tier: f.Spec.Tier, TierName: clip(f.Spec.TierName)}, Fault: "it has " + tooLarge}
 	case *events.VolumeClaim: // its volume still counts against a node's attach limit
 		return &events.VolumeClaim{Object: f.Object, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: clip(f.Spec.VolumeName)}, Unusable: unusable}
 	case *events.Volume:

@@ -61,7 +61,7 @@ func Warning(kind schema.GroupVersionKind, object events.Object, cause, message 
 	return Notice{Kind: kind, Object: object, Type: corev1.EventTypeWarning, Reason: cause, Message: message}
 }
 
-// Waiting returns a notice of why an object waits, which may be for days. It must be withdrawn.
+// Waiting returns a notice of why an object waits or is invalid, which may be for days. It must be withdrawn.
 func Waiting(kind schema.GroupVersionKind, object events.Object, cause, message string) Notice {
 	notice := Warning(kind, object, cause, message)
 	notice.Renewed = true

@@ -123,6 +123,17 @@ func (p *Poster) Withdraw(object types.UID, cause string) {
 	}
 }
 
+// Retract withdraws the notice with the same object and reason. If its Event has been written, that gets the words of this one.
+func (p *Poster) Retract(n Notice) {
+	p.Withdraw(n.Object.UID, n.Reason)
+	p.mu.Lock()
+	written := p.records[keyOf(n.Object.UID, n.Reason, "")] != nil
+	p.mu.Unlock()
+	if written {
+		p.Post(n)
+	}
+}
+
 func (p *Poster) recordOf(key actions.Key) *record {
 	if p.records[key] == nil {
 		p.records[key] = &record{expiry: time.AfterFunc(Recent, func() {

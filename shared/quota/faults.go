@@ -2,6 +2,7 @@ package quota
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -9,6 +10,11 @@ import (
 
 // Fault says what is wrong with a queue that exists, and what is done about it. It is empty for a sound queue.
 func Fault(state *cluster.State, queue *cluster.Queue) string {
+	return strings.TrimSpace(misfit(state, queue) + " " + strings.Join(contradictions(state, queue), " "))
+}
+
+// misfit says why a queue cannot be read, has no place in the tree, or is promised more than there is.
+func misfit(state *cluster.State, queue *cluster.Queue) string {
 	switch {
 	case queue.Fault != "":
 		return fmt.Sprintf("Its groups wait until it is mended: %s.", queue.Fault)
@@ -29,10 +35,7 @@ func Fault(state *cluster.State, queue *cluster.Queue) string {
 		amounts events.Resources
 	}{{"guarantee", queue.Guarantee}, {"deserved", queue.Deserved}} {
 		for _, amount := range floor.amounts {
-			switch {
-			case amount.Value > capability(queue, amount.Name):
-				return fmt.Sprintf("Its %s of %s %s is more than its capability, which still holds.", floor.field, amount.Quantity(), amount.Name)
-			case amount.Value > pool.Get(amount.Name):
+			if amount.Value > pool.Get(amount.Name) {
 				return fmt.Sprintf("Its %s of %s %s is more than the cluster or its parent has, and is ignored while that is so.", floor.field, amount.Quantity(), amount.Name)
 			}
 		}

@@ -60,13 +60,17 @@ func TestQueueTakesNoWork(t *testing.T) {
 func TestFault(t *testing.T) {
 	t.Parallel()
 	for want, all := range map[string]queues{
-		"":                             {"a": {capability: 99, guarantee: 12}, "b": {parent: "a", guarantee: 12}},
-		"leads back to it":             {"a": {parent: "b"}, "b": {parent: "a"}},
-		"does not exist":               {"a": {parent: "b"}},
-		"more than its capability":     {"a": {capability: 2, deserved: 3}},
-		"more than the cluster":        {"a": {guarantee: 13}},
-		"or its parent has":            {"a": {parent: "b", guarantee: 3}, "b": {capability: 2}},
-		"children are guaranteed more": {"a": {}, "b": {parent: "a", guarantee: 7}, "c": {parent: "a", guarantee: 6}},
+		"":                         {"a": {capability: 99, guarantee: 12}, "b": {parent: "a", guarantee: 12}},
+		"leads back to it":         {"a": {parent: "b"}, "b": {parent: "a"}},
+		"does not exist":           {"a": {parent: "b"}},
+		"more than its capability": {"a": {capability: 2, deserved: 3}},
+		"of 3 nvidia.com/gpu is more than its capability of 2": {"a": {capability: 2, guarantee: 3}},
+		"more than the 2 that it deserves":                     {"a": {guarantee: 3, deserved: 2}},
+		`more than the 2 of queue "c" above it`:                {"a": {parent: "b", capability: 3}, "b": {parent: "c"}, "c": {capability: 2}},
+		"7 nvidia.com/gpu, more than its own guarantee of 6":   {"a": {guarantee: 6}, "b": {parent: "a", guarantee: 4}, "c": {parent: "a", guarantee: 3}},
+		"more than the cluster":                                {"a": {guarantee: 13}},
+		"or its parent has":                                    {"a": {parent: "b", guarantee: 3}, "b": {capability: 2}},
+		"children are guaranteed more":                         {"a": {}, "b": {parent: "a", guarantee: 7}, "c": {parent: "a", guarantee: 6}},
 	} {
 		state := all.on(12)
 		if got := quota.Fault(state, state.Queues["a"]); !strings.Contains(got, want) || (got == "") != (want == "") {

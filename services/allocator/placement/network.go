@@ -131,7 +131,9 @@ func (f *Fleet) labelTiers() (tiers []networkTier) {
 func (f *Fleet) hyperNodeTiers() (tiers []networkTier) {
 	byTier := map[int][]*events.HyperNode{}
 	for h := range cluster.All[*events.HyperNode](f.network.state) {
-		byTier[h.Spec.Tier] = append(byTier[h.Spec.Tier], h)
+		if !h.Unreadable {
+			byTier[h.Spec.Tier] = append(byTier[h.Spec.Tier], h)
+		}
 	}
 	below := map[string][]*node{}
 	for _, number := range slices.Sorted(maps.Keys(byTier)) {
