@@ -183,6 +183,8 @@ type Reservation struct {
 	Seats   []Seat    `json:"seats,omitempty"`
 	// Preempting is set if the room is being freed by eviction.
 	Preempting bool `json:"preempting,omitempty"`
+	// Beside is set if it was made while another gang had reserved the same kind of node.
+	Beside bool `json:"beside,omitempty"`
 	// Gained is when it was made, or last had more free seats than ever before: Most.
 	Gained time.Time `json:"gained,omitzero"`
 	Most   int       `json:"most,omitempty"`
@@ -190,7 +192,7 @@ type Reservation struct {
 
 // Equal reports whether two reservations say the same.
 func (r *Reservation) Equal(other *Reservation) bool {
-	return r.Group == other.Group && r.Limit == other.Limit && r.Preempting == other.Preempting && r.Gained.Equal(other.Gained) &&
+	return r.Group == other.Group && r.Limit == other.Limit && r.Preempting == other.Preempting && r.Beside == other.Beside && r.Gained.Equal(other.Gained) &&
 		slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
 }
 

@@ -83,6 +83,22 @@ func (p *Probe) Suitable() iter.Seq[string] {
 	}
 }
 
+// Size sums, over those nodes, the resources that a pod requests.
+func (p *Probe) Size() events.Resources {
+	s, verdicts, size := p.sized(), p.verdicts(), slices.Clone(p.needs.Requests)
+	for i := range size {
+		size[i].Value = 0
+	}
+	for _, n := range p.fleet.slots {
+		if verdicts[n.slot].obstacle == nil && s.fitInto(n.size, 1) > 0 {
+			for i, d := range s.demand {
+				size[i].Value += n.size.at(d.column)
+			}
+		}
+	}
+	return slices.DeleteFunc(size, func(a events.Amount) bool { return a.Value == 0 })
+}
+
 // Supply is how many pods, up to a limit, all the nodes could take now.
 func (p *Probe) Supply(limit int) (count int) {
 	s, verdicts := p.sized(), p.verdicts()

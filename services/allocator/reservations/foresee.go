@@ -32,7 +32,9 @@ func (t *Table) foresee(r Request) *Reservation {
 	case r.Limit.Queue != "":
 		return t.OfQuota(r.Ticket, r.Limit.Queue, events.Amount{Name: r.Limit.Resource, Value: max(1, r.Least.Get(r.Limit.Resource))})
 	}
-	return t.OfSeats(r.Ticket, r.Members, nodes)
+	res := t.OfSeats(r.Ticket, r.Members, nodes)
+	res.Beside = r.beside
+	return res
 }
 
 // soonestNodes says where a gang will fit soonest as pods end, or returns nil if it never will.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
@@ -20,6 +21,8 @@ type Contender struct {
 	Exempt []*Reservation
 	// Preemptor is set if it has evicted for the room, and so comes before the gangs that starve.
 	Preemptor bool
+	// beside is set if it is to reserve beside rivals that keep their seats.
+	beside bool
 }
 
 // Purpose is what a contender wants room for.
@@ -45,6 +48,10 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 		// A higher priority may take the room that it could have evicted for, but only to start.
 		return c.Queue != res.Queue || c.Priority <= res.Priority || c.Purpose == Reserve
 	case c.Preemptor || c.Purpose == Join:
+		return false
+	case c.Purpose == Reserve:
+		return !t.plansOver(c.Ticket, c.beside, res)
+	case t.of[c.Gang] != nil && t.isSenior(c.Ticket, res): // or else each of two would sit on half the room
 		return false
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
 		return false
@@ -103,6 +110,7 @@ func (t *Table) MaturedSince(gang *cluster.Gang, then time.Time) bool {
 type cache struct {
 	version  int
 	usable   *time.Time
+	idle     *events.Resources
 	compared comparison
 }
 

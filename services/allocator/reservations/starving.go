@@ -1,7 +1,6 @@
 package reservations
 
 import (
-	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
@@ -57,35 +56,10 @@ func (t *Table) Starves(gang *waitqueue.Ticket, lowest int32) bool {
 	return gang.Priority > lowest || t.matured(gang)
 }
 
-// rivalsFor returns the reservations of what a gang lacks. Only one starving gang may have one, since each idles room.
-func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
-	if lack.Limit.Queue != "" {
-		return t.byQueue[lack.Limit.Queue]
-	}
-	for _, g := range lack.Gauges {
-		if t.refresh(g); rivals == nil {
-			rivals = slices.Clip(g.rivals)
-		} else {
-			rivals = append(rivals, g.rivals...)
-		}
-	}
-	return rivals
-}
-
-// BeatsRivals reports whether a gang may take over from all who have reserved what it lacks. Queues
-// that are level do not count, since three gangs could then take a reservation from each other in a ring.
-func (t *Table) BeatsRivals(gang *waitqueue.Ticket, lack *Lack) bool {
-	for _, res := range t.rivalsFor(lack) {
-		if res.Gang != gang.Gang && (res.Preempting || !t.Outranks(gang, res) || (gang.Queue != res.Queue && t.compareQueues(gang, res).full >= 0)) {
-			return false
-		}
-	}
-	return true
-}
-
 // WorthAPlan reports whether a starving gang that has no reservation may try for one now.
 func (t *Table) WorthAPlan(gang *waitqueue.Ticket, lack *Lack) bool {
-	return t.BeatsRivals(gang, lack) && t.of[gang.Gang] == nil && !t.state.Now.Before(t.restraints.Of(gang.Gang).ReserveAfter) &&
+	may, _ := t.standing(gang, lack)
+	return may && t.of[gang.Gang] == nil && !t.state.Now.Before(t.restraints.Of(gang.Gang).ReserveAfter) &&
 		(lack.Limit.Queue != "" || len(t.onNodes) < maxOnNodes/2) && t.budget.Allows(budget.Reserve, gang.Gang)
 }
 
@@ -100,18 +74,20 @@ func (t *Table) Plan(r Request) (out Outcome) {
 		restraint.ReserveAfter = t.state.Now.Add(lapsePause)
 		t.restraints.Set(r.Gang, restraint)
 	}
+	may := false
+	if r.Starves {
+		may, r.beside = t.standing(r.Ticket, r.Lack)
+	}
 	switch {
 	case t.state.Now.Before(restraint.ReserveAfter):
 		out.WakeAt = core.Earlier(out.WakeAt, restraint.ReserveAfter)
 	case !r.Starves:
 	case old != nil && old.Limit == "" && !lacksQuota && !old.Preempting: // it has the seats already, and only moves them
+		r.beside = old.Beside
 		out.Reservation = t.foresee(r)
-	case t.BeatsRivals(r.Ticket, r.Lack) && (old != nil || t.WorthAPlan(r.Ticket, r.Lack)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
-		out.Reservation = t.foresee(r)
-		for _, rival := range t.rivalsFor(r.Lack) {
-			if out.Reservation != nil && rival.Gang != r.Gang {
-				out.Ousted = append(out.Ousted, rival.Gang)
-			}
+	case may && (old != nil || t.WorthAPlan(r.Ticket, r.Lack)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
+		if out.Reservation = t.foresee(r); out.Reservation != nil {
+			out.Ousted = t.oustedBy(out.Reservation, r.Lack)
 		}
 	case old != nil && old.Limit != "" && !lacksQuota: // it keeps its quota until it can have seats
 		out.Reservation = t.OfQuota(r.Ticket, old.Limit, old.Amounts[0])

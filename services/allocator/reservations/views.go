@@ -1,6 +1,7 @@
 package reservations
 
 import (
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -54,6 +55,9 @@ type Gauge struct {
 	supplies []supply
 	// rivals are the starving gangs that have reserved nodes which suit the shape.
 	rivals []*Reservation
+	// size is that of all those nodes, and reserved what each rival has of them. They are worked out when first needed.
+	size     events.Resources
+	reserved map[*Reservation]events.Resources
 }
 
 type supply struct {
@@ -80,9 +84,34 @@ func (t *Table) refresh(g *Gauge) {
 		return
 	}
 	g.version, g.supplies, g.rivals = t.Version(), g.supplies[:0], g.rivals[:0]
+	g.size, g.reserved = nil, nil
 	for _, res := range t.onNodes {
 		if !res.Preempting && g.Suits(res.awaited) {
 			g.rivals = append(g.rivals, res)
 		}
 	}
+}
+
+func (g *Gauge) sizeOfNodes() events.Resources {
+	if g.size == nil {
+		g.size = g.Size()
+	}
+	return g.size
+}
+
+func (g *Gauge) reservedBy(res *Reservation) events.Resources {
+	sum, known := g.reserved[res]
+	if known {
+		return sum
+	}
+	for node, amounts := range res.room.ByNode {
+		if g.Suits(node) {
+			sum = sum.Plus(amounts, 1)
+		}
+	}
+	if g.reserved == nil {
+		g.reserved = map[*Reservation]events.Resources{}
+	}
+	g.reserved[res] = sum
+	return sum
 }
