@@ -17,6 +17,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/nodepools"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
@@ -95,7 +96,7 @@ func Of(moment *history.Moment, namespace string, services []events.Service, vac
 	}
 	s.countNodes(moment.State)
 	s.listGangs(moment.State)
-	shares := quota.NewShares(moment.State)
+	shares := nodepools.New(moment.State).Usable().Shares
 	for _, name := range slices.Sorted(maps.Keys(moment.Queues)) {
 		if queue := moment.Queues[name]; queue.Up == nil {
 			s.listQueues(moment.State, shares, queue, 0)

@@ -7,6 +7,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
 )
 
@@ -105,7 +106,8 @@ func (a *allocator) serve(review bool) {
 		a.queue.AllFreed() // whom a reservation binds changes with the queues' use
 	}
 	a.queue.Serve(waitqueue.Server[note, *reservations.Gauge]{
-		Scales: a.snapshot.Scales(), Version: a.reservations.Version, Rescan: reserving, Turn: a.takeTurn,
+		Version: a.reservations.Version, Rescan: reserving, Turn: a.takeTurn,
+		Scales:  func(gang *cluster.Gang) *quota.Scales { return a.snapshot.Pool(gang).Scales },
 		Supply:  func(p *pool) int64 { return a.supply(p, reservations.View{}) },
 		Assumed: func(gang *cluster.Gang) events.Resources { return a.snapshot.Assumed(gang).Amounts },
 		Worth: func(e *entry) bool {

@@ -24,8 +24,9 @@ type cycle struct {
 // admit passes over a group that does not fit, so it blocks no other unless its queue is FIFO.
 func (c *cycle) admit() {
 	c.version++
+	scales := quota.NewScales(c.ledger, c.ledger.Everywhere()) // a group that has no pods yet has no pool
 	c.pending.Serve(waitqueue.Server[struct{}, waitqueue.Gauge]{
-		Scales:  quota.NewScales(c.ledger),
+		Scales:  func(*cluster.Gang) *quota.Scales { return scales },
 		Supply:  func(pool *waitqueue.Pool[waitqueue.Gauge]) int64 { return c.leftBesideIdle(pool.Limit) },
 		Version: func() int { return c.version },
 		Worth:   c.pending.CouldFit,
@@ -109,8 +110,8 @@ func (c *cycle) couldPreempt(e *entry, ceiling quota.Ceiling, asked int64) bool 
 		return asked <= ceiling.Left
 	}
 	if c.shares == nil {
-		c.shares = quota.NewShares(c.state)
+		c.shares = quota.NewShares(c.state, c.ledger.Everywhere())
 	}
 	return slices.ContainsFunc(limiting.Children, func(child *cluster.Queue) bool { return !child.Unreclaimable }) &&
-		c.shares.Admits(c.ledger, queue, limiting, events.Resources{{Name: ceiling.Resource, Value: asked}})
+		c.shares.Admits(queue, limiting, events.Resources{{Name: ceiling.Resource, Value: asked}})
 }

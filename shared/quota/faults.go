@@ -25,7 +25,7 @@ func misfit(state *cluster.State, queue *cluster.Queue) string {
 	case len(queue.Guarantee)+len(queue.Deserved)+len(queue.Children) == 0 || len(state.Capacity) == 0:
 		return ""
 	}
-	pool := Pool(state, queue.Up)
+	pool := Most(state, queue.Up)
 	var promised events.Resources
 	for _, child := range queue.Children {
 		promised = promised.Plus(child.Guarantee, 1)
@@ -40,7 +40,7 @@ func misfit(state *cluster.State, queue *cluster.Queue) string {
 			}
 		}
 	}
-	for _, amount := range Pool(state, queue) {
+	for _, amount := range Most(state, queue) {
 		if promised.Get(amount.Name) > amount.Value {
 			return fmt.Sprintf("Its children are guaranteed more %s than it has, so each gets a part of its guarantee.", amount.Name)
 		}

@@ -101,7 +101,8 @@ func TestWhoComesFirst(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			state := all.on(12)
-			first, second := quota.NewScales(quota.NewLedger(state)).AtFork(state.Queues["first"], state.Queues["second"])
+			ledger := quota.NewLedger(state)
+			first, second := quota.NewScales(ledger, ledger.Everywhere()).AtFork(state.Queues["first"], state.Queues["second"])
 			if first.Compare(second) >= 0 || second.Compare(first) <= 0 {
 				t.Errorf("%+v does not come before %+v", first, second)
 			}

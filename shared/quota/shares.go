@@ -11,11 +11,15 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Shares says how much each queue is entitled to. A queue may use more, and then it can be reclaimed from.
+// unlimited is the capability of a queue that sets none.
+const unlimited = math.MaxInt64
+
+// Shares says how much of a pool each queue is entitled to. A queue may use more, and then it can be reclaimed from.
 // Each resource is divided by itself, when first asked about. The answers hold until the state changes.
 type Shares struct {
 	state     *cluster.State
-	pool      events.Resources
+	pool      Pool
+	most      map[*cluster.Queue]events.Resources
 	divisions map[division]map[*cluster.Queue]int64
 }
 
@@ -26,13 +30,18 @@ type division struct {
 }
 
 // NewShares returns the shares of the state as it is.
-func NewShares(state *cluster.State) *Shares {
-	return &Shares{state: state, pool: Pool(state, nil), divisions: map[division]map[*cluster.Queue]int64{}}
+func NewShares(state *cluster.State, pool Pool) *Shares {
+	return &Shares{state: state, pool: pool, most: map[*cluster.Queue]events.Resources{}, divisions: map[division]map[*cluster.Queue]int64{}}
 }
 
-// Of returns a queue's share of each resource that the cluster has. It may be more than the queue asks for.
+// Used returns how much of one resource of the pool a branch uses, with the charges.
+func (s *Shares) Used(b Branch, name corev1.ResourceName) int64 {
+	return s.pool.Used(b).Get(name) + s.pool.Charged(b).Get(name)
+}
+
+// Of returns a queue's share of each resource that the pool has. It may be more than the queue asks for.
 func (s *Shares) Of(queue *cluster.Queue) (share events.Resources) {
-	for _, amount := range s.pool {
+	for _, amount := range s.pool.Capacity() {
 		share = append(share, events.Amount{Name: amount.Name, Value: s.Amount(Branch{Queue: queue}, amount.Name)})
 	}
 	return share
@@ -47,7 +56,7 @@ func (s *Shares) Amount(b Branch, name corev1.ResourceName) int64 {
 	case b.Own:
 		parent = queue
 	case parent == nil:
-		return min(s.pool.Get(name), capability(queue, name))
+		return min(s.pool.Capacity().Get(name), s.limit(queue, name))
 	}
 	key := division{parent, name}
 	if s.divisions[key] == nil {
@@ -60,16 +69,44 @@ func capability(queue *cluster.Queue, name corev1.ResourceName) int64 {
 	if limit, set := queue.Capability.Lookup(name); set {
 		return limit
 	}
-	return math.MaxInt64
+	return unlimited
+}
+
+func (s *Shares) limit(queue *cluster.Queue, name corev1.ResourceName) int64 {
+	return leftFor(s.pool, queue, name, capability(queue, name))
+}
+
+// Figure returns how much of a branch's guarantee, or of what it deserves, is left for the pool. One that is more than its parent could ever have counts as 0.
+func (s *Shares) Figure(b Branch, name corev1.ResourceName, tier Tier) int64 {
+	queue := b.Queue
+	if b.Own || queue.Queue == nil {
+		return 0
+	}
+	figure := figures(queue)[tier].Get(name)
+	if figure == 0 {
+		return 0
+	}
+	if _, known := s.most[queue.Up]; !known {
+		s.most[queue.Up] = Most(s.state, queue.Up)
+	}
+	if figure > s.most[queue.Up].Get(name) {
+		return 0
+	}
+	return leftFor(s.pool, queue, name, figure)
 }
 
 // demand is how much of a resource a queue and its descendants would use if they could.
-func demand(queue *cluster.Queue, name corev1.ResourceName) int64 {
-	sum := queue.Used.Get(name) + queue.Asked.Get(name)
+func (s *Shares) demand(queue *cluster.Queue, name corev1.ResourceName) int64 {
+	sum := s.ownDemand(queue, name)
 	for _, child := range queue.Children {
-		sum += demand(child, name)
+		sum += s.demand(child, name)
 	}
-	return min(sum, capability(queue, name))
+	return min(sum, s.limit(queue, name))
+}
+
+func (s *Shares) ownDemand(queue *cluster.Queue, name corev1.ResourceName) int64 {
+	b := Branch{Queue: queue, Own: len(queue.Children) > 0}
+	return s.pool.Used(b).Get(name) + s.pool.Asked(b).Get(name)
 }
 
 // party is one of those between which a resource is divided.
@@ -85,18 +122,13 @@ type party struct {
 // divide gives out guarantees, then what is deserved, and then the rest by priority and weight.
 // The parent's own gangs are filed under the parent.
 func (s *Shares) divide(parent *cluster.Queue, name corev1.ResourceName) map[*cluster.Queue]int64 {
-	whole, pool := float64(s.Amount(Branch{Queue: parent}, name)), Pool(s.state, parent).Get(name)
-	possible := func(floor events.Resources) float64 {
-		if amount := floor.Get(name); amount <= pool {
-			return float64(amount)
-		}
-		return 0
-	}
-	parties := []*party{{queue: parent, limit: whole, weight: 1, demand: float64(parent.Used.Get(name) + parent.Asked.Get(name))}}
+	whole := float64(s.Amount(Branch{Queue: parent}, name))
+	parties := []*party{{queue: parent, limit: whole, weight: 1, demand: float64(s.ownDemand(parent, name))}}
 	for _, child := range parent.Children {
+		b := Branch{Queue: child}
 		parties = append(parties, &party{
-			queue: child, guarantee: possible(child.Guarantee), deserved: possible(child.Deserved), limit: min(whole, float64(capability(child, name))),
-			weight: float64(child.Weight), demand: float64(demand(child, name)), priority: child.Priority,
+			queue: child, guarantee: float64(s.Figure(b, name, UnderGuarantee)), deserved: float64(s.Figure(b, name, UnderDeserved)),
+			limit: min(whole, float64(s.limit(child, name))), weight: float64(child.Weight), demand: float64(s.demand(child, name)), priority: child.Priority,
 		})
 	}
 	var asked float64

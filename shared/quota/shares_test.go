@@ -8,11 +8,10 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 func shareOf(state *cluster.State, name string) int64 {
-	return quota.NewShares(state).Of(state.Queues[name]).Get(gpu)
+	return sharesOf(state).Of(state.Queues[name]).Get(gpu)
 }
 
 func TestSharesOfTwelveGPUs(t *testing.T) {
@@ -76,7 +75,7 @@ func TestAdmits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			state := c.queues.on(12)
-			if got := quota.NewShares(state).Admits(quota.NewLedger(state), state.Queues["a"], state.Queues[events.RootQueue], c.more); got != c.want {
+			if got := sharesOf(state).Admits(state.Queues["a"], state.Queues[events.RootQueue], c.more); got != c.want {
 				t.Errorf("got %t", got)
 			}
 		})

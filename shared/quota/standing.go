@@ -18,6 +18,11 @@ const (
 	ByWeight
 )
 
+// figures returns a queue's, by tier.
+func figures(queue *cluster.Queue) [ByWeight]events.Resources {
+	return [...]events.Resources{UnderGuarantee: queue.Guarantee, UnderDeserved: queue.Deserved}
+}
+
 // Standing orders a queue among its siblings.
 type Standing struct {
 	Tier     Tier
@@ -36,26 +41,27 @@ func (s Standing) CompareRank(other Standing) int {
 	return cmp.Or(cmp.Compare(s.Tier, other.Tier), cmp.Compare(other.Priority, s.Priority))
 }
 
-// Scales weigh queues against each other. They hold until the state changes.
+// Scales weigh queues against each other, within a pool. They hold until the state changes.
 type Scales struct {
-	ledger *Ledger
-	scarce map[*cluster.Queue]events.Resources
+	ledger       *Ledger
+	pool         Pool
+	scarce, most map[*cluster.Queue]events.Resources
 }
 
 // NewScales returns scales that count the ledger's charges.
-func NewScales(ledger *Ledger) *Scales {
-	return &Scales{ledger: ledger, scarce: map[*cluster.Queue]events.Resources{}}
+func NewScales(ledger *Ledger, pool Pool) *Scales {
+	return &Scales{ledger: ledger, pool: pool, most: map[*cluster.Queue]events.Resources{}, scarce: map[*cluster.Queue]events.Resources{}}
 }
 
-// Scarce returns the contended resources of a queue's pool, or else all of them.
+// Scarce returns the contended resources that a queue could have, or else all of them.
 // Queues are weighed by these alone, so that using what nobody lacks costs no turn.
 func (s *Scales) Scarce(queue *cluster.Queue) events.Resources {
 	scarce, known := s.scarce[queue]
 	if known {
 		return scarce
 	}
-	if scarce = Contended(s.ledger.state, queue); scarce == nil {
-		scarce = slices.DeleteFunc(Pool(s.ledger.state, queue), func(amount events.Amount) bool { return amount.Value == 0 })
+	if scarce = Contended(s.pool, queue); scarce == nil {
+		scarce = slices.DeleteFunc(mostIn(s.pool, queue), func(amount events.Amount) bool { return amount.Value == 0 })
 	}
 	s.scarce[queue] = scarce
 	return scarce
@@ -63,25 +69,32 @@ func (s *Scales) Scarce(queue *cluster.Queue) events.Resources {
 
 // Standing returns that of a branch among its siblings.
 func (s *Scales) Standing(b Branch) Standing {
-	queue, used := b.Queue, s.ledger.Used(b)
+	queue, used := b.Queue, s.pool.Used(b)
+	if charged := s.pool.Charged(b); len(charged) > 0 {
+		used = used.Plus(charged, 1)
+	}
 	if b.Own || queue.Queue == nil {
 		return Standing{Tier: ByWeight, Use: Dominant(used, s.Scarce(queue))}
 	}
 	scarce := s.Scarce(queue.Up)
-	for tier, floor := range []events.Resources{UnderGuarantee: queue.Guarantee, UnderDeserved: queue.Deserved} {
-		if use, applies := partOf(floor, used, queue.Total.Asked, scarce); applies && use < 1 {
+	for tier, floor := range figures(queue) {
+		if use, applies := s.partOf(b, floor, scarce); applies && use < 1 {
 			return Standing{Tier(tier), queue.Priority, use}
 		}
 	}
 	return Standing{ByWeight, queue.Priority, Dominant(used, scarce) / float64(queue.Weight)}
 }
 
-// partOf returns the largest part of a floor that is used. A figure beyond the whole
-// pool does not count, nor does one for a resource that the queue's waiting pods do not want.
-func partOf(floor, used, asked, scarce events.Resources) (part float64, applies bool) {
+// partOf returns the largest part of a floor that is used, on any nodes. A figure beyond all that the
+// parent could have does not count, nor does one for a resource that the queue's waiting pods do not want.
+func (s *Scales) partOf(b Branch, floor, scarce events.Resources) (part float64, applies bool) {
+	parent, asked := b.Queue.Up, b.Queue.Total.Asked
 	for _, amount := range floor {
-		if amount.Value > 0 && amount.Value <= scarce.Get(amount.Name) {
-			part = max(part, float64(used.Get(amount.Name))/float64(amount.Value))
+		if _, known := s.most[parent]; !known {
+			s.most[parent] = Most(s.ledger.state, parent)
+		}
+		if amount.Value > 0 && amount.Value <= s.most[parent].Get(amount.Name) && scarce.Get(amount.Name) > 0 {
+			part = max(part, float64(s.ledger.Amount(b, amount.Name))/float64(amount.Value))
 			applies = applies || len(asked) == 0 || asked.Get(amount.Name) > 0
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/nodepools"
 )
 
 var (
@@ -121,7 +121,7 @@ func (g gauges) readResources(r *readings) {
 	allocatable := g.state.Capacity
 	r.addAmounts(clusterAllocatable, allocatable, allocatable)
 	r.addAmounts(clusterUsed, allocatable, g.state.Used())
-	shares := quota.NewShares(g.state)
+	shares := nodepools.New(g.state).Usable().Shares
 	for name, queue := range g.state.Queues {
 		if queue.Queue != nil {
 			r.addAmounts(queueUsed, allocatable, queue.Total.Used, name)

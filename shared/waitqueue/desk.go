@@ -92,7 +92,7 @@ func (d *desk[N, G]) next() *Entry[N, G] {
 
 func (d *desk[N, G]) queueSpares(e *Entry[N, G]) {
 	server := &d.owner.pass.server
-	e.use = quota.Dominant(e.Gang.Used.Plus(server.Assumed(e.Gang), 1), server.Scales.Scarce(d.owner.state.Queues[d.name]))
+	e.use = quota.Dominant(e.Gang.Used.Plus(server.Assumed(e.Gang), 1), server.Scales(e.Gang).Scarce(d.owner.state.Queues[d.name]))
 	heap.Push(&d.spares, spare[N, G]{e})
 }
 

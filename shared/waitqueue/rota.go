@@ -11,7 +11,7 @@ import (
 
 // rota gives each turn to the queue that stands best, level by level down the hierarchy.
 type rota[N any, G Gauge] struct {
-	scales   *quota.Scales
+	scales   func(*cluster.Gang) *quota.Scales
 	top      branch[N, G]
 	branches map[*cluster.Queue]*branch[N, G]
 }
@@ -27,7 +27,7 @@ type branch[N any, G Gauge] struct {
 	next     *Entry[N, G]
 }
 
-func newRota[N any, G Gauge](scales *quota.Scales) *rota[N, G] {
+func newRota[N any, G Gauge](scales func(*cluster.Gang) *quota.Scales) *rota[N, G] {
 	return &rota[N, G]{scales: scales, branches: map[*cluster.Queue]*branch[N, G]{}}
 }
 
@@ -105,7 +105,7 @@ func (r *rota[N, G]) resort(b *branch[N, G]) {
 
 func (r *rota[N, G]) weigh(b *branch[N, G]) {
 	if len(b.up.below) > 1 {
-		b.standing = r.scales.Standing(b.Branch)
+		b.standing = r.scales(b.next.Gang).Standing(b.Branch)
 	}
 }
 

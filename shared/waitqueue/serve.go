@@ -10,7 +10,8 @@ import (
 
 // Server is the service's side of Serve.
 type Server[N any, G Gauge] struct {
-	Scales *quota.Scales
+	// Scales returns those by which a gang's queue is weighed when it is next in that queue.
+	Scales func(*cluster.Gang) *quota.Scales
 	// Supply is how much a pool has now. Version is above 0, and changes whenever any supply may have.
 	Supply  func(*Pool[G]) int64
 	Version func() int

@@ -18,7 +18,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/internal/ui/chronicle"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/nodepools"
 )
 
 const plenty = 1 << 20
@@ -50,7 +50,7 @@ func gang(name, queue string, pods, gpus int) []metav1.Object {
 type picture map[string]string
 
 func pictureOfState(state *cluster.State) picture {
-	p, shares := picture{}, quota.NewShares(state)
+	p, shares := picture{}, nodepools.New(state).Usable().Shares
 	for _, gang := range state.Gangs {
 		if state.Milestone(gang) != cluster.GangFinished {
 			p["gang "+gang.Key.Name] = state.Milestone(gang).String()

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/shared/quota"
+	"github.com/muster-scheduler/muster/shared/nodepools"
 )
 
 type queueState struct {
@@ -51,7 +51,7 @@ func (c *Chronicle) presentTotals() totals {
 
 func (c *Chronicle) presentQueues() map[string]queueState {
 	present := make(map[string]queueState, len(c.Moment.Queues))
-	shares := quota.NewShares(c.Moment.State)
+	shares := nodepools.New(c.Moment.State).Usable().Shares
 	for name, queue := range c.Moment.Queues {
 		if queue.Queue == nil {
 			continue

@@ -73,7 +73,7 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 // maxFitWithoutClaims returns how many members of a batch, up to limit, fit on a node by its free
 // resources, the filter and the monotonic checks.
 func (a *attempt) maxFitWithoutClaims(b *batch, n *node, limit int) int {
-	if b.filter.verdicts[n.slot].obstacle != nil || (b.scope.partition != nil && b.scope.partition.of[n.slot] != b.scope.domain) {
+	if b.filter.verdicts[n.slot].Obstacle != nil || (b.scope.partition != nil && b.scope.partition.of[n.slot] != b.scope.domain) {
 		return 0
 	}
 	if limit = b.fitInto(n.free, limit); limit == 0 || slices.Contains(a.Avoid, n.fact.Name) {
@@ -201,7 +201,7 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 	verdicts := b.filter.verdicts
 	if few := a.nodesFor(b); len(few) <= len(a.fleet.slots)/8 {
 		return slices.Values(slices.SortedFunc(slices.Values(few), func(x, y *node) int {
-			return cmp.Or(cmp.Compare(verdicts[y.slot].score, verdicts[x.slot].score), x.rank.compare(y.rank))
+			return cmp.Or(cmp.Compare(verdicts[y.slot].Score, verdicts[x.slot].Score), x.rank.compare(y.rank))
 		}))
 	}
 	start := b.start()
@@ -209,7 +209,7 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 		more := true
 		for _, score := range b.filter.bestScoresFirst() {
 			a.fleet.packed.Ascend(start, func(n *node) bool {
-				if v := &verdicts[n.slot]; v.obstacle == nil && v.score == score {
+				if v := &verdicts[n.slot]; v.Obstacle == nil && v.Score == score {
 					more = yield(n)
 				}
 				return more

@@ -34,7 +34,7 @@ func (a *attempt) diagnose(b *batch) *Failure {
 	counts := map[events.Obstacle]int{}
 	tooSmall, occupied := make([]int, len(b.demand)), make([]int, len(b.demand))
 	for _, n := range a.fleet.slots {
-		if obstacle := b.filter.verdicts[n.slot].obstacle; obstacle != nil {
+		if obstacle := b.filter.verdicts[n.slot].Obstacle; obstacle != nil {
 			counts[*obstacle]++
 		} else if i := b.insufficient(n.size); i >= 0 {
 			tooSmall[i]++

@@ -71,7 +71,7 @@ func (p *Probe) Prospects(count int, repelled bool) (nodes []string) {
 	var best []prospect
 	var worst *prospect // of the best, once there are enough of them
 	for _, n := range p.fleet.slots {
-		if verdicts[n.slot].obstacle != nil {
+		if verdicts[n.slot].Obstacle != nil {
 			continue
 		}
 		now := s.fitInto(n.free, plenty)

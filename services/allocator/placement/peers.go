@@ -212,7 +212,7 @@ func (a *attempt) newSkew(given corev1.TopologySpreadConstraint, f *filter, requ
 	anySelector := given.NodeAffinityPolicy != nil && *given.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore
 	anyTaints := given.NodeTaintsPolicy == nil || *given.NodeTaintsPolicy == corev1.NodeInclusionPolicyIgnore
 	for slot, v := range f.verdicts {
-		counted := (anySelector || v.selected) && (anyTaints || v.tolerated)
+		counted := (anySelector || v.Selected) && (anyTaints || v.Tolerated)
 		for _, p := range required {
 			counted = counted && p.of[slot] != none
 		}

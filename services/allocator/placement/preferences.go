@@ -42,7 +42,7 @@ func (a *attempt) addPreferences() {
 }
 
 func (b *batch) score(n *node) int64 {
-	score := b.filter.verdicts[n.slot].score
+	score := b.filter.verdicts[n.slot].Score
 	for i := range b.preferences {
 		switch p := &b.preferences[i]; {
 		case p.needsDomain && p.of[n.slot] == none:

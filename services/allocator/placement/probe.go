@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/noderules"
 )
 
 // Probe measures the room for pods of one shape, by requests and node rules alone.
@@ -33,7 +34,7 @@ func (p *Probe) sized() *shape {
 	return p.shape
 }
 
-func (p *Probe) verdicts() []verdict {
+func (p *Probe) verdicts() []noderules.Verdict {
 	return p.fleet.filterFor(p.key, p.needs.Rules, p.groups).verdicts
 }
 
@@ -47,7 +48,7 @@ func (p *Probe) Room(name string) int {
 		return 0
 	}
 	count := p.sized().fitInto(n.free, plenty)
-	if count == 0 || p.verdicts()[n.slot].obstacle != nil {
+	if count == 0 || p.verdicts()[n.slot].Obstacle != nil {
 		return 0
 	}
 	return count
@@ -68,7 +69,7 @@ func (p *Probe) RoomBeside(name string, used events.Resources) int {
 // Suits reports whether the named node could take a pod if it were empty.
 func (p *Probe) Suits(name string) bool {
 	n := p.fleet.nodes[name]
-	return n != nil && p.sized().fitInto(n.size, 1) > 0 && p.verdicts()[n.slot].obstacle == nil
+	return n != nil && p.sized().fitInto(n.size, 1) > 0 && p.verdicts()[n.slot].Obstacle == nil
 }
 
 // Suitable yields the nodes that could, in no order.
@@ -76,7 +77,7 @@ func (p *Probe) Suitable() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		s, verdicts := p.sized(), p.verdicts()
 		for _, n := range p.fleet.slots {
-			if verdicts[n.slot].obstacle == nil && s.fitInto(n.size, 1) > 0 && !yield(n.fact.Name) {
+			if verdicts[n.slot].Obstacle == nil && s.fitInto(n.size, 1) > 0 && !yield(n.fact.Name) {
 				return
 			}
 		}
@@ -90,7 +91,7 @@ func (p *Probe) Size() events.Resources {
 		size[i].Value = 0
 	}
 	for _, n := range p.fleet.slots {
-		if verdicts[n.slot].obstacle == nil && s.fitInto(n.size, 1) > 0 {
+		if verdicts[n.slot].Obstacle == nil && s.fitInto(n.size, 1) > 0 {
 			for i, d := range s.demand {
 				size[i].Value += n.size.at(d.column)
 			}
@@ -104,7 +105,7 @@ func (p *Probe) Supply(limit int) (count int) {
 	s, verdicts := p.sized(), p.verdicts()
 	p.fleet.Settle()
 	p.fleet.packed.Ascend(s.start(), func(n *node) bool {
-		if verdicts[n.slot].obstacle == nil {
+		if verdicts[n.slot].Obstacle == nil {
 			count += s.fitInto(n.free, limit-count)
 		}
 		return count < limit
@@ -115,7 +116,7 @@ func (p *Probe) Supply(limit int) (count int) {
 // Allows reports whether the shape's rules let a pod onto the named node, whatever its size.
 func (p *Probe) Allows(name string) bool {
 	n := p.fleet.nodes[name]
-	return n != nil && p.verdicts()[n.slot].obstacle == nil
+	return n != nil && p.verdicts()[n.slot].Obstacle == nil
 }
 
 // HasFree reports whether the nodes that the rules allow have so much free between them. If the amounts
@@ -140,7 +141,7 @@ func (p *Probe) addsUpTo(amounts events.Resources, of func(*node) vector) bool {
 	return !slices.ContainsFunc(amounts, func(a events.Amount) bool {
 		column, known := p.fleet.columns[a.Name]
 		for i := 0; known && i < len(p.fleet.slots) && a.Value > 0; i++ {
-			if verdicts[i].obstacle == nil {
+			if verdicts[i].Obstacle == nil {
 				a.Value -= max(0, of(p.fleet.slots[i]).at(column))
 			}
 		}

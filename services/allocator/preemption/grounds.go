@@ -18,19 +18,20 @@ func (e *Evictions) WorthAPlan(gang *waitqueue.Ticket, least events.Resources) b
 
 // hasGrounds reports whether a broken gang may be released, something runs below a gang in its queue, or its queue stays within its share if it takes so much.
 func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) bool {
-	queue, room := e.state.Queues[gang.Queue], e.snapshot
+	queue := e.state.Queues[gang.Queue]
 	if len(e.releasable) > 1 || (len(e.releasable) == 1 && !e.releasable.Has(gang.Gang)) || e.lowestIn(queue) < gang.Priority {
 		return true
 	}
 	// Whoever it would reclaim from, its lowest branch must be within its share of what is contended.
-	asked := make(events.Resources, 0, len(room.Contended()))
+	pool := e.snapshot.Pool(gang.Gang)
+	asked := make(events.Resources, 0, len(pool.Contended()))
 	for _, a := range least {
-		if room.Contended().Get(a.Name) > 0 {
+		if pool.Contended().Get(a.Name) > 0 {
 			asked = append(asked, a)
 		}
 	}
 	for b := range quota.Branches(queue, nil) {
-		return len(room.Shares().Excess(room.Ledger(), b, asked)) == 0
+		return len(pool.Shares.Excess(b, asked)) == 0
 	}
 	return false
 }

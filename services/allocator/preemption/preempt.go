@@ -92,7 +92,7 @@ func (e *Evictions) findVictims(r *Request, out *Outcome) (looks int) {
 				continue
 			}
 		}
-		picker := e.newPicker(victims.Preemptor{Gang: r.Gang, Priority: r.Priority, Amounts: e.snapshot.Contested(least, r.Failure), SparesOnly: r.Spares && !r.Entitled})
+		picker := e.newPicker(victims.Preemptor{Gang: r.Gang, Priority: r.Priority, Amounts: e.snapshot.Contested(r.Gang, least, r.Failure), SparesOnly: r.Spares && !r.Entitled})
 		if looks += e.plan(r, some, picker, out); !r.Spares {
 			break
 		}

@@ -72,7 +72,7 @@ func (s *search) findVictims(failure *placement.Failure) bool {
 	}
 	// A queue that would be over its share may still reclaim, if it gives up enough of its own lower priorities.
 	for b := range quota.Branches(s.queue, s.state.Queues[events.RootQueue]) {
-		if excess := s.snapshot.Shares().Excess(s.snapshot.Ledger(), b, s.picker.Amounts); len(excess) > 0 && s.choose(failure, excess) {
+		if excess := s.picker.Shares.Excess(b, s.picker.Amounts); len(excess) > 0 && s.choose(failure, excess) {
 			return true
 		}
 	}

@@ -20,7 +20,7 @@ func (t *Table) foresee(r Request) *Reservation {
 		ever, possible = append(ever, left), possible && r.Least.Get(left.Name) <= left.Value
 	}
 	if possible && r.Problem == nil {
-		possible = quota.Pool(t.state, nil).Covers(r.Least)
+		possible = quota.Most(t.state, nil).Covers(r.Least)
 	} else if possible {
 		nodes, looks = t.soonestNodes(r, ever, staying)
 		possible = nodes != nil

@@ -87,9 +87,9 @@ func (t *Table) Reclaimable(c *Contender, ceilings []quota.Ceiling, failure *pla
 		if res.Preempting || theirs == mine || !t.binds(res, c) {
 			continue
 		}
-		room, fork := t.snapshot, quota.Fork(mine, theirs)
-		if room.Shares().Admits(room.Ledger(), mine, fork, room.Contested(failure.Least, failure)) &&
-			!room.Shares().Admits(room.Ledger(), theirs, fork, room.Contested(res.Amounts, failure)) {
+		shares, fork := t.snapshot.Pool(c.Gang).Shares, quota.Fork(mine, theirs)
+		if shares.Admits(mine, fork, t.snapshot.Contested(c.Gang, failure.Least, failure)) &&
+			!shares.Admits(theirs, fork, t.snapshot.Contested(c.Gang, res.Amounts, failure)) {
 			found = append(found, res)
 		}
 	}
@@ -133,7 +133,7 @@ func (t *Table) compareQueues(gang *waitqueue.Ticket, res *Reservation) comparis
 	}
 	known := t.cacheOf(res)
 	if known.compared.queue != gang.Queue {
-		mine, theirs := t.snapshot.Scales().AtFork(t.state.Queues[gang.Queue], t.state.Queues[res.Queue])
+		mine, theirs := t.snapshot.Pool(res.Gang).Scales.AtFork(t.state.Queues[gang.Queue], t.state.Queues[res.Queue])
 		known.compared = comparison{gang.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
 	}
 	return known.compared

@@ -94,6 +94,7 @@ func (s *Snapshot) account(a Assumption, sign int) {
 	sum, run := s.cycle.assumed[a.gang], 0
 	for i, m := range a.Members {
 		if a.Nodes[i] != "" {
+			s.pools.Charge(a.gang.Queue(), a.Nodes[i], m.Needs.Requests, sign)
 			if run += sign; m.Pod != nil {
 				sum.Pods += sign
 			}
@@ -132,5 +133,6 @@ func (s *Snapshot) giveBack(gang *cluster.Gang, node string, requests events.Res
 	s.fleet.Free(node, requests, 1)
 	s.staleNodes.Add(node)
 	s.charge(gang, requests, -1)
+	s.pools.Charge(gang.Queue(), node, requests, -1)
 	s.version++
 }

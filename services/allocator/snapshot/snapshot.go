@@ -17,6 +17,8 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/volumes"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/nodepools"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // Snapshot is a working copy of what is free and who is where. It is never rebuilt: Refresh sets only what has been touched.
@@ -25,6 +27,7 @@ type Snapshot struct {
 	fleet   *placement.Fleet
 	volumes *volumes.Store
 	devices *devices.Store
+	pools   *nodepools.Pools
 	// held and heldOn have the pods that stand for holds, by gang and by node.
 	held   map[*cluster.Gang][]*cluster.Pod
 	heldOn map[string][]*cluster.Pod
@@ -44,7 +47,7 @@ type Snapshot struct {
 
 // cycle is what lasts from one Refresh to the next.
 type cycle struct {
-	queues
+	ledger      *quota.Ledger
 	assumed     map[*cluster.Gang]Assumed
 	moved       []*placement.Occupant
 	claimsBegun bool
@@ -66,7 +69,7 @@ type Nodes interface {
 func New(state *cluster.State, topologyLabels []string) *Snapshot {
 	return &Snapshot{
 		state: state, fleet: placement.NewFleet(state, topologyLabels),
-		volumes: volumes.NewStore(state), devices: devices.NewStore(state),
+		volumes: volumes.NewStore(state), devices: devices.NewStore(state), pools: nodepools.New(state),
 		held: map[*cluster.Gang][]*cluster.Pod{}, heldOn: map[string][]*cluster.Pod{},
 		nominations: nominations{byPod: map[types.UID]*nomination{}},
 	}
@@ -93,6 +96,7 @@ func (s *Snapshot) Observe(changes *cluster.Changes) (claimsFreed bool) {
 			s.stalePods.Add(pod.UID)
 		}
 	}
+	s.pools.Observe(changes)
 	s.nominations.stale.AddAll(changes.Nominated)
 	s.staleHolds.AddAll(changes.Replanned)
 	for gang := range changes.Replanned {
@@ -137,7 +141,8 @@ func (s *Snapshot) Refresh() {
 		}
 	}
 	s.staleNodes, s.stalePods, s.staleHolds = nil, nil, nil
-	s.cycle = cycle{queues: newQueues(s.state), moved: append(s.fleet.Census.Changed(), nominees...)}
+	s.cycle = cycle{ledger: quota.NewLedger(s.state), moved: append(s.fleet.Census.Changed(), nominees...)}
+	s.pools.Begin(s.cycle.ledger)
 	s.version++
 }
 

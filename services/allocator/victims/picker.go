@@ -19,9 +19,10 @@ import (
 // Rules are what protects a pod, beside its own fields.
 type Rules struct {
 	State *cluster.State
-	// Ledger must be refunded for each unit that is taken, before the next.
-	Ledger     *quota.Ledger
-	Shares     *quota.Shares
+	// Shares are those of the preemptor's pool, which must be refunded for each unit that is taken, before the next.
+	Shares *quota.Shares
+	// Shielded, if set, picks the gangs that are not reclaimed from whatever those say.
+	Shielded   func(*cluster.Gang) bool
 	MinRunTime time.Duration
 	// Refused says until when a pod is left alone.
 	Refused func(*cluster.Pod) time.Time

@@ -37,14 +37,14 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 	}
 	mine := p.State.Queues[p.Gang.Group.Queue]
 	fork, r := quota.Fork(mine, queue), &rival{moves: -1}
-	if queue.Queue != nil && p.Shares.Admits(p.Ledger, mine, fork, p.Amounts) {
+	if queue.Queue != nil && p.Shares.Admits(mine, fork, p.Amounts) {
 		r.branches = slices.Collect(quota.Branches(queue, fork))
 	}
 	if slices.ContainsFunc(r.branches, func(b quota.Branch) bool { return b.Queue.Unreclaimable }) {
 		r.branches = nil
 	}
 	for b := range quota.Branches(mine, fork) {
-		r.guaranteed = p.Shares.Within(p.Ledger, b, p.Amounts, quota.UnderGuarantee)
+		r.guaranteed = p.Shares.Within(b, p.Amounts, quota.UnderGuarantee)
 	}
 	p.rivals[queue] = r
 	return r
@@ -75,11 +75,11 @@ func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure)
 	for _, b := range r.branches {
 		most := safe
 		for _, contested := range p.Amounts {
-			switch name, used := contested.Name, p.Ledger.Amount(b, contested.Name); {
+			switch name, used := contested.Name, p.Shares.Used(b, contested.Name); {
 			case amounts.Get(name) == 0:
 			case used > p.Shares.Amount(b, name):
 				most = overShare
-			case r.guaranteed && used > b.Queue.Guarantee.Get(name):
+			case r.guaranteed && used > p.Shares.Figure(b, name, quota.UnderGuarantee):
 				most = min(most, overGuarantee)
 			}
 		}
@@ -107,10 +107,10 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	}
 	return p.exposureIn(r, freed) != safe && !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
 		if r.guaranteed {
-			return p.Shares.Within(p.Ledger, b, at, quota.UnderGuarantee)
+			return p.Shares.Within(b, at, quota.UnderGuarantee)
 		}
-		return p.Shares.Within(p.Ledger, b, at, quota.UnderDeserved) || slices.ContainsFunc(at, func(a events.Amount) bool {
-			return p.Ledger.Amount(b, a.Name)-freed.Get(a.Name) < p.Shares.Floor(b, a.Name, quota.UnderGuarantee)
+		return p.Shares.Within(b, at, quota.UnderDeserved) || slices.ContainsFunc(at, func(a events.Amount) bool {
+			return p.Shares.Used(b, a.Name)-freed.Get(a.Name) < p.Shares.Floor(b, a.Name, quota.UnderGuarantee)
 		})
 	})
 }

@@ -49,7 +49,7 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 		v = p.survey(gang, events.Released, nil)
 		v.priority, v.spares = math.MinInt32, 0
 	case gang.Queue() != p.Gang.Queue():
-		if r := p.rivalOf(p.State.Queues[gang.Queue()]); p.exposureOf(r) != safe {
+		if r := p.rivalOf(p.State.Queues[gang.Queue()]); p.exposureOf(r) != safe && (p.Shielded == nil || !p.Shielded(gang)) {
 			v = p.survey(gang, events.Reclaimed, r)
 		}
 	case p.State.Priority(gang) < p.Priority:
