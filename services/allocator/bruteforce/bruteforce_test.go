@@ -1,4 +1,4 @@
-// Package bruteforce checks the allocator against a solver that tries everything, on small random problems.
+// Package bruteforce checks the allocator's placements and evictions against solvers that try everything, on small random problems.
 package bruteforce
 
 import (

@@ -101,13 +101,17 @@ func (b *Budget) Denied() (at time.Time) {
 	return at
 }
 
-// Spend records work that a gang has done.
-func (b *Budget) Spend(kind Kind, gang *cluster.Gang, looks int, failed bool) {
-	now := b.state.Now
-	if b.busy.Before(now) {
-		b.busy = now
+// Use records work for which no gang backs off.
+func (b *Budget) Use(looks int) {
+	if b.busy.Before(b.state.Now) {
+		b.busy = b.state.Now
 	}
 	b.busy = b.busy.Add(time.Duration(looks) * gapPerLook)
+}
+
+// Spend records work that a gang has done.
+func (b *Budget) Spend(kind Kind, gang *cluster.Gang, looks int, failed bool) {
+	b.Use(looks)
 	if !failed {
 		b.Reset(kind, gang)
 		return
@@ -116,7 +120,7 @@ func (b *Budget) Spend(kind Kind, gang *cluster.Gang, looks int, failed bool) {
 	if kind != Search {
 		backoff.First = backoff.Most // a plan that fails has ruled the gang out, while a search may only have been unlucky
 	}
-	b.set(kind, gang, account{failures, now.Add(backoff.After(failures)), b.epochs[kind] + 1})
+	b.set(kind, gang, account{failures, b.state.Now.Add(backoff.After(failures)), b.epochs[kind] + 1})
 }
 
 // Changed says that any failed plan of a kind could now succeed.

@@ -60,6 +60,9 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 	a.makeRequirements()
 	a.addPeerRules()
 	a.addNetworkRules()
+	if problem.Domain != nil {
+		setScope(a.batches, problem.Domain.scope)
+	}
 	if problem.Topology != nil {
 		for _, resident := range problem.Residents {
 			if n := f.nodes[resident.Node]; n != nil {

@@ -72,7 +72,10 @@ func (p *Probe) Suits(name string) bool {
 	return n != nil && p.sized().fitInto(n.size, 1) > 0 && p.verdicts()[n.slot].Obstacle == nil
 }
 
-// Suitable yields the nodes that could, in no order.
+// Capacity is how many pods a node that suits could take if it were empty.
+func (p *Probe) Capacity(name string) int { return p.sized().fitInto(p.fleet.nodes[name].size, plenty) }
+
+// Suitable yields the nodes that suit, in no order.
 func (p *Probe) Suitable() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		s, verdicts := p.sized(), p.verdicts()
@@ -160,13 +163,16 @@ func (p *Probe) Shortfall(lack events.Resources, name string, count int) events.
 	return lack
 }
 
-// Repeller returns the test for the pods that a member cannot be beside, whatever room there is.
+// Repeller returns the test for the pods that a member cannot be beside, whatever room there is. It is nil if there can be none.
 func (f *Fleet) Repeller(namespace string, member *events.Template) func(namespace string, pod *events.Template) bool {
 	var own []*term
 	for _, given := range member.Needs.Peers.AntiAffinity {
 		own = append(own, f.Census.parseTerm(given, namespace))
 	}
 	existingTerms := f.Census.existingTermsMatching(namespace, member.Labels)
+	if len(own)+len(existingTerms)+len(member.Needs.Peers.Ports) == 0 {
+		return nil
+	}
 	return func(theirs string, pod *events.Template) bool {
 		for _, port := range pod.Needs.Peers.Ports {
 			if slices.ContainsFunc(member.Needs.Peers.Ports, port.Clashes) {

@@ -17,6 +17,8 @@ type Problem struct {
 	Groups events.NodeGroups
 	// Avoid lists nodes that must not be used.
 	Avoid []string
+	// Domain, if set, is the only one of the Domains to use.
+	Domain *Domain
 
 	// Topology is the gang's task topology, and Reach its network topology. Either may be nil.
 	Topology *Topology

@@ -51,7 +51,11 @@ func (e *Evictions) ReleaseItself(who *reservations.Contender, p *plan.Plan, unp
 	e.reservations.Show(e.reservations.ViewOf(who))
 	running := cluster.Where(maps.Values(gang.Pods), func(pod *cluster.Pod) bool { return pod.Stage == cluster.Bound })
 	picker, problem := e.newPicker(victims.Preemptor{Gang: gang}), unplaced.Anew()
-	if problem == nil || e.newSearch(who, problem, nil).run(running) == nil || !picker.TakeItself() {
+	var nodes []string
+	if problem != nil {
+		nodes, _ = e.newSearch(who, problem, nil).run(running)
+	}
+	if nodes == nil || !picker.TakeItself() {
 		return false, e.state.Now.Add(restartRetry)
 	}
 	e.add(gang, picker.Victims())

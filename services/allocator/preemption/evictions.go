@@ -2,7 +2,8 @@
 //
 // Preempt is a preemptor's part of a turn. It runs a search in a what-if of the snapshot: each node bids its
 // cheapest victims, bids are taken until the real solver places the gang, and then every victim that was not
-// needed is reprieved. Package victims says who may be evicted, and at what cost.
+// needed is reprieved. A gang that must keep to one domain does so in each that looks promising (domains.go).
+// Where there are few pods, a bounded search then tries every set of them (exhaustive.go). Package victims says who may be evicted, and at what cost.
 package preemption
 
 import (

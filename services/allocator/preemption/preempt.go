@@ -111,12 +111,14 @@ func (e *Evictions) plan(r *Request, some []snapshot.Member, picker *victims.Pic
 	}
 	going, overdue := e.going()
 	s := e.newSearch(&r.Contender, r.Members.Problem(some, minimum), picker)
-	nodes := s.run(going)
+	nodes, chosen := s.run(going)
 	out.RetryAt = core.Earlier(out.RetryAt, overdue)
 	if picker != nil {
-		s.looks, out.RetryAt = s.looks+picker.Looks, core.Earlier(out.RetryAt, picker.RetryAt)
-		if nodes != nil && len(picker.Taken()) > 0 {
-			e.add(r.Gang, picker.Victims())
+		// The exhaustive search is bounded, and does not lengthen the gang's pause.
+		e.budget.Use(s.extra)
+		s.looks, out.RetryAt = s.spent()-s.extra, core.Earlier(out.RetryAt, picker.RetryAt)
+		if len(chosen) > 0 {
+			e.add(r.Gang, chosen)
 			r.Plan.Adopt()
 		}
 	}

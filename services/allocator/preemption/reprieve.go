@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
 	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -28,7 +27,7 @@ type reprieve struct {
 func (s *search) reprieveNeedless() bool {
 	r := &reprieve{search: s, limit: s.looks + reprieveLooks}
 	r.measure()
-	units := slices.Clone(s.picker.Taken()[len(s.givenUp):])
+	units := slices.Clone(s.picker.Taken()[s.givenUp:])
 	slices.Reverse(units)
 	slices.SortStableFunc(units, func(a, b *victims.Unit) int { return b.Compare(a.Cost) })
 
@@ -92,7 +91,7 @@ func (r *reprieve) putBack(units ...*victims.Unit) bool {
 	}
 	r.limit += s.looks - looks // only tries count against it
 	fits := !slices.ContainsFunc(units, r.concerned) && r.stillHasRoom(units)
-	if !fits && looks <= r.limit && r.mightFit() {
+	if !fits && looks <= r.limit && s.mightFit() {
 		if fits = s.try() == nil; fits {
 			r.measure()
 		}
@@ -118,13 +117,4 @@ func (r *reprieve) stillHasRoom(units []*victims.Unit) bool {
 		}
 	}
 	return !slices.ContainsFunc(r.search.ceilings(), func(c quota.Ceiling) bool { return c.Left < r.total.Get(c.Resource) })
-}
-
-// mightFit counts, which is much cheaper than a try.
-func (r *reprieve) mightFit() bool {
-	s := r.search
-	return !slices.ContainsFunc(s.wants, func(want placement.Want) bool {
-		s.looks += want.Count
-		return s.snapshot.Nodes().NewProbe(&want.Needs, s.problem.Groups).Supply(want.Count) < want.Count
-	})
 }

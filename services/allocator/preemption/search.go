@@ -29,15 +29,29 @@ type search struct {
 	picker    *victims.Picker
 	mayGiveUp bool
 
-	// nodes is the latest placement that worked. wants and concerns come from the latest that did not.
+	// nodes is the latest placement that worked. concerns comes from the latest that did not, and wants from the first.
 	nodes    []string
-	wants    []placement.Want
 	concerns func(*placement.Occupant) bool
+	wants    []placement.Want
+	// probes are parallel to wants. domains are those of which one must hold the gang, if any must.
+	probes  []*placement.Probe
+	domains []*placement.Domain
 	// markets keep the bids for each shape between tries.
 	markets map[*events.Template]*market
-	// givenUp are the victims that bring the gang's own queue within its share. They cannot be reprieved.
-	givenUp []*victims.Unit
-	looks   int
+	// givenUp counts the first victims, which bring the gang's own queue within its share. They cannot be reprieved.
+	givenUp int
+	best    *candidate
+	// extra is the part of the looks that went on the exhaustive search.
+	looks, extra int
+}
+
+// candidate is a plan that works.
+type candidate struct {
+	victims []events.Victim
+	nodes   []string
+	loss    victims.Loss
+	// foundAt is how much work had been done when the first plan was found.
+	foundAt int
 }
 
 func (e *Evictions) newSearch(c *reservations.Contender, problem *placement.Problem, picker *victims.Picker) *search {
@@ -50,67 +64,101 @@ func (e *Evictions) newSearch(c *reservations.Contender, problem *placement.Prob
 	return s
 }
 
-// run returns the members' nodes, or nil. The picker then has the victims.
-func (s *search) run(going []*cluster.Pod) (nodes []string) {
+// run returns the members' nodes, or nil, and the victims that they take.
+func (s *search) run(going []*cluster.Pod) (nodes []string, chosen []events.Victim) {
 	s.snapshot.WhatIf(func(w *snapshot.WhatIf) {
 		s.whatIf = w
 		s.remove(going)
 		s.looks += (1 + podLooks) * len(going)
-		if failure := s.try(); failure == nil || (s.picker != nil && s.findVictims(failure)) {
+		if failure := s.try(); failure == nil {
 			nodes = s.nodes
+		} else if s.picker != nil && s.findVictims(failure) {
+			nodes, chosen = s.best.nodes, s.best.victims
 		}
 	})
-	return nodes
+	return nodes, chosen
 }
 
 func (s *search) findVictims(failure *placement.Failure) bool {
-	if s.choose(failure, nil) {
-		return true
+	s.domains = s.snapshot.Nodes().Domains(s.problem)
+	for _, want := range s.wants {
+		s.probes = append(s.probes, s.snapshot.Nodes().NewProbe(&want.Needs, s.problem.Groups))
 	}
-	if !s.mayGiveUp {
-		return false
+	s.picker.Weigh()
+	s.choose(failure)
+	s.exhaust(false)
+	if s.best != nil || !s.mayGiveUp {
+		return s.best != nil
 	}
 	// A queue that would be over its share may still reclaim, if it gives up enough of its own lower priorities.
 	for b := range quota.Branches(s.queue, s.state.Queues[events.RootQueue]) {
-		if excess := s.picker.Shares.Excess(b, s.picker.Amounts); len(excess) > 0 && s.choose(failure, excess) {
-			return true
+		if excess := s.picker.Shares.Excess(b, s.picker.Amounts); s.best == nil && len(excess) > 0 {
+			s.giveUpAndChoose(excess)
 		}
 	}
-	return false
+	s.exhaust(true)
+	return s.best != nil
 }
 
-// choose reports whether the picker has found victims that let the gang in. They include so much of its own queue's use.
-func (s *search) choose(failure *placement.Failure, own events.Resources) bool {
-	picker := s.picker
-	// Spare members can use up what a share or a disruption budget allows, where a whole gang alone would have done.
-	for picker.WholeOnly = false; ; picker.WholeOnly = true {
-		s.markets, s.givenUp = map[*events.Template]*market{}, nil
-		if own != nil {
-			if !s.giveUp(own) {
-				return false
-			}
-			failure = s.try()
-		}
-		found := s.gather(failure) && s.reprieveNeedless()
-		taken := slices.Clone(picker.Taken())
-		for _, unit := range slices.Backward(taken) {
-			s.restore(unit.Pods)
-			if !found {
-				picker.Return(unit)
-			}
-		}
-		if found || picker.WholeOnly || picker.SparesOnly || !slices.ContainsFunc(taken, func(unit *victims.Unit) bool { return !unit.Whole }) {
-			return found
-		}
+// giveUpAndChoose begins with victims of the gang's own queue that use so much.
+func (s *search) giveUpAndChoose(amounts events.Resources) {
+	s.picker.ForgetRefusals()
+	own := slices.DeleteFunc(s.snapshot.PodsIn(s.queue), func(pod *cluster.Pod) bool { return pod.Queue() != s.queue.Name })
+	if s.givenUp = len(s.cover(own, amounts)); s.givenUp > 0 {
+		s.picker.Weigh()
+		s.choose(s.try())
+		s.giveBack(0)
+		s.picker.Weigh()
 	}
 }
 
-// giveUp takes victims of the gang's own queue that use so much.
-func (s *search) giveUp(amounts events.Resources) bool {
-	s.givenUp = s.cover(slices.DeleteFunc(s.snapshot.PodsIn(s.queue), func(pod *cluster.Pod) bool { return pod.Queue() != s.queue.Name }), amounts)
-	s.picker.ForgetRivals()
-	return len(s.givenUp) > 0
+// choose has the markets find victims. If the cheapest use up what shares or disruption budgets allow, it tries other styles.
+func (s *search) choose(failure *placement.Failure) {
+	defer func() { s.picker.Style = victims.Cheapest }()
+	for _, s.picker.Style = range []victims.Style{victims.Cheapest, victims.WholeOnly, victims.Frugal} {
+		s.picker.ForgetRefusals()
+		s.picker.Limited = false
+		if s.domains != nil && len(s.wants) > 0 {
+			s.chooseDomain()
+		} else {
+			s.attempt(func() bool { return s.gather(failure) })
+		}
+		if s.best != nil || (s.picker.Style == victims.Cheapest && !s.picker.Limited) {
+			return
+		}
+	}
 }
+
+// attempt keeps the plan, if a function takes victims that let the gang in, and returns them all.
+func (s *search) attempt(takeVictims func() bool) {
+	s.markets = map[*events.Template]*market{}
+	if takeVictims() && s.reprieveNeedless() {
+		s.keep()
+	}
+	s.giveBack(s.givenUp)
+	s.picker.ForgetRefusals()
+}
+
+// keep makes the victims that are taken, and the latest placement, the best plan if they are.
+func (s *search) keep() {
+	loss, foundAt := s.picker.Loss(), s.spent()
+	if s.best != nil {
+		if foundAt = s.best.foundAt; !loss.Less(s.best.loss) {
+			return
+		}
+	}
+	s.best = &candidate{s.picker.Victims(), s.nodes, loss, foundAt}
+}
+
+// giveBack returns all but the first so many units.
+func (s *search) giveBack(first int) {
+	for taken := s.picker.Taken(); len(taken) > first; taken = s.picker.Taken() {
+		s.restore(taken[len(taken)-1].Pods)
+		s.picker.Return(taken[len(taken)-1])
+	}
+}
+
+func (s *search) spent() int { return s.looks + s.picker.Looks }
 
 // gather removes victims until the gang fits. After each failure it asks for twice as much, since rules may make room useless.
 func (s *search) gather(failure *placement.Failure) bool {
@@ -155,10 +203,7 @@ func (s *search) take(offer victims.Offer) (units []*victims.Unit) {
 	for _, option := range offer.Options {
 		unit, allowed := s.picker.Take(option)
 		if !allowed {
-			for _, unit := range slices.Backward(units) {
-				s.restore(unit.Pods)
-				s.picker.Return(unit)
-			}
+			s.giveBack(len(s.picker.Taken()) - len(units))
 			return nil
 		}
 		if unit != nil {
@@ -189,11 +234,28 @@ func (s *search) try() *placement.Failure {
 		return nil
 	}
 	s.looks += s.snapshot.Nodes().Len()
-	s.wants = result.Wants
+	if s.wants == nil {
+		s.wants = result.Wants
+	}
 	if result.Failure.Concerns != nil {
 		s.concerns = result.Failure.Concerns
 	}
 	return result.Failure
+}
+
+// mightFit counts, which is much cheaper than a try.
+func (s *search) mightFit() bool {
+	for i, want := range s.wants {
+		s.looks += want.Count
+		if domain := s.problem.Domain; domain != nil {
+			if s.supply(&buyer{probe: s.probes[i]}, domain) < want.Count {
+				return false
+			}
+		} else if s.probes[i].Supply(want.Count) < want.Count {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *search) ceilings() []quota.Ceiling {

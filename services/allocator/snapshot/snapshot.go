@@ -58,6 +58,8 @@ type Nodes interface {
 	Len() int
 	Has(node string, amounts events.Resources) bool
 	NewProbe(*events.Needs, events.NodeGroups) *placement.Probe
+	Domains(*placement.Problem) []*placement.Domain
+	Confine(*placement.Problem, *events.Template) placement.Confinement
 	Repeller(namespace string, member *events.Template) func(namespace string, pod *events.Template) bool
 	ReachOf(*scheduling.NetworkTopologySpec) (*placement.Reach, error)
 	ReachOfGroup(*events.PodGroup) (*placement.Reach, error)

@@ -2,6 +2,7 @@ package victims
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,38 +13,50 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// Cost is what an eviction loses, the gravest first.
-type Cost struct {
-	exposure exposure
-	Whole    bool
-	Priority int32
-	// Pods is how many go, for each unit of what they free.
-	Pods float64
-	// Since is when the work that is lost began.
-	Since time.Time
-}
-
-// Compare is negative if c is cheaper.
-func (c Cost) Compare(other Cost) int {
-	switch {
-	case c.exposure != other.exposure:
-		return cmp.Compare(c.exposure, other.exposure)
-	case c.Whole != other.Whole && other.Whole:
-		return -1
-	case c.Whole != other.Whole:
-		return 1
-	}
-	if c.Priority != other.Priority || c.Pods != other.Pods {
-		return cmp.Or(cmp.Compare(c.Priority, other.Priority), cmp.Compare(c.Pods, other.Pods))
-	}
-	return other.Since.Compare(c.Since)
-}
-
 // Option is one way to be rid of a pod: alone, or with its whole gang.
 type Option struct {
 	Cost
 	pod    *cluster.Pod
 	victim *victim
+}
+
+// Unit returns the pods that go with an option, if nothing else does.
+func (o Option) Unit() []*cluster.Pod {
+	if o.Whole {
+		return o.victim.running
+	}
+	return o.victim.companions(o.pod)
+}
+
+// Reclaims reports whether the victim is reclaimed from another queue.
+func (o Option) Reclaims() bool { return o.victim.rival != nil }
+
+// IsLike reports whether two options are spare members that no rule can tell apart.
+func (o Option) IsLike(other Option) bool {
+	a, b := o.pod, other.pod
+	return o.victim == other.victim && !o.Whole && !other.Whole && o.victim.subgroupOf == nil &&
+		a.Node == b.Node && a.Shape == b.Shape && a.Role == b.Role && maps.Equal(a.Labels, b.Labels) &&
+		len(a.Volumes)+len(a.Devices)+len(b.Volumes)+len(b.Devices) == 0
+}
+
+// Options lists every way to be rid of any of the pods, the cheapest first. A whole gang comes once.
+func (p *Picker) Options(pods []*cluster.Pod) (options []Option) {
+	p.Looks += len(pods)
+	c := covering{Picker: p, lack: p.Amounts}
+	for _, pod := range pods {
+		if p.Runs(pod) {
+			options = c.appendOptions(options, pod, max(c.part(pod.Needs.Requests), minPart))
+		}
+	}
+	slices.SortFunc(options, compareOptions)
+	var whole cluster.Set[*victim]
+	return slices.DeleteFunc(options, func(o Option) bool {
+		again := o.Whole && whole.Has(o.victim)
+		if o.Whole {
+			whole.Add(o.victim)
+		}
+		return again
+	})
 }
 
 // Offer is options that together free what was asked for.
@@ -142,15 +155,28 @@ func (c *covering) appendOptions(options []Option, pod *cluster.Pod, part float6
 	if v == nil || c.exposureOf(v.rival) == safe {
 		return options
 	}
-	exposure := c.exposureOf(v.rival)
-	if v.spares > 0 && !c.WholeOnly && !v.kept.Has(pod) {
-		options = append(options, Option{Cost{exposure, false, v.priority, 1 / part, pod.Since}, pod, v})
+	c.survey(v)
+	cost := func(whole bool, pods float64, since time.Time, freed events.Resources) Cost {
+		return Cost{c.sizeOf(freed), class{c.exposureOf(v.rival), v.priority, whole}, pods, since}
 	}
-	if v.breakable {
+	if v.spares > 0 && c.Style != WholeOnly && !v.kept.Has(pod) && !c.refused.Has(choice{v, pod}) {
+		options = append(options, Option{cost(false, 1/part, pod.Since, pod.Needs.Requests), pod, v})
+	}
+	if c.mayBreak(v) && !c.refused.Has(choice{v, nil}) {
 		// A gang's other pods may make good more of the lack.
-		options = append(options, Option{Cost{exposure, true, v.priority, float64(len(v.running)) / max(part, c.part(v.Used)), v.since}, pod, v})
+		options = append(options, Option{cost(true, float64(len(v.running))/max(part, c.part(v.Used)), v.since, v.Used), pod, v})
 	}
 	return options
+}
+
+// sizeOf adds up what part some amounts are of each contested one, if the picker is Frugal.
+func (p *Picker) sizeOf(amounts events.Resources) (size float64) {
+	if p.Style == Frugal {
+		for _, a := range p.Amounts {
+			size += float64(amounts.Get(a.Name)) / float64(max(1, a.Value))
+		}
+	}
+	return size
 }
 
 // minPart stands in for that of a pod which has to go although it frees nothing that is lacking.
@@ -163,23 +189,16 @@ func (c *covering) isOpen(option Option) bool {
 
 func (c *covering) add(option Option) {
 	v, offer, offered := option.victim, &c.offer, c.offered(option.victim)
-	if len(offer.Options) == 0 {
-		offer.Priority, offer.Since = option.Priority, option.Since
+	cost := option.Cost
+	if cost.Pods = 1; option.Whole {
+		cost.Pods = float64(len(v.running) - *offered)
 	}
-	offer.Options = append(offer.Options, option)
-	offer.Whole = offer.Whole || option.Whole
-	offer.Priority = max(offer.Priority, option.Priority)
-	offer.exposure = max(offer.exposure, option.exposure)
-	if option.Since.Before(offer.Since) {
-		offer.Since = option.Since
-	}
+	offer.Options, offer.Cost = append(offer.Options, option), offer.Plus(cost)
 	if !option.Whole {
 		*offered++
-		offer.Pods++
 		c.free(option.pod)
 		return
 	}
-	offer.Pods += float64(len(v.running) - *offered)
 	for _, pod := range c.pods {
 		if pod.Gang == v.Gang && c.Runs(pod) && (*offered == 0 || pod == option.pod || !c.has(pod)) {
 			c.free(pod)
@@ -211,5 +230,5 @@ func (o *Offer) Spread(member events.Resources, missing int) {
 			served = min(served, float64(freed/each.Value))
 		}
 	}
-	o.Pods /= max(1, served)
+	o.Pods, o.size = o.Pods/max(1, served), o.size/max(1, served)
 }

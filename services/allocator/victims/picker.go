@@ -43,28 +43,50 @@ type Preemptor struct {
 	Priority int32
 	// Amounts are what it adds to its queue's use of the resources that are contested.
 	Amounts events.Resources
-	// SparesOnly is set for spare members, which are not worth a whole gang.
+	// SparesOnly is set for spare members, which are not worth a whole gang unless their queue is owed the room.
 	SparesOnly bool
+}
+
+// Style is a way to choose victims. Shares and disruption budgets allow only so many, so the cheapest may not be enough where others would.
+type Style int
+
+const (
+	// Cheapest goes by Cost.
+	Cheapest Style = iota
+	// WholeOnly takes no spare members alone.
+	WholeOnly
+	// Frugal takes those that free the least, whatever they cost.
+	Frugal
+)
+
+// choice is a spare member or, with no pod, the whole gang.
+type choice struct {
+	victim *victim
+	pod    *cluster.Pod
 }
 
 // Picker holds the victims of one plan.
 type Picker struct {
 	Rules
 	Preemptor
-	// WholeOnly keeps spare members from being taken alone.
-	WholeOnly bool
+	Style Style
+	// Limited is set once an option has been refused, or a queue has lost all that it may.
+	Limited bool
 	// RetryAt is the earliest time at which a pod that was passed over may be evicted, and Looks counts the pods looked at.
 	RetryAt time.Time
 	Looks   int
 
-	gangs   map[*cluster.Gang]*victim
-	rivals  map[*cluster.Queue]*rival
+	gangs  map[*cluster.Gang]*victim
+	rivals map[*cluster.Queue]*rival
+	// claims has the preemptor's tier against the queues beyond each fork, if it stays within its shares up to there.
+	claims  map[*cluster.Queue]quota.Tier
 	budgets budgets
+	refused cluster.Set[choice]
 	taken   []*Unit
 	gone    cluster.Set[*cluster.Pod]
 	// moves counts the units taken and returned.
 	moves int
-	// offers counts the offers made. scratch and shortfall are reused by each.
+	// offers counts the offers and losses worked out. scratch and shortfall are reused by each offer.
 	offers    int
 	scratch   []Option
 	shortfall events.Resources
@@ -77,10 +99,16 @@ type Unit struct {
 	victim *victim
 }
 
-// NewPicker returns a picker that has taken nothing.
+// Reclaims reports whether it is reclaimed from another queue.
+func (u *Unit) Reclaims() bool { return u.victim.rival != nil }
+
+// NewPicker returns a picker that has taken nothing. It reclaims nothing until Weigh is called.
 func NewPicker(rules Rules, preemptor Preemptor) *Picker {
 	return &Picker{Rules: rules, Preemptor: preemptor, gangs: map[*cluster.Gang]*victim{}, rivals: map[*cluster.Queue]*rival{}}
 }
+
+// ForgetRefusals has the options that were refused offered again, after units have been returned.
+func (p *Picker) ForgetRefusals() { clear(p.refused) }
 
 // Runs reports whether a pod is bound, and no plan evicts it.
 func (p *Picker) Runs(pod *cluster.Pod) bool {
@@ -91,24 +119,27 @@ func (p *Picker) Runs(pod *cluster.Pod) bool {
 func (p *Picker) Taken() []*Unit { return p.taken }
 
 // Take adds an option's unit to the plan, if the rules still allow it. The unit is nil if it is in the plan already.
-// An option that is refused is not offered again.
+// An option that is refused is not offered again, until ForgetRefusals.
 func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
 	v := option.victim
 	if !p.Runs(option.pod) {
 		return nil, true
 	}
+	p.survey(v)
 	unit = &Unit{Cost: option.Cost, victim: v}
+	unit.size, unit.exposure = 0, p.exposureOf(v.rival)
 	if option.Whole {
 		unit.Pods = slices.DeleteFunc(slices.Clone(v.running), p.gone.Has)
 	} else {
 		unit.Pods = v.companions(option.pod)
 	}
-	if (!option.Whole && !v.canLose(unit.Pods)) || !p.shareAllows(v.rival, unit.Pods) || !p.budgets.spend(p, unit.Pods, +1) {
-		if option.Whole {
-			v.breakable = false
-		} else {
-			v.kept.Add(option.pod)
-		}
+	taking, may := choice{v, nil}, p.mayBreak(v)
+	if !option.Whole {
+		taking, may = choice{v, option.pod}, v.canLose(unit.Pods)
+	}
+	if !may || !p.shareAllows(v.rival, unit.Pods) || !p.budgets.spend(p, unit.Pods, +1) {
+		p.refused.Add(taking)
+		p.Limited = true
 		return nil, false
 	}
 	p.count(unit, +1)
@@ -116,14 +147,27 @@ func (p *Picker) Take(option Option) (unit *Unit, allowed bool) {
 	return unit, true
 }
 
+// Retake undoes Return, without asking the rules. The units that it was allowed beside must be taken, and no others.
+func (p *Picker) Retake(unit *Unit) {
+	p.budgets.spend(p, unit.Pods, +1)
+	p.count(unit, +1)
+	p.taken = append(p.taken, unit)
+}
+
 // TakeItself takes what is left of the gang's own pods, to release it.
 func (p *Picker) TakeItself() bool {
-	v := p.survey(p.Gang, events.Released, nil)
+	v := &victim{Gang: p.Gang, grounds: events.Released}
+	p.survey(v)
 	if !v.breakable || len(v.running) == 0 {
 		return false
 	}
-	_, allowed := p.Take(Option{pod: v.running[0], victim: v, Cost: Cost{Whole: true}})
+	_, allowed := p.Take(Option{pod: v.running[0], victim: v, Cost: Cost{class: class{Whole: true}}})
 	return allowed
+}
+
+// Overlaps reports whether an option takes a gang whole that has lost spare members to the plan.
+func (p *Picker) Overlaps(option Option) bool {
+	return option.Whole && slices.ContainsFunc(p.taken, func(unit *Unit) bool { return unit.victim == option.victim })
 }
 
 // Needed reports whether a unit has to stay in the plan because the rest of its gang does.

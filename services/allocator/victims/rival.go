@@ -14,46 +14,74 @@ type exposure int
 
 const (
 	overShare exposure = iota
-	// overGuarantee is enough only for a preemptor within its own guarantee, whose nodes may be shared with such queues.
+	// overDeserved is enough only for a preemptor within what it deserves, and overGuarantee for one within its guarantee.
+	// What such a preemptor takes, its victim has no grounds to take back, so reclaims do not go in a circle.
+	overDeserved
 	overGuarantee
 	safe
 )
 
 // rival is another queue than the preemptor's.
 type rival struct {
-	// branches lead from it to where the two lineages part. There are none if it is safe whatever it uses.
+	// fork is where the two lineages part, and branches lead there from the rival. There are none if it is safe whatever it uses.
+	fork     *cluster.Queue
 	branches []quota.Branch
-	// guaranteed is set if the preemptor's side stays within its guarantee there.
-	guaranteed bool
-	// exposure holds until the picker's next move.
-	exposure exposure
-	moves    int
+	// exposure holds until the picker's next move. first is what it was when the queue was first found exposed.
+	exposure, first exposure
+	moves           int
 }
 
-// rivalOf gives a queue branches only if the preemptor stays within its share at every level, and the queue is reclaimable at every level.
+// Weigh settles the preemptor's claims by its queue's present use. They stand until the next call, whatever is taken meanwhile.
+// It reports whether any has changed.
+func (p *Picker) Weigh() (changed bool) {
+	mine, claims := p.State.Queues[p.Gang.Group.Queue], map[*cluster.Queue]quota.Tier{}
+	for fork := mine; p.Shares.Admits(mine, fork, p.Amounts); fork = fork.Up {
+		claims[fork] = quota.ByWeight
+		for b := range quota.Branches(mine, fork) { // the highest decides
+			claims[fork] = p.tierOf(b)
+		}
+		if fork == nil {
+			break
+		}
+	}
+	changed, p.claims = !maps.Equal(claims, p.claims), claims
+	p.moves++
+	return changed
+}
+
+// tierOf returns the strongest figure that a branch of the preemptor's stays within.
+func (p *Picker) tierOf(b quota.Branch) (tier quota.Tier) {
+	for tier < quota.ByWeight && !p.Shares.Within(b, p.Amounts, tier) {
+		tier++
+	}
+	return tier
+}
+
+// rivalOf gives a queue branches only if it is reclaimable at every level.
 func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 	if r := p.rivals[queue]; r != nil {
 		return r
 	}
-	mine := p.State.Queues[p.Gang.Group.Queue]
-	fork, r := quota.Fork(mine, queue), &rival{moves: -1}
-	if queue.Queue != nil && p.Shares.Admits(mine, fork, p.Amounts) {
-		r.branches = slices.Collect(quota.Branches(queue, fork))
+	r := &rival{fork: quota.Fork(p.State.Queues[p.Gang.Group.Queue], queue), first: safe, moves: -1}
+	if queue.Queue != nil {
+		r.branches = slices.Collect(quota.Branches(queue, r.fork))
 	}
 	if slices.ContainsFunc(r.branches, func(b quota.Branch) bool { return b.Queue.Unreclaimable }) {
 		r.branches = nil
-	}
-	for b := range quota.Branches(mine, fork) {
-		r.guaranteed = p.Shares.Within(b, p.Amounts, quota.UnderGuarantee)
 	}
 	p.rivals[queue] = r
 	return r
 }
 
-// ForgetRivals has the preemptor's grounds against other queues weighed anew, after its own use has changed.
-func (p *Picker) ForgetRivals() {
-	clear(p.rivals)
-	maps.DeleteFunc(p.gangs, func(_ *cluster.Gang, v *victim) bool { return v == nil || v.rival != nil })
+// isOwed reports whether the preemptor stays within what it is guaranteed or deserves, as against a rival.
+func (p *Picker) isOwed(r *rival) bool {
+	return r != nil && p.exposureOf(r) != safe && p.claims[r.fork] != quota.ByWeight
+}
+
+// isGuaranteed reports whether it stays within its guarantee.
+func (p *Picker) isGuaranteed(r *rival) bool {
+	claim, has := p.claims[r.fork]
+	return has && claim == quota.UnderGuarantee
 }
 
 // exposureOf is overShare for the preemptor's own queue.
@@ -63,13 +91,19 @@ func (p *Picker) exposureOf(r *rival) exposure {
 	}
 	if r.moves != p.moves {
 		r.moves, r.exposure = p.moves, p.exposureIn(r, p.Amounts)
+		if r.first == safe {
+			r.first = r.exposure
+		} else if r.exposure == safe {
+			p.Limited = true
+		}
 	}
 	return r.exposure
 }
 
 // exposureIn is that of the least exposed branch, in the contested resources that the amounts list.
 func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure) {
-	if len(r.branches) == 0 {
+	claim, has := p.claims[r.fork]
+	if !has || len(r.branches) == 0 {
 		return safe
 	}
 	for _, b := range r.branches {
@@ -79,7 +113,9 @@ func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure)
 			case amounts.Get(name) == 0:
 			case used > p.Shares.Amount(b, name):
 				most = overShare
-			case r.guaranteed && used > p.Shares.Figure(b, name, quota.UnderGuarantee):
+			case claim <= quota.UnderDeserved && used > p.Shares.Floor(b, name, quota.UnderDeserved):
+				most = min(most, overDeserved)
+			case claim == quota.UnderGuarantee && used > p.Shares.Floor(b, name, quota.UnderGuarantee):
 				most = min(most, overGuarantee)
 			}
 		}
@@ -89,7 +125,8 @@ func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure)
 }
 
 // shareAllows lets a gang go that takes its queue below its share, since gangs cannot be split.
-// Below its guarantee is allowed only for another guarantee. A queue within its figures is safe, whatever else its pods use.
+// Below its guarantee is allowed only for another guarantee. A queue within its figures is safe, whatever else its pods use,
+// unless they use more than their part of what the preemptor is guaranteed.
 func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	if r == nil {
 		return true
@@ -106,11 +143,22 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 		}
 	}
 	return p.exposureIn(r, freed) != safe && !slices.ContainsFunc(r.branches, func(b quota.Branch) bool {
-		if r.guaranteed {
-			return p.Shares.Within(b, at, quota.UnderGuarantee)
+		if p.isGuaranteed(r) {
+			return p.Shares.Within(b, at, quota.UnderGuarantee) && !p.borrowsGuarantee(r, b, at)
 		}
 		return p.Shares.Within(b, at, quota.UnderDeserved) || slices.ContainsFunc(at, func(a events.Amount) bool {
 			return p.Shares.Used(b, a.Name)-freed.Get(a.Name) < p.Shares.Floor(b, a.Name, quota.UnderGuarantee)
 		})
+	})
+}
+
+// borrowsGuarantee reports whether a rival's branch is over its share of one of these resources that the preemptor's side is guaranteed.
+func (p *Picker) borrowsGuarantee(r *rival, b quota.Branch, at events.Resources) bool {
+	var mine quota.Branch
+	for above := range quota.Branches(p.State.Queues[p.Gang.Group.Queue], r.fork) {
+		mine = above
+	}
+	return slices.ContainsFunc(p.Shares.Excess(b, at), func(a events.Amount) bool {
+		return p.Shares.Floor(mine, a.Name, quota.UnderGuarantee) > 0
 	})
 }

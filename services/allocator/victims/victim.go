@@ -11,7 +11,7 @@ import (
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
-// victim is a gang that the preemptor has grounds against.
+// victim is a gang that the preemptor has grounds against, if its rival is exposed.
 type victim struct {
 	*cluster.Gang
 	state    *cluster.State
@@ -20,6 +20,8 @@ type victim struct {
 	// rival is set if it is in another queue.
 	rival *rival
 
+	// The rest is set by survey.
+	surveyed, guaranteed bool
 	// running are its pods before the plan, and since is when the oldest started.
 	running []*cluster.Pod
 	since   time.Time
@@ -46,24 +48,30 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 	switch {
 	case gang == p.Gang || gang.Queue() == "" || (gang.Group == nil && p.State.QuarantineOf(gang) != nil):
 	case p.Releasable.Has(gang) && !p.SparesOnly:
-		v = p.survey(gang, events.Released, nil)
-		v.priority, v.spares = math.MinInt32, 0
+		v = &victim{Gang: gang, grounds: events.Released}
 	case gang.Queue() != p.Gang.Queue():
-		if r := p.rivalOf(p.State.Queues[gang.Queue()]); p.exposureOf(r) != safe && (p.Shielded == nil || !p.Shielded(gang)) {
-			v = p.survey(gang, events.Reclaimed, r)
-		}
+		v = &victim{Gang: gang, grounds: events.Reclaimed, rival: p.rivalOf(p.State.Queues[gang.Queue()])}
 	case p.State.Priority(gang) < p.Priority:
-		v = p.survey(gang, events.Preempted, nil)
+		v = &victim{Gang: gang, grounds: events.Preempted}
 	}
 	p.gangs[gang] = v
 	return v
 }
 
-func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds, r *rival) *victim {
-	v := &victim{
-		Gang: gang, state: p.State, grounds: grounds, rival: r, priority: p.State.Priority(gang), running: make([]*cluster.Pod, 0, len(gang.Pods)),
-		breakable: !p.SparesOnly && !p.Busy(gang),
+// survey looks at a victim's pods, once. What protects them differs if the preemptor comes to be within its guarantee.
+func (p *Picker) survey(v *victim) {
+	gang, guaranteed := v.Gang, v.rival != nil && p.isGuaranteed(v.rival)
+	if v.surveyed && v.guaranteed == guaranteed {
+		return
 	}
+	*v = victim{
+		Gang: gang, state: p.State, grounds: v.grounds, rival: v.rival, surveyed: true, guaranteed: guaranteed,
+		priority: p.State.Priority(gang),
+	}
+	if v.rival != nil && p.Shielded != nil && p.Shielded(gang) {
+		return
+	}
+	v.running, v.breakable = make([]*cluster.Pod, 0, len(gang.Pods)), !p.Busy(gang)
 	p.Looks += len(gang.Pods)
 	for _, pod := range gang.Pods {
 		switch {
@@ -72,7 +80,7 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds, r *rival) *v
 		case p.Doomed(pod.UID):
 			v.lost = append(v.lost, pod)
 			continue
-		case p.protects(pod, r):
+		case p.protects(pod, guaranteed):
 			v.breakable = false
 			v.kept.Add(pod)
 		case gang.Group == nil || pod.IsHead() || gang.Group.Indivisible:
@@ -88,19 +96,22 @@ func (p *Picker) survey(gang *cluster.Gang, grounds events.Grounds, r *rival) *v
 	}
 	v.kept.Add(p.Held(gang)...)
 	if gang.Group == nil {
-		return v // its minimum is not known, so it has no spare members
+		return // its minimum is not known, so it has no spare members
 	}
-	if v.spares = -gang.Lacking(bound, v.lost...).Total; v.spares > 0 && len(gang.Group.Subgroups) > 0 {
+	if v.grounds == events.Released {
+		v.priority = math.MinInt32
+	} else if v.spares = -gang.Lacking(bound, v.lost...).Total; v.spares > 0 && len(gang.Group.Subgroups) > 0 {
 		v.subgroupOf = p.Subgroups(gang)
 	}
-	return v
 }
+
+func (p *Picker) mayBreak(v *victim) bool { return v.breakable && (!p.SparesOnly || p.isOwed(v.rival)) }
 
 func bound(pods cluster.Tally) int { return pods[cluster.Bound] }
 
-func (p *Picker) protects(pod *cluster.Pod, r *rival) bool {
+func (p *Picker) protects(pod *cluster.Pod, guaranteed bool) bool {
 	protection := pod.Protection()
-	if r != nil && r.guaranteed {
+	if guaranteed {
 		protection = pod.ProtectionFromGuarantees()
 	}
 	if protection.Protected {
