@@ -66,9 +66,11 @@ func (g *contestGenerator) addFullNodes() {
 		}
 		g.Gangs = append(g.Gangs, gang)
 	}
+	// Every node could hold a member, so shares are of all of them.
+	smallest := min(g.generator.Kinds[0].Asks[gpu], g.generator.Kinds[len(g.generator.Kinds)-1].Asks[gpu])
 	for i := range nodes {
 		n, rack := &nodes[i], pick(g.generator, "rack-0", "rack-0", "rack-1", "rack-1", "rack-2")
-		n.Name, n.Has[gpu], n.Has[podSlots] = fmt.Sprint("node-", i), max(1, n.Has[gpu]+pick(g.generator, 0, 0, 0, 1)), 110
+		n.Name, n.Has[gpu], n.Has[podSlots] = fmt.Sprint("node-", i), max(smallest, n.Has[gpu]+pick(g.generator, 0, 0, 0, 1)), 110
 		n.Labels = map[string]string{hostKey: n.Name, zoneKey: pick(g.generator, "east", "west"), rackKey: rack, blockKey: blockOf[rack]}
 	}
 	g.generator.Nodes = nodes

@@ -59,8 +59,9 @@ func (s *search) exhaust(givesUp bool) {
 		}
 		s.problem.Domain = domain
 		pods := s.podsInTheWay(domain)
-		covered = max(covered, len(pods))
-		x.among(pods)
+		if x.among(pods); domain == nil {
+			covered = len(pods)
+		}
 	}
 	s.problem.Domain = nil
 	// Pods elsewhere may hold quota, or matter to a rule about other pods.
