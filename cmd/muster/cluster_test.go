@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,6 +31,8 @@ import (
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
 //	advance DURATION                     refuse POD... (to bind or evict them)
 //	jobset NAME (with its metadata and spec below)      replicaset NAME (likewise)
+//	budget NAME (allows no eviction of the pods with the label gang=NAME)
+//	ungroup GANG (deletes its PodGroup)      regroup GANG (edits it)
 //	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
 // The lines below a command are YAML that is laid over its nodes, queue, class or pods or, after "group:", its PodGroup.
@@ -57,6 +60,13 @@ func (s *stage) play(verb string, o sim.Command) {
 		s.Apply(s.overlaid(sim.Queue(name, o.Amounts...), o.Overlay))
 	case "class":
 		s.Apply(s.overlaid(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.Number("value"))}, o.Overlay))
+	case "budget":
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"gang": name}}
+		s.Apply(&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: name}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}})
+	case "ungroup":
+		s.Delete(s.gangs[name][0])
+	case "regroup":
+		s.Apply(s.overlaid(sim.Get(s.Sim, sim.PodGroup(name, 0)).DeepCopy(), o.Overlay))
 	case "gang":
 		s.gangs[name] = s.gang(name, o)
 		s.Apply(s.gangs[name]...)

@@ -12,6 +12,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -21,12 +22,16 @@ const maxBlockers = 8
 type Blocker struct {
 	Job       ref.Ref `json:"job"`
 	Namespace string  `json:"namespace"`
+	Queue     string  `json:"queue,omitempty"`
 	// How it is in the way continues its name, and is followed by Amounts.
 	How     string           `json:"how"`
 	Amounts events.Resources `json:"amounts,omitempty"`
 	Nodes   []string         `json:"nodes,omitempty"`
-	// Held is the part of Amounts that no pod has yet.
-	Held events.Resources `json:"held,omitempty"`
+	// Held is the part of Amounts that is taken for members with no pod yet, and Reserved the part that a gang which also has room waits for.
+	Held     events.Resources `json:"held,omitempty"`
+	Reserved events.Resources `json:"reserved,omitempty"`
+	// Verdict says whether it could be evicted for the gang.
+	Verdict victims.Verdict `json:"verdict,omitempty"`
 
 	// It has one of these.
 	gang types.NamespacedName
@@ -44,7 +49,7 @@ const (
 )
 
 func blocker(gang *cluster.Gang, how string, amounts ...events.Amount) Blocker {
-	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, How: how, Amounts: amounts, gang: gang.Key}
+	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Queue: gang.Queue(), How: how, Amounts: amounts, gang: gang.Key}
 }
 
 func podBlocker(pod *events.Pod, how string) Blocker {
@@ -60,6 +65,22 @@ func (b Blocker) size() int64 {
 
 func largestFirst(a, b Blocker) int {
 	return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Job.Name, b.Job.Name), cmp.Compare(a.Job.Kind, b.Job.Kind))
+}
+
+// namedFirst puts ahead the gangs that a reason names, which keep room that looks free.
+func namedFirst(why *events.Reason) func(a, b Blocker) int {
+	named := cluster.Set[string]{}
+	named.Add(why.Detail)
+	for _, obstacle := range why.Obstacles {
+		named.Add(obstacle.Name)
+	}
+	rank := func(b Blocker) int {
+		if named.Has(b.gang.String()) {
+			return 0
+		}
+		return 1
+	}
+	return func(a, b Blocker) int { return rank(a) - rank(b) }
 }
 
 // obstaclesOf lists who is in the way, those first whose going would help most.

@@ -31,6 +31,8 @@ type Explanation struct {
 	Job       ref.Ref `json:"job"`
 	Namespace string  `json:"namespace"`
 	Group     string  `json:"podGroup,omitempty"`
+	// Queue is the one that it is charged to.
+	Queue string `json:"queue,omitempty"`
 	// Pod says where the pod is, if the question was about one.
 	Pod string `json:"pod,omitempty"`
 	// Others are the further gangs of the workload, if the question was about one that has several.
@@ -45,6 +47,9 @@ type Explanation struct {
 	Line    *Line    `json:"line,omitempty"`
 	Quota   []Limit  `json:"quota,omitempty"`
 	Room    *Room    `json:"room,omitempty"`
+	// Shares is set if other queues have what it lacks.
+	Shares   *Shares   `json:"shares,omitempty"`
+	Eviction *Eviction `json:"eviction,omitempty"`
 	// InTheWay has the first few of Blockers.
 	InTheWay    []Blocker    `json:"inTheWay,omitempty"`
 	Blockers    int          `json:"blockers,omitempty"`
@@ -124,6 +129,11 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 		if e = describe(c.State, gang); e.Why != nil && e.Stage != Stopped {
 			e.Line, e.Quota = lineOf(c, gang), limitsOf(c.State, gang)
 			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)
+			if claim := c.ClaimOf(gang); claim != nil {
+				e.Shares = sharesOf(c.State, gang, claim, e.InTheWay)
+				e.Eviction = judge(c, gang, claim, e.InTheWay, e.Shares != nil)
+			}
+			slices.SortStableFunc(e.InTheWay, namedFirst(e.Why))
 			e.Blockers, e.InTheWay = len(e.InTheWay), e.InTheWay[:min(len(e.InTheWay), maxBlockers)]
 			e.Suggestions = suggest(c, gang, e.Standing)
 		}
@@ -157,7 +167,7 @@ const maxFaults = 5
 
 func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	e := &Explanation{
-		Sequence: state.Sequence, Time: state.Now, Job: ref.Of(gang), Namespace: gang.Key.Namespace, Group: gang.Key.Name,
+		Sequence: state.Sequence, Time: state.Now, Job: ref.Of(gang), Namespace: gang.Key.Namespace, Group: gang.Key.Name, Queue: gang.Queue(),
 		Standing: StandingOf(state, gang), Members: membersOf(gang),
 	}
 	if refused := gang.RefusedDryRun(); refused != nil && !refused.Equal(e.Why) {

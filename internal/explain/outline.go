@@ -4,11 +4,13 @@ import "github.com/muster-scheduler/muster/internal/screen"
 
 // Outline has the words of Text without their layout, for the page.
 type Outline struct {
-	Headline string   `json:"headline"`
-	Message  string   `json:"message"`
-	Numbers  []Row    `json:"numbers,omitempty"`
-	InTheWay []Row    `json:"inTheWay,omitempty"`
-	Advice   []Advice `json:"advice,omitempty"`
+	Headline    string   `json:"headline"`
+	Message     string   `json:"message"`
+	Numbers     []Row    `json:"numbers,omitempty"`
+	SharesTitle string   `json:"sharesTitle,omitempty"`
+	Shares      []Row    `json:"shares,omitempty"`
+	InTheWay    []Row    `json:"inTheWay,omitempty"`
+	Advice      []Advice `json:"advice,omitempty"`
 }
 
 // Row is one of a table with two columns.
@@ -26,6 +28,7 @@ type Advice struct {
 // Outline leaves out who and when, which the page shows itself.
 func (e *Explanation) Outline() Outline {
 	o := Outline{Headline: headlines[e.Stage], Message: e.Message, Numbers: rowsOf(e.numbers()), InTheWay: rowsOf(e.blockerRows())}
+	o.SharesTitle, o.Shares = e.Shares.title(), rowsOf(e.Shares.rows())
 	for _, suggestion := range e.Suggestions {
 		advice := Advice{Text: suggestion.sentence()}
 		for _, change := range suggestion.Changes {

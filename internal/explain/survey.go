@@ -109,8 +109,10 @@ func (s *survey) scarce() corev1.ResourceName {
 			worst = obstacle
 		}
 	}
-	nominated := slices.ContainsFunc(s.why.Obstacles, func(o events.Obstacle) bool { return o.Constraint == events.Nominated })
-	if nominated && worst.Nodes == 0 && len(s.why.Asks) > 0 {
+	kept := slices.ContainsFunc(s.why.Obstacles, func(o events.Obstacle) bool {
+		return o.Constraint == events.Nominated || o.Constraint == events.Reserved || o.Constraint == events.Held
+	})
+	if kept && worst.Nodes == 0 && len(s.why.Asks) > 0 {
 		return s.scarcest().Name
 	}
 	return corev1.ResourceName(worst.Name)
@@ -171,10 +173,14 @@ func (s *survey) occupantsByNode() map[string][]*Blocker {
 	for _, gang := range s.Gangs {
 		if gang != s.gang && (len(gang.Used) > 0 || gang.Reservation != nil) {
 			b := new(blocker(gang, uses))
-			if len(gang.Used) == 0 {
-				b.How = hasReserved
-			}
+			eachTaken(gang, func(node string, requests events.Resources) { add(b, node, requests) })
+			taken := b.Amounts
 			eachSeat(gang, func(node string, requests events.Resources) { add(b, node, requests) })
+			if len(taken) == 0 {
+				b.How = hasReserved
+			} else {
+				b.Reserved = b.Amounts.Plus(taken, -1)
+			}
 			for _, hold := range gang.Holds() {
 				here := cluster.Where(slices.Values(hold.Nodes), func(node string) bool { _, suits := onNode[node]; return suits })
 				b.Held = b.Held.Plus(events.Resources{{Name: scarce, Value: hold.Needs.Requests.Get(scarce)}}, len(here))
@@ -184,8 +190,8 @@ func (s *survey) occupantsByNode() map[string][]*Blocker {
 	return onNode
 }
 
-// eachSeat visits the room that a gang uses, holds or has reserved.
-func eachSeat(gang *cluster.Gang, visit func(node string, requests events.Resources)) {
+// eachTaken visits the room that a gang uses or holds.
+func eachTaken(gang *cluster.Gang, visit func(node string, requests events.Resources)) {
 	for _, pod := range gang.Pods {
 		visit(pod.Location(), pod.Needs.Requests)
 	}
@@ -194,9 +200,19 @@ func eachSeat(gang *cluster.Gang, visit func(node string, requests events.Resour
 			visit(node, hold.Needs.Requests)
 		}
 	}
+}
+
+// eachSeat visits the room that a gang has reserved.
+func eachSeat(gang *cluster.Gang, visit func(node string, requests events.Resources)) {
+	promised := map[string]events.Resources{}
+	for _, promise := range gang.Promised() {
+		promised[promise.Role] = promise.Needs.Requests
+	}
 	for _, seat := range gang.Seats() {
 		if pod := gang.Pods[seat.Pod]; pod != nil {
 			visit(seat.Node, pod.Needs.Requests)
+		} else if seat.Pod == "" {
+			visit(seat.Node, promised[seat.Role])
 		}
 	}
 }

@@ -36,6 +36,9 @@ func (e *Explanation) Details(style screen.Style) string {
 	if rows := e.numbers(); len(rows) > 0 {
 		text += "\n" + style.Table("  ", rows)
 	}
+	if e.Shares != nil {
+		text += "\n" + style.Paint(screen.Bold, e.Shares.title()+":") + "\n" + style.Table("  ", e.Shares.rows())
+	}
 	if len(e.InTheWay) > 0 {
 		text += "\n" + style.Paint(screen.Bold, "In the way:") + "\n" + style.Table("  ", e.blockerRows())
 	}
@@ -112,6 +115,7 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 			add("Free there", fmt.Sprintf("%s; on one node at most %s", reason.Amounts(r.Free), reason.Amounts(r.Most)))
 		}
 	}
+	add("Eviction", e.Eviction.sentences(e.Blockers == len(e.InTheWay)))
 	add("Dry run", e.DryRun)
 	add("Warning", e.Warning)
 	return rows
@@ -128,6 +132,15 @@ func (e *Explanation) blockerRows() (rows [][]screen.Cell) {
 		}
 		if len(b.Held) > 0 {
 			how += ", counting " + reason.Amounts(b.Held) + " held for members that have no pods yet"
+		}
+		if len(b.Reserved) > 0 {
+			how += ", counting " + reason.Amounts(b.Reserved) + " that it has only reserved"
+		}
+		if b.Queue != "" && b.Queue != e.Queue {
+			how += ", in queue " + b.Queue
+		}
+		if words := e.Eviction.wordsFor(b.Verdict); words != "" {
+			how += "; it is " + words
 		}
 		rows = append(rows, append(screen.Row(b.nameFrom(e.Namespace)), screen.Prose(how)))
 	}

@@ -185,6 +185,11 @@ func (c *Cluster) pauseWhile(unsure func() bool) {
 	}
 }
 
+// ClaimOf says how a gang that has just been asked about stands against those that have what it lacks, or returns nil.
+func (c *Cluster) ClaimOf(gang *cluster.Gang) *allocator.Claim {
+	return allocator.ClaimOf(c.allocator, gang)
+}
+
 // Ask gets the cores' present reason for a gang. On their own, they renew one only now and then.
 func (c *Cluster) Ask(key types.NamespacedName) {
 	c.renew()

@@ -26,10 +26,6 @@ func misfit(state *cluster.State, queue *cluster.Queue) string {
 		return ""
 	}
 	pool := Most(state, queue.Up)
-	var promised events.Resources
-	for _, child := range queue.Children {
-		promised = promised.Plus(child.Guarantee, 1)
-	}
 	for _, floor := range []struct {
 		field   string
 		amounts events.Resources
@@ -41,7 +37,13 @@ func misfit(state *cluster.State, queue *cluster.Queue) string {
 		}
 	}
 	for _, amount := range Most(state, queue) {
-		if promised.Get(amount.Name) > amount.Value {
+		var promised int64
+		for _, child := range queue.Children {
+			if guarantee := child.Guarantee.Get(amount.Name); guarantee <= amount.Value { // one that is more is the child's fault, and is ignored
+				promised += guarantee
+			}
+		}
+		if promised > amount.Value {
 			return fmt.Sprintf("Its children are guaranteed more %s than it has, so each gets a part of its guarantee.", amount.Name)
 		}
 	}

@@ -60,7 +60,7 @@ func TestQueueTakesNoWork(t *testing.T) {
 func TestFault(t *testing.T) {
 	t.Parallel()
 	for want, all := range map[string]queues{
-		"":                         {"a": {capability: 99, guarantee: 12}, "b": {parent: "a", guarantee: 12}},
+		"":                         {"a": {capability: 99, deserved: 12}, "b": {parent: "a", guarantee: 12}, "c": {parent: "a", guarantee: 13}},
 		"leads back to it":         {"a": {parent: "b"}, "b": {parent: "a"}},
 		"does not exist":           {"a": {parent: "b"}},
 		"more than its capability": {"a": {capability: 2, deserved: 3}},

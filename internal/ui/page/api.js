@@ -40,7 +40,7 @@
 /** @typedef {Gang & {notes?: Note[]}} Story */
 /** @typedef {{label: string, text: string}} Row */
 /** @typedef {{text: string, commands?: string[]}} Advice */
-/** @typedef {{headline: string, message: string, numbers?: Row[], inTheWay?: Row[], advice?: Advice[]}} Outline */
+/** @typedef {{headline: string, message: string, numbers?: Row[], sharesTitle?: string, shares?: Row[], inTheWay?: Row[], advice?: Advice[]}} Outline */
 /** @typedef {Record<string, string|number>} Query */
 
 /**

@@ -66,10 +66,11 @@ function showExplanation(answer) {
   // Drawing the same again would undo a selection of its text.
   if (shown.explanation === JSON.stringify(answer)) return;
   shown.explanation = JSON.stringify(answer);
-  const { headline, message, advice = [], inTheWay = [], numbers = [] } = answer;
+  const { headline, message, advice = [], inTheWay = [], numbers = [], shares = [], sharesTitle = "" } = answer;
   fill(explanation, make("p.verdict", make("b", headline), message),
     ...section("Any one of these lets it through", "ul", advice.map(({ text, commands = [] }) => make("li", text, commands.length > 0 && make("pre", ...commands.map((line) => make("code", line)))))),
     ...section("Numbers", "dl.numbers", numbers.flatMap(row)),
+    ...section(sharesTitle, "dl.numbers", shares.flatMap(row)),
     ...section("In the way", "dl.blockers", inTheWay.flatMap(row)));
 }
 
