@@ -180,7 +180,9 @@ type Reservation struct {
 	// Amounts are kept of the gang's quota. A gang that lacks quota has no Seats, and keeps it only in the queue that Limit names.
 	Amounts Resources `json:"amounts,omitempty"`
 	Limit   string    `json:"limit,omitempty"`
-	Seats   []Seat    `json:"seats,omitempty"`
+	// Ceiling says which of that queue's limits it keeps. It is empty for the capability.
+	Ceiling string `json:"ceiling,omitempty"`
+	Seats   []Seat `json:"seats,omitempty"`
 	// Preempting is set if the room is being freed by eviction.
 	Preempting bool `json:"preempting,omitempty"`
 	// Beside is set if it was made while another gang had reserved the same kind of node.
@@ -192,8 +194,8 @@ type Reservation struct {
 
 // Equal reports whether two reservations say the same.
 func (r *Reservation) Equal(other *Reservation) bool {
-	return r.Group == other.Group && r.Limit == other.Limit && r.Preempting == other.Preempting && r.Beside == other.Beside && r.Gained.Equal(other.Gained) &&
-		slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
+	return r.Group == other.Group && r.Limit == other.Limit && r.Ceiling == other.Ceiling && r.Preempting == other.Preempting && r.Beside == other.Beside &&
+		r.Gained.Equal(other.Gained) && slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
 }
 
 // Seat is the place of one member in a Reservation.

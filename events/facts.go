@@ -144,6 +144,8 @@ type DisruptionBudget struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Allowed is how many of its pods may be evicted now.
 	Allowed int `json:"allowed"`
+	// AllowsAll is set if its spec lets every pod go.
+	AllowsAll bool `json:"allowsAll,omitempty"`
 }
 
 // MPIJob is a Kubeflow MPIJob of version v2beta1.

@@ -87,7 +87,12 @@ func namedFirst(why *events.Reason) func(a, b Blocker) int {
 func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room *Room, blockers []Blocker) {
 	switch why.Cause {
 	case events.OverQuota:
+		if why.NodeGroup != "" {
+			return nil, ceilingHolders(c, gang, why)
+		}
 		blockers = quotaHolders(c, gang, why)
+	case events.Guaranteed:
+		blockers = ceilingHolders(c, gang, why)
 	case events.OverResourceQuota:
 		blockers = resourceQuotaHolders(c.State, gang, why)
 	case events.NotFirst, events.Backlog:

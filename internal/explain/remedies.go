@@ -25,8 +25,13 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.createQueue(why.Name)}
 	case events.QueueNotOpen:
 		return []remedy{s.openQueue(why.Name)}
+	case events.Guaranteed:
+		return []remedy{s.addNodesBeside(why), s.await(ceilingHolders(s.Cluster, s.gang(), why)), s.lowerGuarantee(why)}
 	case events.OverQuota:
-		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority()}
+		if why.NodeGroup != "" {
+			return []remedy{s.raiseNodeGroupLimit(why), s.await(ceilingHolders(s.Cluster, s.gang(), why)), s.raisePriority()}
+		}
+		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority(), s.lowerGuarantee(why)}
 	case events.OverResourceQuota:
 		return []remedy{s.raiseResourceQuota(why)}
 	case events.NotFirst, events.Backlog:
@@ -135,12 +140,12 @@ func (s *search) allowOvertaking(why *events.Reason) remedy {
 func (s *search) raiseQuota(why *events.Reason) remedy {
 	gang, queue, limit := s.gang(), s.Queues[why.Name], why.Limit[0]
 	used, own := queue.Total.Used.Get(limit.Name), asks(gang, limit.Name)
-	unit, all := gcd(own, gang.Group.MinResources.Get(limit.Name)), int64(0)
-	for _, pod := range gang.Pods {
-		unit = gcd(unit, pod.Needs.Requests.Get(limit.Name))
-	}
+	unit, all := unitOf(gang, limit.Name), int64(0)
 	for _, other := range queue.Family() {
 		all += asks(other, limit.Name)
+	}
+	if len(why.Owners) > 0 {
+		all += limit.Value // the guarantees may take up to all of it
 	}
 	if unit == 0 {
 		return remedy{}
@@ -151,10 +156,7 @@ func (s *search) raiseQuota(why *events.Reason) remedy {
 			Text:     fmt.Sprintf("raise the capability of queue %s to %s", why.Name, reason.Amounts(events.Resources{raised})),
 			Commands: [][]string{patch(queues, "", why.Name, fmt.Sprintf(`{"spec":{"capability":%s}}`, events.JSON(events.Resources{raised}.List())))},
 			apply: func() {
-				s.editQueue(why.Name, func(queue *events.Queue) {
-					queue.Capability = slices.Clone(queue.Capability)
-					queue.Capability[slices.IndexFunc(queue.Capability, func(a events.Amount) bool { return a.Name == limit.Name })] = raised
-				})
+				s.editQueue(why.Name, func(queue *events.Queue) { queue.Capability = replaced(queue.Capability, raised) })
 			},
 		}
 	}}

@@ -30,7 +30,7 @@ const (
 var stages = map[events.Cause]Stage{
 	events.Unsupported: Spec, events.TooLarge: Spec, events.InvalidField: Spec, events.InvalidObject: Spec, events.Quarantined: Spec,
 	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.NotMoved: Queue, events.Backlog: Queue,
-	events.OverQuota: Quota, events.OverResourceQuota: Quota,
+	events.OverQuota: Quota, events.Guaranteed: Quota, events.OverResourceQuota: Quota,
 	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods, events.AnnouncedPods: Pods, events.DryRunPending: Pods,
 	events.PodRefused: Pods, events.DryRunRefused: Pods,
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,

@@ -85,7 +85,7 @@ func obstacleOf(why *events.Reason) obstacle {
 	case events.NoRoom, events.SearchRanOut:
 		return obstacle{events.NoRoom, why.Name, string(events.JSON(why.Asks))}
 	case events.OverQuota, events.OverResourceQuota:
-		return obstacle{why.Cause, why.Name, string(why.Limit[0].Name)}
+		return obstacle{why.Cause, why.Name, why.NodeGroup + string(why.Limit[0].Name)}
 	case events.OthersAnnounced: // whichever they are
 		return obstacle{cause: why.Cause, name: why.Detail}
 	default:

@@ -54,6 +54,7 @@ func NewCore(state *cluster.State, settings events.Settings) core.Core {
 }
 
 func newAllocator(state *cluster.State, settings events.Settings, room *snapshot.Snapshot) *allocator {
+	room.SetEviction(settings.Evict)
 	work, book := budget.New(state), &restraints.Book{}
 	table := reservations.New(state, room, work, book, settings.HoldAfter)
 	return &allocator{

@@ -48,18 +48,15 @@ func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation
 
 func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *events.Reason {
 	t.failed = nil
-	ceilings, closed := a.snapshot.Ledger().Ceilings(who.Queue)
+	some := t.members.List[:r.count]
+	problem := t.members.Problem(some, r.minimum)
+	ceilings, closed := a.reservations.Ceilings(who, problem)
 	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
 		return closed
 	}
-	for i, c := range ceilings {
-		kept, _ := a.reservations.KeptQuota(who, c.Limit)
-		ceilings[i].Left = max(0, c.Left-kept)
-	}
-	view, some := a.reservations.ViewOf(who), t.members.List[:r.count]
+	view := a.reservations.ViewOf(who)
 	a.reservations.Show(view)
-	problem := t.members.Problem(some, r.minimum)
-	problem.Quota = quota.Left(ceilings)
+	problem.Limit(ceilings)
 
 	assumed, cutShort := a.assume(t.gang, some, problem, r.goal)
 	if assumed.Nodes != nil {
@@ -112,21 +109,15 @@ func (a *allocator) assume(gang *cluster.Gang, some []snapshot.Member, problem *
 
 func (a *allocator) explain(f *failure, who *reservations.Contender) *events.Reason {
 	if over := f.Failure.OverQuota; over != nil {
-		ceiling := quota.Tightest(f.ceilings, over.Name)
-		ceiling.Left = a.quotaLeft(who, ceiling.Limit) // the attempt may have placed some members
-		why := ceiling.Exceeded(over.Value)
-		if _, keeper := a.reservations.KeptQuota(who, ceiling.Limit); keeper != nil {
-			why.Detail = keeper.Key.String()
-		}
-		return why
+		return a.exceeded(who, f.exceeded(), over.Value)
 	}
 	stuck, need := f.Failure.Stuck, f.Failure.Need
 	why := &events.Reason{
-		Cause: events.NoRoom, Name: stuck.Role, Obstacles: f.Failure.Obstacles, Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
+		Cause: events.NoRoom, Name: stuck.Role, Obstacles: a.nameOwners(f), Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
 		Asks: stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
 	}
 	if f.Failure.RanOut {
 		why.Cause = events.SearchRanOut
 	}
-	return why
+	return cmp.Or(f.overNodeGroupCaps(why), why)
 }

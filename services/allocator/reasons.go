@@ -71,7 +71,7 @@ func (r reasons) due(gang *cluster.Gang, why *events.Reason, now time.Time) time
 // quotaLeft is what a gang may still take of a limit, beside what is reserved for others.
 func (a *allocator) quotaLeft(who *reservations.Contender, limit quota.Limit) int64 {
 	kept, _ := a.reservations.KeptQuota(who, limit)
-	return max(0, a.snapshot.Ledger().Left(limit)-kept)
+	return a.snapshot.Ceiling(limit).Beside(kept).Left
 }
 
 // leftHasMoved reports whether what a gang has been told is left of its quota is out of date.

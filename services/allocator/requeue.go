@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,25 +37,35 @@ func (a *allocator) requeue(t *turn) {
 	}
 	exact := !t.plan.KeepsRoom() // or else what it still needs cannot be told
 	lack := &reservations.Lack{Least: f.Failure.Least}
-	if over := f.Failure.OverQuota; over != nil {
-		lack.Limit = quota.Tightest(f.ceilings, over.Name).Limit
+	if f.Failure.OverQuota != nil {
+		lack.Limit = f.exceeded().Limit
 	}
+	var caps []quota.Limit
 	if f.Failure.QuotaMattered {
 		var needs events.Resources
 		if exact && (!t.whole || len(f.Wants) == 1) {
 			needs = f.Failure.Least
 		}
 		for _, ceiling := range f.ceilings {
-			a.queue.AwaitQuota(e, ceiling.Limit, needs.Get(ceiling.Resource))
+			if ceiling.Partial {
+				a.queue.AwaitQuota(e, ceiling.Limit, 0)
+				caps = append(caps, ceiling.Limit)
+			} else {
+				a.queue.AwaitQuota(e, ceiling.Limit, needs.Get(ceiling.Resource))
+			}
 		}
 	}
 	if groups := f.problem.Groups; f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
+		key := placement.GroupsKey(groups)
+		if caps != nil {
+			key += fmt.Sprint(caps)
+		}
 		for _, want := range f.Wants {
 			if !exact {
 				want.Count = 0
 			}
-			lack.Gauges = append(lack.Gauges, a.queue.AwaitRoom(e, want.Shape, placement.GroupsKey(groups), want.Count, func() *reservations.Gauge {
-				return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, groups)}
+			lack.Gauges = append(lack.Gauges, a.queue.AwaitRoom(e, want.Shape, key, want.Count, func() *reservations.Gauge {
+				return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, groups), Caps: caps}
 			}))
 		}
 	}
@@ -72,14 +83,16 @@ func (a *allocator) couldFit(e *entry) bool {
 	who := a.contender(e, nil)
 	view := a.reservations.ViewOf(&who)
 	return e.Supplied(func(p *pool) int64 {
-		kept, _ := a.reservations.KeptQuota(&who, p.Limit)
-		return a.supply(p, view) - kept
+		if p.IsQuota() {
+			return a.quotaLeft(&who, p.Limit)
+		}
+		return a.supply(p, view)
 	})
 }
 
 func (a *allocator) supply(p *pool, view reservations.View) int64 {
 	if p.IsQuota() {
-		return a.snapshot.Ledger().Left(p.Limit)
+		return a.snapshot.Ceiling(p.Limit).Left
 	}
 	return a.reservations.Supply(p.Gauge, view, p.Most)
 }
@@ -105,6 +118,7 @@ func (a *allocator) wake() (woken cluster.Set[*cluster.Gang], review bool) {
 		a.queue.EndReview()
 	}
 	woken, a.inbox.dirty = a.inbox.dirty, nil
+	woken.AddAll(a.wakeUnderCeilings())
 	woken.AddAll(a.queue.Woken())
 	a.reservations.Replans(review, func(gang *cluster.Gang) bool { return a.queue.Of(gang).AnyPoolGrew() }, func(gang *cluster.Gang, at time.Time) {
 		if a.state.Now.Before(at) || a.reservations.Of(gang).Limit != "" {
@@ -118,7 +132,7 @@ func (a *allocator) wake() (woken cluster.Set[*cluster.Gang], review bool) {
 
 // recountSoon sets a turn for each gang whose reason may be out of date: at once if nodes were edited, and else when its counts are due.
 func (a *allocator) recountSoon() {
-	ceilings := map[string][]quota.Ceiling{}
+	ceilings, owners := map[string][]quota.Ceiling{}, map[quota.Limit][]string{}
 	// More nodes would not help a gang that has since come to lack quota.
 	nowOverQuota := func(e *entry) bool {
 		if _, known := ceilings[e.Queue]; !known {
@@ -133,9 +147,9 @@ func (a *allocator) recountSoon() {
 	for e := range a.queue.All() {
 		switch lack := e.Note.lack; {
 		case e.Gang.Wait == nil || lack == nil:
-		case a.inbox.newNodes && len(lack.Gauges) > 0:
+		case a.inbox.newNodes && (len(lack.Gauges) > 0 || lack.Limit.Kind != quota.Capability):
 			a.queue.AwaitTime(e.Gang, a.state.Now)
-		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e):
+		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e) || a.ownersHaveMoved(e, owners):
 			a.queue.AwaitTime(e.Gang, waitqueue.RecountDue(e.Gang.Wait.Since, e.Note.lastTurn))
 		}
 	}

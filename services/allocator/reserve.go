@@ -73,7 +73,7 @@ func (a *allocator) planReservation(t *turn) *reservations.Reservation {
 		return nil
 	case gang.Admitted():
 		a.queue.AwaitTime(gang, podsDue(gang))
-		return a.reservations.OfQuota(&e.Ticket, gang.Reservation.Limit, gang.Reservation.Amounts[0])
+		return a.reservations.OfQuota(&e.Ticket, gang.Reservation.Limit, gang.Reservation.Amounts[0]).Under(gang.Reservation.Ceiling)
 	default: // admission has turned it away
 		lack := &reservations.Lack{Least: gang.Group.MinResources, Limit: quota.Limit{Queue: gang.Phase.Why.Name, Resource: gang.Phase.Why.Asks[0].Name}}
 		if gang.Tally.Unbound() > 0 && r.Starves && a.reservations.BeatsRivals(&e.Ticket, lack) {

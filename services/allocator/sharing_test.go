@@ -285,12 +285,28 @@ func (s *sharing) checkEvictionsStop() {
 	s.OnDecision = check
 }
 
-func (s *sharing) checkEveryGangStarts() {
+func (s *sharing) finishAll() {
 	for s.finishOne() {
 		if !s.calmDown() {
 			s.t.Fatal("evictions go on, long after a gang has ended")
 		}
 	}
+}
+
+func (s *sharing) checkEveryGangStarts() {
+	s.finishAll()
+	for _, gang := range s.State.Gangs {
+		why, asks := s.State.Why(gang), gang.Asked.Get(sim.GPU)
+		if why.Cause != events.NotFirst && (len(why.Owners) == 0 || asks <= why.Left.Get(sim.GPU)) {
+			s.t.Errorf("%s waits in an empty cluster, and not for a guarantee: %+v", gang.Key, why)
+		}
+	}
+	for _, name := range s.queues {
+		queue := sim.Get(s.Sim, sim.Queue(name)).DeepCopy()
+		queue.Spec.Guarantee.Resource = nil
+		s.Apply(queue)
+	}
+	s.finishAll()
 	for _, gang := range s.State.Gangs {
 		s.t.Errorf("%s never started: %+v", gang.Key, s.State.Why(gang))
 	}

@@ -3,6 +3,7 @@ package watcher
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,6 +60,11 @@ func neverPreempts(policy *corev1.PreemptionPolicy) bool {
 
 func projectDisruptionBudget(budget *policyv1.PodDisruptionBudget) *events.DisruptionBudget {
 	fact := &events.DisruptionBudget{Object: identify(budget), Selector: budget.Spec.Selector}
+	if least, most := budget.Spec.MinAvailable, budget.Spec.MaxUnavailable; least != nil {
+		fact.AllowsAll = strings.TrimSuffix(least.String(), "%") == "0"
+	} else if most != nil {
+		fact.AllowsAll = most.String() == "100%"
+	}
 	// The API server, too, allows nothing until the budget's controller has seen its latest spec.
 	if budget.Status.ObservedGeneration >= budget.Generation {
 		fact.Allowed = int(budget.Status.DisruptionsAllowed)

@@ -27,6 +27,8 @@ func (s *State) stalls(g *Gang, why *events.Reason) bool {
 	switch why.Cause {
 	case events.NoRoom:
 		return why.SuitsNoNode() || !s.MostFor(g).Covers(g.Group.MinResources)
+	case events.Guaranteed:
+		return !s.MostFor(g).Covers(g.Group.MinResources)
 	case events.OverQuota:
 		return why.Asks.Get(why.Limit[0].Name) > why.Limit[0].Value || !s.MostFor(g).Covers(g.Group.MinResources)
 	default:

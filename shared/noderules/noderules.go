@@ -93,17 +93,14 @@ func (r Rules) Evaluate(fact *events.Node) Verdict {
 	return v
 }
 
-// evaluateGroup follows Volcano, where a queue may also use the groups that it only prefers or avoids.
 func (r Rules) evaluateGroup(group string, v *Verdict) {
 	switch groups := r.groups; {
-	case slices.Contains(groups.Forbidden, group):
+	case !groups.Allows(group):
 		v.Obstacle = ungrouped
 	case slices.Contains(groups.Avoided, group):
 		v.Score -= groupWeight
 	case slices.Contains(groups.Preferred, group):
 		v.Score += groupWeight
-	case len(groups.Required) > 0 && !slices.Contains(groups.Required, group):
-		v.Obstacle = ungrouped
 	}
 }
 

@@ -27,7 +27,7 @@ type attempt struct {
 	skews   []*skew
 	limits  []groupLimit
 
-	quotaLeft []int64 // parallel to Quota
+	quotaLeft, capsLeft []int64 // parallel to Quota and to Caps
 	// quotaMattered is set once the quota has rejected a member, and peersMattered once a check or a claim has.
 	quotaMattered, peersMattered bool
 	// roles counts the gang's members on each node, if it has a Topology.
@@ -56,6 +56,9 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 	for _, limit := range problem.Quota {
 		a.quotaLeft = append(a.quotaLeft, limit.Value)
 	}
+	for _, c := range problem.Caps {
+		a.capsLeft = append(a.capsLeft, c.Left)
+	}
 	a.makeBatches()
 	a.makeRequirements()
 	a.addPeerRules()
@@ -74,7 +77,7 @@ func (f *Fleet) newAttempt(problem *Problem) *attempt {
 }
 
 // maxFitWithoutClaims returns how many members of a batch, up to limit, fit on a node by its free
-// resources, the filter and the monotonic checks.
+// resources, the filter, the caps and the monotonic checks.
 func (a *attempt) maxFitWithoutClaims(b *batch, n *node, limit int) int {
 	if b.filter.verdicts[n.slot].Obstacle != nil || (b.scope.partition != nil && b.scope.partition.of[n.slot] != b.scope.domain) {
 		return 0
@@ -82,7 +85,7 @@ func (a *attempt) maxFitWithoutClaims(b *batch, n *node, limit int) int {
 	if limit = b.fitInto(n.free, limit); limit == 0 || slices.Contains(a.Avoid, n.fact.Name) {
 		return 0
 	}
-	return a.fitByChecks(b.monotonic, n, limit)
+	return a.fitByChecks(b.monotonic, n, a.fitByCaps(b, n, limit))
 }
 
 // maxFit also considers claims. It leaves out the order-dependent checks, so it remains an upper bound as other members are placed.
@@ -177,6 +180,7 @@ func (a *attempt) apply(b *batch, n *node, count int) {
 	for i, quota := range a.Quota {
 		a.quotaLeft[i] -= int64(count) * b.Needs.Requests.Get(quota.Name)
 	}
+	a.chargeCaps(b, n, count)
 	for _, effect := range b.effects {
 		effect(n, count)
 	}

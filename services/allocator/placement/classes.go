@@ -30,7 +30,7 @@ func (a *attempt) classify(nodes []*node, resources []resource) (classes []*clas
 		for _, r := range resources {
 			traits = binary.AppendVarint(traits, usable(n, r, maxFits))
 		}
-		traits = a.appendDomains(traits, n)
+		traits = a.appendCaps(a.appendDomains(traits, n), n)
 		if hasClaims {
 			traits = append(traits, n.fact.Name...) // nodes may differ in volumes or devices, so each is a class of its own
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // maxObstacles bounds a failure's size in a cluster whose nodes each have a taint of their own.
@@ -22,11 +23,11 @@ func (a *attempt) stuck() *batch {
 func (a *attempt) diagnose(b *batch) *Failure {
 	failure := &Failure{Stuck: b.Template, Placed: sum(a.batches, placed), Least: b.Needs.Requests}
 	a.noteWhatMattered(failure)
-	for i, quota := range a.Quota {
-		if each := b.Needs.Requests.Get(quota.Name); each > a.quotaLeft[i] {
-			failure.OverQuota = &events.Amount{Name: quota.Name, Value: each}
+	for i, limit := range a.Quota {
+		if each := b.Needs.Requests.Get(limit.Name); each > a.quotaLeft[i] {
+			failure.OverQuota = &events.Amount{Name: limit.Name, Value: each}
 			if !a.Minimum.Met() {
-				failure.OverQuota.Value += quota.Value - a.quotaLeft[i]
+				failure.OverQuota.Value += limit.Value - a.quotaLeft[i]
 			}
 			return failure
 		}
@@ -38,6 +39,9 @@ func (a *attempt) diagnose(b *batch) *Failure {
 			counts[*obstacle]++
 		} else if i := b.insufficient(n.size); i >= 0 {
 			tooSmall[i]++
+		} else if i := a.fullCap(b, n); i >= 0 && (a.Caps[i].Kind == quota.NodeGroup || b.insufficient(n.free) < 0) {
+			counts[capObstacle(a.Caps[i])]++
+			failure.FullCaps, failure.QuotaMattered, a.quotaMattered = append(failure.FullCaps, i), true, true
 		} else if i := b.insufficient(n.free); i >= 0 && n.keepsFrom(b.shape) {
 			counts[slices.MinFunc(n.keepers, byConstraint)]++
 		} else if i < 0 {
@@ -52,7 +56,8 @@ func (a *attempt) diagnose(b *batch) *Failure {
 		counts[events.Obstacle{Constraint: events.TooSmall, Name: string(amount.Name)}] = tooSmall[i]
 		counts[events.Obstacle{Constraint: events.Occupied, Name: string(amount.Name)}] = occupied[i]
 	}
-	failure.Obstacles = listObstacles(counts)
+	slices.Sort(failure.FullCaps)
+	failure.Obstacles, failure.FullCaps = listObstacles(counts), slices.Clone(slices.Compact(failure.FullCaps))
 	return failure
 }
 

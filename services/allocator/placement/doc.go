@@ -23,6 +23,7 @@
 //     the nodes into topology domains, such as zones, and a tally counts pods in each (partition.go).
 //     A check is monotonic if placing more members can never make it pass, as with anti-affinity. It is
 //     order-dependent if that can, as with topology spread or affinity to another role.
+//   - A cap limits what the gang takes of some nodes, such as a node group. It is monotonic (caps.go).
 //   - [Claims] are volumes and devices, which other packages allocate.
 //   - Preferences and Volcano's task topology only choose among feasible nodes in a greedy pass
 //     (preferences.go, rolepreference.go). They never make a gang unschedulable.
@@ -31,7 +32,7 @@
 //
 // Three methods of an attempt answer that for a batch, each stricter than the one before:
 //
-//	maxFitWithoutClaims  free resources, the filter and the monotonic checks
+//	maxFitWithoutClaims  free resources, the filter, the caps and the monotonic checks
 //	maxFit               also the claims; the search uses it as an upper bound
 //	fitNow               also the order-dependent checks
 package placement

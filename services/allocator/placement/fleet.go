@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // acceleratorName matches the extended resources that are packed so that whole nodes stay free.
@@ -39,10 +40,12 @@ type Fleet struct {
 	filters    map[string]*filter
 	partitions map[string]*partition
 	failures   map[string]*Failure
+	kinds      map[kindsKey][]quota.NodeKind
 }
 
 type node struct {
 	fact       *events.Node
+	kind       quota.NodeKind
 	slot       int
 	size, free vector
 	// horizon is what will be free once the pods that end by themselves have ended.
@@ -97,7 +100,7 @@ const cpuColumn = 0
 func NewFleet(state *cluster.State, topologyLabels []string) *Fleet {
 	return &Fleet{
 		Census: newCensus(state), network: network{state: state, labels: topologyLabels},
-		partitions: map[string]*partition{}, failures: map[string]*Failure{},
+		partitions: map[string]*partition{}, failures: map[string]*Failure{}, kinds: map[kindsKey][]quota.NodeKind{},
 		nodes:   map[string]*node{},
 		holds:   map[string][]hold{},
 		packed:  btree.NewBTreeGOptions(func(a, b *node) bool { return a.rank.compare(b.rank) < 0 }, btree.Options{NoLocks: true}),
@@ -117,6 +120,7 @@ func (f *Fleet) Set(name string, entry *cluster.Node) {
 	n := f.nodes[name]
 	if (n == nil && fact != nil) || (n != nil && n.fact != fact) {
 		clear(f.partitions)
+		clear(f.kinds)
 		f.ForgetNetwork()
 	}
 	if n != nil && n.fact != fact {
@@ -184,7 +188,7 @@ func (f *Fleet) adjust(n *node, v vector, amounts events.Resources, sign int64) 
 }
 
 func (f *Fleet) add(fact *events.Node) *node {
-	n := &node{fact: fact, slot: len(f.nodes), rank: rank{name: fact.Name}}
+	n := &node{fact: fact, kind: quota.KindOf(fact), slot: len(f.nodes), rank: rank{name: fact.Name}}
 	for _, amount := range fact.Allocatable {
 		f.addColumn(amount.Name)
 	}

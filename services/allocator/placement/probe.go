@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/noderules"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // Probe measures the room for pods of one shape, by requests and node rules alone.
@@ -103,13 +104,13 @@ func (p *Probe) Size() events.Resources {
 	return slices.DeleteFunc(size, func(a events.Amount) bool { return a.Value == 0 })
 }
 
-// Supply is how many pods, up to a limit, all the nodes could take now.
-func (p *Probe) Supply(limit int) (count int) {
-	s, verdicts := p.sized(), p.verdicts()
+// Supply is how many pods, up to a limit, all the nodes could take now under some caps.
+func (p *Probe) Supply(limit int, caps ...quota.Ceiling) (count int) {
+	s, verdicts, allowed := p.sized(), p.verdicts(), allowanceOf(caps, p.needs.Requests)
 	p.fleet.Settle()
 	p.fleet.packed.Ascend(s.start(), func(n *node) bool {
 		if verdicts[n.slot].Obstacle == nil {
-			count += s.fitInto(n.free, limit-count)
+			count += int(allowed.take(n, int64(s.fitInto(n.free, limit-count))))
 		}
 		return count < limit
 	})

@@ -3,6 +3,7 @@ package placement
 import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // Problem describes the members of a gang that need a node, and the constraints on the gang as a whole.
@@ -13,6 +14,8 @@ type Problem struct {
 	Minimum cluster.Minimum
 	// Quota limits the total requests of the placed members, for each resource that it lists.
 	Quota events.Resources
+	// Caps do the same for the members on some nodes.
+	Caps []quota.Ceiling
 	// Groups are the node groups that the gang's queue may use.
 	Groups events.NodeGroups
 	// Avoid lists nodes that must not be used.
@@ -103,12 +106,14 @@ type Failure struct {
 	Obstacles []events.Obstacle
 	// OverQuota is set in place of Obstacles if the quota was the cause. It is the amount that was needed.
 	OverQuota *events.Amount
+	// FullCaps are the indexes of the Caps that kept Stuck off some node.
+	FullCaps []int
 	// RanOut is set if the search ran out of budget, so a placement may exist. Otherwise none does.
 	RanOut bool
 
 	// Least is the least of each resource that the minimum can request. For spare members, it is what Stuck requests.
 	Least events.Resources
-	// QuotaMattered is set if the quota rejected any member.
+	// QuotaMattered is set if the quota or a cap rejected any member.
 	QuotaMattered bool
 	// Concerns is set if a claim or a rule about other pods rejected any member. It reports whether
 	// the arrival or departure of an occupant could change the result.

@@ -50,7 +50,7 @@ func (a *attempt) search() bool {
 	before := a.steps
 	survey := a.survey()
 	a.steps = before
-	if a.ruledOut(survey) {
+	if a.ruledOut(survey) || a.capsRuleOut(survey) {
 		return false
 	}
 	if a.steps += len(survey.nodes) * (moveSteps + len(a.batches)*trySteps); a.steps > a.Budget {

@@ -65,7 +65,7 @@ func (s *search) exhaust(givesUp bool) {
 	}
 	s.problem.Domain = nil
 	// Pods elsewhere may hold quota, or matter to a rule about other pods.
-	if s.best == nil && (givesUp || s.concerns != nil || len(s.problem.Quota) > 0) {
+	if s.best == nil && (givesUp || s.concerns != nil || len(s.problem.Quota)+len(s.problem.Caps) > 0) {
 		if pods := few(maps.Values(s.state.Pods)); len(pods) > covered {
 			x.among(pods)
 		}

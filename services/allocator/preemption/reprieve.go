@@ -116,5 +116,17 @@ func (r *reprieve) stillHasRoom(units []*victims.Unit) bool {
 			}
 		}
 	}
-	return !slices.ContainsFunc(r.search.ceilings(), func(c quota.Ceiling) bool { return c.Left < r.total.Get(c.Resource) })
+	return !slices.ContainsFunc(r.search.ceilings(), func(c quota.Ceiling) bool { return c.Left < r.takesOf(c) })
+}
+
+func (r *reprieve) takesOf(c quota.Ceiling) (sum int64) {
+	if !c.Partial {
+		return r.total.Get(c.Resource)
+	}
+	for node, load := range r.load {
+		if c.Nodes.Has(quota.KindOf(r.search.state.Nodes[node].Node)) {
+			sum += load.Get(c.Resource)
+		}
+	}
+	return sum
 }

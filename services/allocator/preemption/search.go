@@ -23,8 +23,8 @@ type search struct {
 	whatIf   *snapshot.WhatIf
 	queue    *cluster.Queue
 	problem  *placement.Problem
-	// kept is the quota that reservations keep from the gang.
-	kept map[quota.Limit]int64
+	// ceilings returns those that bind the gang as things stand.
+	ceilings func() []quota.Ceiling
 	// picker is nil if only the pods that are going anyway count. mayGiveUp is set if the gang outranks some of its own queue.
 	picker    *victims.Picker
 	mayGiveUp bool
@@ -55,11 +55,12 @@ type candidate struct {
 }
 
 func (e *Evictions) newSearch(c *reservations.Contender, problem *placement.Problem, picker *victims.Picker) *search {
-	s := &search{state: e.state, snapshot: e.snapshot, queue: e.state.Queues[c.Queue], problem: problem, picker: picker, kept: map[quota.Limit]int64{}}
+	s := &search{state: e.state, snapshot: e.snapshot, queue: e.state.Queues[c.Queue], problem: problem, picker: picker}
 	s.mayGiveUp = picker != nil && !picker.SparesOnly && e.lowestIn(s.queue) < c.Priority
 	problem.Budget = budget.QuickSteps
-	for _, ceiling := range s.ceilings() {
-		s.kept[ceiling.Limit], _ = e.reservations.KeptQuota(c, ceiling.Limit)
+	s.ceilings = func() []quota.Ceiling {
+		ceilings, _ := e.reservations.Ceilings(c, problem)
+		return ceilings
 	}
 	return s
 }
@@ -165,8 +166,8 @@ func (s *search) gather(failure *placement.Failure) bool {
 	for tries := 0; failure != nil; failure = s.try() {
 		before := len(s.picker.Taken())
 		if failure.OverQuota != nil {
-			s.freeQuota(*failure.OverQuota)
-		} else {
+			s.freeQuota(quota.Tightest(s.ceilings(), failure.OverQuota.Name), failure.OverQuota.Value)
+		} else if !s.freeCap(failure) {
 			s.freeRoom(failure.Stuck, failure.Missing(tries))
 			tries++
 		}
@@ -177,12 +178,18 @@ func (s *search) gather(failure *placement.Failure) bool {
 	return true
 }
 
-func (s *search) freeQuota(need events.Amount) {
-	ceiling := quota.Tightest(s.ceilings(), need.Name)
-	queue := s.state.Queues[ceiling.Queue]
-	// Left is of no use here, since it stops at 0 in a queue that is over its capability.
-	over := need.Value + s.kept[ceiling.Limit] + s.snapshot.Ledger().Amount(quota.Branch{Queue: queue}, need.Name) - ceiling.Capability
-	s.cover(s.snapshot.PodsIn(queue), events.Resources{{Name: need.Name, Value: max(1, over)}})
+// freeQuota reports whether it has taken victims that make a ceiling allow so much.
+func (s *search) freeQuota(ceiling quota.Ceiling, need int64) bool {
+	return len(s.cover(s.snapshot.Holders(ceiling), events.Resources{{Name: ceiling.Resource, Value: ceiling.Short(need)}})) > 0
+}
+
+// freeCap does that for one more member, under any cap that has kept it off a node.
+func (s *search) freeCap(failure *placement.Failure) bool {
+	return slices.ContainsFunc(failure.FullCaps, func(i int) bool {
+		c := s.problem.Caps[i]
+		each := failure.Stuck.Needs.Requests.Get(c.Resource)
+		return s.freeQuota(c, (c.Left/each+1)*each)
+	})
 }
 
 // cover takes the cheapest victims among the pods that use so much, or none.
@@ -226,7 +233,7 @@ func (s *search) restore(pods []*cluster.Pod) {
 
 // try returns nil if the gang fits as things stand.
 func (s *search) try() *placement.Failure {
-	s.problem.Quota = quota.Left(s.ceilings())
+	s.problem.Limit(s.ceilings())
 	result := s.whatIf.Try(s.problem)
 	s.looks += memberLooks * len(s.problem.Members)
 	if result.Failure == nil {
@@ -256,12 +263,4 @@ func (s *search) mightFit() bool {
 		}
 	}
 	return true
-}
-
-func (s *search) ceilings() []quota.Ceiling {
-	ceilings, _ := s.snapshot.Ledger().Ceilings(s.queue.Name)
-	for i, c := range ceilings {
-		ceilings[i].Left = max(0, c.Left-s.kept[c.Limit])
-	}
-	return ceilings
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // backfills reports whether a gang will have ended before a reservation can use its room.
@@ -21,10 +20,8 @@ func (t *Table) usableAt(res *Reservation) (at time.Time) {
 	if known.usable != nil {
 		return *known.usable
 	}
-	if res.Limit != "" {
-		name := res.Amounts[0].Name
-		left := events.Resources{{Name: name, Value: t.snapshot.Ledger().Left(quota.Limit{Queue: res.Limit, Resource: name})}}
-		at = t.whenFree(res.Gang, t.state.Queues[res.Limit].Members(), left, res.Amounts)
+	if c, binds := t.ceilingOf(res); binds {
+		at = t.whenFree(res.Gang, t.snapshot.Holders(c), events.Resources{{Name: c.Resource, Value: c.Left}}, res.Amounts)
 	}
 	for name, amounts := range res.room.ByNode {
 		if node := t.state.ExistingNode(name); node != nil {

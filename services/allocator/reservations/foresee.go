@@ -10,14 +10,13 @@ import (
 
 // foresee plans a reservation. It returns nil for a gang that would not fit even if every job ended that it may wait for.
 func (t *Table) foresee(r Request) *Reservation {
-	ceilings, closed := t.snapshot.Ledger().Ceilings(r.Queue)
+	ever, closed := t.snapshot.Ceilings(r.Gang, r.Problem)
 	var nodes []string
-	var ever events.Resources // the quota that is left once every job has ended
 	staying := t.outlasting(r.Gang)
 	looks, possible := 1, closed == nil
-	for _, c := range ceilings {
-		left := events.Amount{Name: c.Resource, Value: c.Capability - t.state.Queues[c.Queue].Total.Lasting.Get(c.Resource) - t.chargedTo(c.Limit, staying)}
-		ever, possible = append(ever, left), possible && r.Least.Get(left.Name) <= left.Value
+	for i, c := range ever {
+		ever[i].Left = t.everLeft(c, staying)
+		possible = possible && (c.Partial || r.Least.Get(c.Resource) <= ever[i].Left)
 	}
 	if possible && r.Problem == nil {
 		possible = quota.Most(t.state, nil).Covers(r.Least)
@@ -30,7 +29,7 @@ func (t *Table) foresee(r Request) *Reservation {
 	case !possible:
 		return nil
 	case r.Limit.Queue != "":
-		return t.OfQuota(r.Ticket, r.Limit.Queue, events.Amount{Name: r.Limit.Resource, Value: max(1, r.Least.Get(r.Limit.Resource))})
+		return t.OfQuota(r.Ticket, r.Limit.Queue, events.Amount{Name: r.Limit.Resource, Value: max(1, r.Least.Get(r.Limit.Resource))}).Under(r.Limit.Name())
 	}
 	res := t.OfSeats(r.Ticket, r.Members, nodes)
 	res.Beside = r.beside
@@ -39,13 +38,13 @@ func (t *Table) foresee(r Request) *Reservation {
 
 // soonestNodes says where a gang will fit soonest as pods end, or returns nil if it never will.
 // It drains the most promising nodes, twice as many after each failure, until the real solver places the gang.
-func (t *Table) soonestNodes(r Request, quotaLeft events.Resources, staying []*cluster.Pod) (nodes []string, looks int) {
+func (t *Table) soonestNodes(r Request, ceilings []quota.Ceiling, staying []*cluster.Pod) (nodes []string, looks int) {
 	r.Purpose = Reserve
 	view, fleet := t.ViewOf(&r.Contender), t.snapshot.Nodes()
 	t.Show(view)
 	problem, failure := *r.Problem, r.Failure
-	problem.Quota, problem.Budget, problem.Avoid = quotaLeft, budget.QuickSteps, nil
-	if failure == nil || failure.OverQuota != nil || view != r.View {
+	problem.Budget, problem.Avoid = budget.QuickSteps, nil
+	if problem.Limit(ceilings); failure == nil || failure.OverQuota != nil || len(problem.Caps) > 0 || view != r.View {
 		result := fleet.Try(&problem)
 		if failure = result.Failure; failure == nil {
 			return result.Nodes, len(problem.Members)

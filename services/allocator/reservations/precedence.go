@@ -112,6 +112,7 @@ type cache struct {
 	usable   *time.Time
 	idle     *events.Resources
 	compared comparison
+	keeps    map[quota.Limit]int64
 }
 
 func (t *Table) cacheOf(res *Reservation) *cache {

@@ -74,7 +74,7 @@ func (t *Table) newReservation(ticket *waitqueue.Ticket, limit string) *Reservat
 	gang := ticket.Gang
 	res := &Reservation{Reservation: events.Reservation{Group: gang.Group.Object, Limit: limit}, Ticket: *ticket, room: snapshot.Reserved{For: gang.Key}}
 	for queue := range t.state.Lineage(ticket.Queue) {
-		if len(queue.Capability) > 0 && (limit == "" || limit == queue.Name) {
+		if (len(queue.Capability) > 0 || t.snapshot.Limits().Guards(queue)) && (limit == "" || limit == queue.Name) {
 			res.queues = append(res.queues, queue.Name)
 		}
 	}

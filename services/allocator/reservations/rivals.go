@@ -19,7 +19,7 @@ const (
 // rivalsFor returns the reservations of what a gang lacks. Its own may be among them.
 func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
 	if lack.Limit.Queue != "" {
-		return t.byQueue[lack.Limit.Queue]
+		return t.keepersOf(lack.Limit)
 	}
 	for _, g := range lack.Gauges {
 		if t.refresh(g); rivals == nil {
@@ -134,10 +134,8 @@ func (t *Table) idleOf(res *Reservation) (idle events.Resources) {
 	if known.idle != nil {
 		return *known.idle
 	}
-	if res.Limit != "" {
-		amount := res.Amounts[0]
-		amount.Value = min(amount.Value, t.snapshot.Ledger().Left(quota.Limit{Queue: res.Limit, Resource: amount.Name}))
-		idle = idle.Plus(events.Resources{amount}, 1)
+	if c, binds := t.ceilingOf(res); binds {
+		idle = idle.Plus(events.Resources{{Name: c.Resource, Value: min(res.Amounts[0].Value, c.Left)}}, 1)
 	}
 	for name, amounts := range res.room.ByNode {
 		node := t.state.ExistingNode(name)

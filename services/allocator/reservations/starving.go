@@ -90,7 +90,7 @@ func (t *Table) Plan(r Request) (out Outcome) {
 			out.Ousted = t.oustedBy(out.Reservation, r.Lack)
 		}
 	case old != nil && old.Limit != "" && !lacksQuota: // it keeps its quota until it can have seats
-		out.Reservation = t.OfQuota(r.Ticket, old.Limit, old.Amounts[0])
+		out.Reservation = t.OfQuota(r.Ticket, old.Limit, old.Amounts[0]).Under(old.Ceiling)
 	}
 	if out.Reservation != nil {
 		out.WakeAt = core.Earlier(out.WakeAt, out.Reservation.Gained.Add(lapseAfter))

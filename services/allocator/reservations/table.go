@@ -137,7 +137,7 @@ func (t *Table) remove(old, next *Reservation) (freed Freed) {
 	isOld := func(res *Reservation) bool { return res == old }
 	delete(t.of, old.Gang)
 	t.onNodes = slices.DeleteFunc(t.onNodes, isOld)
-	if next == nil || next.Preempting != old.Preempting || next.Ticket != old.Ticket || next.Limit != old.Limit {
+	if next == nil || next.Preempting != old.Preempting || next.Ticket != old.Ticket || next.Limit != old.Limit || next.Ceiling != old.Ceiling {
 		next, freed.Vacancy = &Reservation{}, true
 		t.budget.Changed(budget.Reserve)
 	}

@@ -41,7 +41,7 @@ func (t *Table) Show(view View) {
 // KeptQuota returns how much of a limit is kept from a contender, and one of the gangs that keep it.
 func (t *Table) KeptQuota(c *Contender, limit quota.Limit) (kept int64, keeper *cluster.Gang) {
 	for _, res := range t.byQueue[limit.Queue] {
-		if amount := res.Amounts.Get(limit.Resource); amount > 0 && t.binds(res, c) {
+		if amount := t.keeps(res, limit); amount > 0 && t.binds(res, c) {
 			kept, keeper = kept+amount, res.Gang
 		}
 	}
@@ -51,6 +51,8 @@ func (t *Table) KeptQuota(c *Contender, limit quota.Limit) (kept int64, keeper *
 // Gauge measures the room for one shape in any view. It remembers its answers for one version of the table.
 type Gauge struct {
 	*placement.Probe
+	// Caps are the limits that cover only some of the shape's nodes.
+	Caps     []quota.Limit
 	version  int
 	supplies []supply
 	// rivals are the starving gangs that have reserved nodes which suit the shape.
@@ -74,7 +76,7 @@ func (t *Table) Supply(g *Gauge, view View, limit func() int) int64 {
 		}
 	}
 	t.Show(view)
-	pods := int64(g.Supply(limit()))
+	pods := int64(g.Supply(limit(), t.capsIn(g, view)...))
 	g.supplies = append(g.supplies, supply{view, pods})
 	return pods
 }

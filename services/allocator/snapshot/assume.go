@@ -95,6 +95,7 @@ func (s *Snapshot) account(a Assumption, sign int) {
 	for i, m := range a.Members {
 		if a.Nodes[i] != "" {
 			s.pools.Charge(a.gang.Queue(), a.Nodes[i], m.Needs.Requests, sign)
+			s.limits.Charge(a.gang, a.gang.Queue(), a.Nodes[i], m.Needs.Requests, sign)
 			if run += sign; m.Pod != nil {
 				sum.Pods += sign
 			}
@@ -134,5 +135,6 @@ func (s *Snapshot) giveBack(gang *cluster.Gang, node string, requests events.Res
 	s.staleNodes.Add(node)
 	s.charge(gang, requests, -1)
 	s.pools.Charge(gang.Queue(), node, requests, -1)
+	s.limits.Charge(gang, gang.Queue(), node, requests, -1)
 	s.version++
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/devices"
+	"github.com/muster-scheduler/muster/services/allocator/limits"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/volumes"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -28,6 +29,7 @@ type Snapshot struct {
 	volumes *volumes.Store
 	devices *devices.Store
 	pools   *nodepools.Pools
+	limits  *limits.Book
 	// held and heldOn have the pods that stand for holds, by gang and by node.
 	held   map[*cluster.Gang][]*cluster.Pod
 	heldOn map[string][]*cluster.Pod
@@ -71,7 +73,7 @@ type Nodes interface {
 func New(state *cluster.State, topologyLabels []string) *Snapshot {
 	return &Snapshot{
 		state: state, fleet: placement.NewFleet(state, topologyLabels),
-		volumes: volumes.NewStore(state), devices: devices.NewStore(state), pools: nodepools.New(state),
+		volumes: volumes.NewStore(state), devices: devices.NewStore(state), pools: nodepools.New(state), limits: limits.New(state),
 		held: map[*cluster.Gang][]*cluster.Pod{}, heldOn: map[string][]*cluster.Pod{},
 		nominations: nominations{byPod: map[types.UID]*nomination{}},
 	}
@@ -99,6 +101,7 @@ func (s *Snapshot) Observe(changes *cluster.Changes) (claimsFreed bool) {
 		}
 	}
 	s.pools.Observe(changes)
+	s.limits.Observe(changes)
 	s.nominations.stale.AddAll(changes.Nominated)
 	s.staleHolds.AddAll(changes.Replanned)
 	for gang := range changes.Replanned {
@@ -127,6 +130,7 @@ func (s *Snapshot) Refresh() {
 		s.fleet.Set(name, s.state.Nodes[name])
 	}
 	s.fleet.Settle()
+	s.limits.Refresh()
 	for uid := range s.stalePods {
 		var occupant placement.Occupant
 		if pod := s.state.Pods[uid]; pod != nil {

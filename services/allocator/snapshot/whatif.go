@@ -102,6 +102,7 @@ func (w *WhatIf) free(pod *cluster.Pod, what freed, sign int) {
 	if what.quota {
 		w.snapshot.charge(pod.Gang, pod.Needs.Requests, -sign)
 		w.snapshot.pools.Charge(pod.Queue(), pod.Node, pod.Needs.Requests, -sign)
+		w.snapshot.limits.Charge(pod.Gang, pod.Queue(), pod.Location(), pod.Needs.Requests, -sign)
 	}
 }
 

@@ -1,0 +1,66 @@
+package limits
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// budgets are the PodDisruptionBudgets, by namespace.
+type budgets map[string][]budget
+
+type budget struct {
+	selector  labels.Selector
+	allowsAll bool
+}
+
+// reread reads those of some namespaces, or of all if that is nil.
+func (bs budgets) reread(state *cluster.State, namespaces cluster.Set[string]) {
+	for namespace := range namespaces {
+		delete(bs, namespace)
+	}
+	for fact := range cluster.All[*events.DisruptionBudget](state) {
+		if namespaces != nil && !namespaces.Has(fact.Namespace) {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(fact.Selector); err == nil {
+			bs[fact.Namespace] = append(bs[fact.Namespace], budget{selector, fact.AllowsAll})
+		}
+	}
+}
+
+// couldKeep goes by what the budgets may come to allow, and not by what they do now. The API server evicts no pod that has several.
+func (bs budgets) couldKeep(pod *cluster.Pod) bool {
+	matches := 0
+	return slices.ContainsFunc(bs[pod.Namespace], func(b budget) bool {
+		if !b.selector.Matches(labels.Set(pod.Labels)) {
+			return false
+		}
+		matches++
+		return !b.allowsAll || matches > 1
+	})
+}
+
+// editedBudget returns the namespace of a budget that has come or gone, or has changed in more than its count.
+func editedBudget(edit cluster.Edit) (namespace string, edited bool) {
+	either, isBudget := edit.Either().(*events.DisruptionBudget)
+	if !isBudget {
+		return "", false
+	}
+	old, _ := edit.Old.(*events.DisruptionBudget)
+	return either.Namespace, old == nil || edit.New == nil || old.AllowsAll != either.AllowsAll || !events.Same(old.Selector, either.Selector)
+}
+
+// pins reports whether a member makes its gang firm. A gang that cannot go whole keeps its minimum, whichever members make that.
+func (b *Book) pins(pod *cluster.Pod) bool {
+	return b.evicts && pod.Gang != nil && pod.Stage <= cluster.Bound && (pod.Protection().Protected || pod.Cooldown > 0 || b.budgets.couldKeep(pod))
+}
+
+// isFirm leaves out that a gang's queue may be unreclaimable, which depends on who asks.
+func (b *Book) isFirm(gang *cluster.Gang) bool {
+	return !b.evicts || (b.records != nil && b.pinned[gang] > 0) || (gang.Group == nil && b.state.QuarantineOf(gang) != nil)
+}

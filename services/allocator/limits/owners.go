@@ -1,0 +1,337 @@
+package limits
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
+)
+
+// guarantees are the trees, narrowest first for each resource.
+type guarantees struct {
+	trees []*tree
+	byKey map[treeKey]*tree
+	// spans say, for each resource, between which sizes of the cluster the same guarantees are possible.
+	spans map[corev1.ResourceName]span
+}
+
+type span struct{ from, below int64 }
+
+// holdFor reports whether the same guarantees are possible in a cluster that has so much for gangs.
+func (g *guarantees) holdFor(most events.Resources) bool {
+	for name, s := range g.spans {
+		if size := most.Get(name); size < s.from || size >= s.below {
+			return false
+		}
+	}
+	return true
+}
+
+// owner is a queue whose guarantee of one resource counts.
+type owner struct {
+	queue     *cluster.Queue
+	guarantee int64
+	area      *area
+}
+
+// area is the nodes that some owners can use.
+type area struct {
+	nodes quota.Scope
+	// room is what they have, and whole what all the nodes of the owners' node groups have.
+	room, whole int64
+}
+
+func (a *area) within(other *area) bool {
+	for kind := range a.nodes {
+		if !other.nodes.Has(kind) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *area) name() string {
+	var kinds []string
+	for kind := range a.nodes {
+		kinds = append(kinds, fmt.Sprint(kind))
+	}
+	slices.Sort(kinds)
+	return events.Digest(kinds...)
+}
+
+// survey works out the trees of one resource.
+type survey struct {
+	state    *cluster.State
+	resource corev1.ResourceName
+	// sizes has the kinds of node that have any of it.
+	sizes  map[quota.NodeKind]int64
+	owners map[*cluster.Queue]*owner
+}
+
+// newGuarantees returns trees with no use yet. sizes sums the nodes of each kind.
+func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resources) guarantees {
+	g := guarantees{byKey: map[treeKey]*tree{}, spans: map[corev1.ResourceName]span{}}
+	surveys, most := map[corev1.ResourceName]*survey{}, quota.Most(state, nil)
+	var visit func(queue *cluster.Queue, ceilings events.Resources)
+	visit = func(parent *cluster.Queue, ceilings events.Resources) {
+		ceilings = append(slices.Clip(ceilings), parent.Capability...)
+		for _, queue := range parent.Children {
+			if !queue.Open() || queue.LimitsUnknown {
+				continue // nothing could start in the room
+			}
+			for _, amount := range queue.Guarantee {
+				overParent := slices.ContainsFunc(ceilings, func(c events.Amount) bool { return c.Name == amount.Name && c.Value < amount.Value })
+				if queue.Fault != "" || amount.Value == 0 || overParent || !g.possible(amount, most) {
+					continue
+				}
+				if surveys[amount.Name] == nil {
+					surveys[amount.Name] = newSurvey(state, amount.Name, sizes)
+				}
+				surveys[amount.Name].owners[queue] = &owner{queue: queue, guarantee: amount.Value}
+			}
+			visit(queue, ceilings)
+		}
+	}
+	if root := state.ExistingQueue(events.RootQueue); root != nil {
+		visit(root, nil)
+	}
+	for _, name := range slices.Sorted(maps.Keys(surveys)) {
+		for _, t := range surveys[name].trees() {
+			g.trees, g.byKey[t.treeKey] = append(g.trees, t), t
+		}
+	}
+	return g
+}
+
+// possible reports whether the cluster could meet a guarantee, and notes for which sizes that stays so.
+func (g *guarantees) possible(guarantee events.Amount, most events.Resources) bool {
+	s, known := g.spans[guarantee.Name]
+	if !known {
+		s.below = math.MaxInt64
+	}
+	possible := guarantee.Value <= most.Get(guarantee.Name)
+	if possible {
+		s.from = max(s.from, guarantee.Value)
+	} else {
+		s.below = min(s.below, guarantee.Value)
+	}
+	g.spans[guarantee.Name] = s
+	return possible
+}
+
+func newSurvey(state *cluster.State, resource corev1.ResourceName, sizes map[quota.NodeKind]events.Resources) *survey {
+	s := &survey{state: state, resource: resource, sizes: map[quota.NodeKind]int64{}, owners: map[*cluster.Queue]*owner{}}
+	for kind, size := range sizes {
+		if size.Get(resource) > 0 {
+			s.sizes[kind] = size.Get(resource)
+		}
+	}
+	return s
+}
+
+func (s *survey) trees() (trees []*tree) {
+	areas := s.findAreas()
+	for _, a := range areas {
+		s.scale(a, a.whole)
+	}
+	s.scale(nil, s.state.Capacity.Get(s.resource))
+	plant := func(name string, a *area) {
+		var nodes quota.Scope
+		var room int64
+		if a != nil {
+			nodes, room = a.nodes, a.room
+		}
+		trees = append(trees, newTree(s.state, treeKey{s.resource, name}, nodes, room, func(queue *cluster.Queue) (guarantee, usable int64) {
+			switch o := s.ownerIn(a, queue); {
+			case o == nil:
+				return 0, 0
+			case a == nil:
+				return o.guarantee, o.guarantee
+			default:
+				return o.guarantee, o.area.room
+			}
+		}))
+	}
+	for _, a := range areas {
+		plant(a.name(), a)
+	}
+	if s.anyUnderCapability() {
+		plant("", nil)
+	}
+	return trees
+}
+
+func (s *survey) anyUnderCapability() bool {
+	for queue := range s.owners {
+		for above := queue.Up; above != nil; above = above.Up {
+			if _, capped := above.Capability.Lookup(s.resource); capped {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ownerIn returns nil unless a queue's guarantee must be met within an area. A nil area is the whole cluster.
+func (s *survey) ownerIn(a *area, queue *cluster.Queue) *owner {
+	if o := s.owners[queue]; o != nil && (a == nil || o.area == a || o.area.within(a)) {
+		return o
+	}
+	return nil
+}
+
+// findAreas gives each owner its own, and returns them with the unions of those that overlap, the smallest first.
+func (s *survey) findAreas() []*area {
+	alike := map[string][]*owner{}
+	for queue, o := range s.owners {
+		key := string(events.JSON(s.groupsOf(queue)))
+		alike[key] = append(alike[key], o)
+	}
+	byName := map[string]*area{}
+	intern := func(a *area) *area {
+		name := a.name()
+		if known := byName[name]; known != nil {
+			known.whole = max(known.whole, a.whole)
+			return known
+		}
+		byName[name] = a
+		return a
+	}
+	for _, owners := range alike {
+		groups := s.groupsOf(owners[0].queue)
+		// A taint may keep the owners off, so it is counted on only if their guarantees could not be met without those nodes.
+		a := s.areaOf(groups, quota.Untainted)
+		if all := s.areaOf(groups, quota.Tainted); a.whole-(all.room-a.room) < s.promised(owners) {
+			a = all
+		}
+		a = intern(a)
+		for _, o := range owners {
+			o.area = a
+		}
+	}
+	for _, union := range s.unions(slices.Collect(maps.Values(byName))) {
+		intern(union)
+	}
+	var areas []*area
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if byName[name].room > 0 {
+			areas = append(areas, byName[name])
+		}
+	}
+	slices.SortStableFunc(areas, func(a, b *area) int { return cmp.Compare(a.room, b.room) })
+	return areas
+}
+
+// groupsOf adds to a queue's forbidden node groups those where it may use none of the resource.
+func (s *survey) groupsOf(queue *cluster.Queue) events.NodeGroups {
+	groups := s.state.NodeGroupsOf(queue.Name)
+	for _, limit := range queue.NodeGroupLimits {
+		if most, limited := limit.Amounts.Lookup(s.resource); limited && most == 0 {
+			groups.Forbidden = append(slices.Clip(groups.Forbidden), limit.Group)
+		}
+	}
+	return groups
+}
+
+func (s *survey) areaOf(groups events.NodeGroups, least quota.Access) *area {
+	a := &area{nodes: quota.Scope{}}
+	for kind, size := range s.sizes {
+		if !groups.Allows(kind.Group) {
+			continue
+		}
+		if a.whole += size; kind.Access >= least {
+			a.nodes[kind], a.room = struct{}{}, a.room+size
+		}
+	}
+	return a
+}
+
+// promised sums guarantees. That of a parent and those of its children overlap.
+func (s *survey) promised(owners []*owner) int64 {
+	var among cluster.Set[*owner]
+	among.Add(owners...)
+	return s.wants(s.state.Queues[events.RootQueue], func(queue *cluster.Queue) bool { return among.Has(s.owners[queue]) }, map[*cluster.Queue]int64{})
+}
+
+// unions joins the areas that overlap, since their owners compete for all of that.
+func (s *survey) unions(areas []*area) (unions []*area) {
+	for _, a := range areas {
+		joined := &area{nodes: maps.Clone(a.nodes)}
+		unions = slices.DeleteFunc(unions, func(other *area) bool {
+			for kind := range a.nodes {
+				if other.nodes.Has(kind) {
+					maps.Copy(joined.nodes, other.nodes)
+					return true
+				}
+			}
+			return false
+		})
+		unions = append(unions, joined)
+	}
+	for _, union := range unions {
+		var groups cluster.Set[string]
+		for kind := range union.nodes {
+			union.room += s.sizes[kind]
+			groups.Add(kind.Group)
+		}
+		for kind, size := range s.sizes {
+			if groups.Has(kind.Group) {
+				union.whole += size
+			}
+		}
+	}
+	return unions
+}
+
+// wants returns what it takes to meet the guarantees that count in a queue's family, and notes that for each member.
+func (s *survey) wants(queue *cluster.Queue, counts func(*cluster.Queue) bool, each map[*cluster.Queue]int64) (sum int64) {
+	for _, child := range queue.Children {
+		sum += s.wants(child, counts, each)
+	}
+	if counts(queue) {
+		sum = max(sum, s.owners[queue].guarantee)
+	}
+	if most, capped := queue.Capability.Lookup(s.resource); capped {
+		sum = min(sum, most)
+	}
+	each[queue] = sum
+	return sum
+}
+
+// scale gives siblings that are guaranteed more of an area than there is the same part of their guarantees.
+func (s *survey) scale(a *area, whole int64) {
+	root, wants := s.state.Queues[events.RootQueue], map[*cluster.Queue]int64{}
+	counts := func(queue *cluster.Queue) bool { return s.ownerIn(a, queue) != nil }
+	var give func(queue *cluster.Queue, part int64)
+	give = func(queue *cluster.Queue, part int64) {
+		if counts(queue) {
+			s.owners[queue].guarantee = min(s.owners[queue].guarantee, part)
+		}
+		var wanted int64
+		for _, child := range queue.Children {
+			wanted += wants[child]
+		}
+		for _, child := range queue.Children {
+			give(child, partOf(wants[child], min(part, wanted), wanted))
+		}
+	}
+	give(root, min(whole, s.wants(root, counts, wants)))
+}
+
+// partOf returns amount × part ÷ whole, rounded down. The part is at most the whole.
+func partOf(amount, part, whole int64) int64 {
+	if part >= whole {
+		return amount
+	}
+	high, low := bits.Mul64(uint64(amount), uint64(part))
+	quotient, _ := bits.Div64(high, low, uint64(whole))
+	return int64(quotient)
+}
