@@ -95,7 +95,8 @@ func (p *Pool) Shields(queue *cluster.Queue, amounts events.Resources) func(*clu
 	if all == p {
 		return nil
 	}
-	scarce := slices.DeleteFunc(slices.Clone(amounts), func(a events.Amount) bool { return all.Contended().Get(a.Name) == 0 })
+	used := all.Used(quota.Branch{Queue: p.pools.state.Queues[events.RootQueue]})
+	scarce := slices.DeleteFunc(slices.Clone(amounts), func(a events.Amount) bool { return used.Get(a.Name)+a.Value <= all.capacity.Get(a.Name) })
 	if len(scarce) == 0 {
 		return nil
 	}
