@@ -25,17 +25,33 @@ type Phase struct {
 	Past Past    `json:"past,omitzero"`
 	// Counted is when what Why says is left was taken.
 	Counted time.Time `json:"counted,omitzero"`
+	Place   Place     `json:"place,omitzero"`
+}
+
+// Place is a group's place in line, where that is not given by its age.
+type Place struct {
+	// Requeued is when it went to the back. Lapsed is set if it will once it has its pods.
+	Requeued time.Time `json:"requeued,omitzero"`
+	Lapsed   bool      `json:"lapsed,omitempty"`
+}
+
+// Equal reports whether two places are the same.
+func (p Place) Equal(other Place) bool {
+	return p.Lapsed == other.Lapsed && p.Requeued.Equal(other.Requeued)
 }
 
 // Recounts reports whether it differs from the one before, which may be nil, only in the counts of its reason.
 func (p *Phase) Recounts(old *Phase) bool {
-	return old != nil && old.Why != nil && p.Why != nil && old.Why.SameKind(p.Why) && !old.Why.Equal(p.Why) && old.Ran == p.Ran && old.Past.Equal(p.Past)
+	return old != nil && old.Why != nil && p.Why != nil && old.Why.SameKind(p.Why) && !old.Why.Equal(p.Why) && old.Ran == p.Ran &&
+		old.Past.Equal(p.Past) && old.Place.Equal(p.Place)
 }
 
 // Past is what a gang's pods have done that its present ones may not show.
 type Past struct {
 	// Had is the minimum that it last had bound.
 	Had *Minimum `json:"had,omitempty"`
+	// Size is the most that it has used since it has had that minimum, or announced when it got it.
+	Size Resources `json:"size,omitempty"`
 	// Took is the most of its minResources that its pods have taken.
 	Took Resources `json:"took,omitempty"`
 	// Succeeded counts, by role, the members that have.
@@ -49,7 +65,7 @@ type Past struct {
 // Equal reports whether two pasts say the same.
 func (p Past) Equal(other Past) bool {
 	sameMinimum := p.Had == other.Had || (p.Had != nil && other.Had != nil && p.Had.Equal(*other.Had))
-	return sameMinimum && slices.Equal(p.Took, other.Took) && maps.Equal(p.Succeeded, other.Succeeded) && p.Attempt == other.Attempt &&
+	return sameMinimum && slices.Equal(p.Size, other.Size) && slices.Equal(p.Took, other.Took) && maps.Equal(p.Succeeded, other.Succeeded) && p.Attempt == other.Attempt &&
 		slices.EqualFunc(p.Subgroups, other.Subgroups, PolicySuccesses.equal)
 }
 
@@ -255,8 +271,11 @@ type Wait struct {
 	At    time.Time `json:"at,omitzero"`
 }
 
-// InvalidTaskTopology is a Warning's Reason. The other is InvalidObject.
-const InvalidTaskTopology = "InvalidTaskTopology"
+// These are a Warning's Reason. The others are InvalidObject and NotMoved.
+const (
+	InvalidTaskTopology  = "InvalidTaskTopology"
+	PriorityClassIgnored = "PriorityClassIgnored"
+)
 
 // Warning is a fault in a PodGroup that does not keep it from running. One with no Message withdraws the one before.
 type Warning struct {

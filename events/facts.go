@@ -129,6 +129,9 @@ type TaskTopology struct {
 	Order        string `json:"order,omitempty"`
 }
 
+// OwnPriorityClass is that of Muster's own pods. It gives a gang no priority.
+const OwnPriorityClass = "muster-critical"
+
 // PriorityClass is a Kubernetes PriorityClass.
 type PriorityClass struct {
 	Object

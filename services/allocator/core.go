@@ -87,6 +87,7 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	}
 	a.evictions.Observe(changes)
 	a.moves.observe(changes)
+	a.reviewClasses(changes)
 	a.planReview(changes)
 }
 
@@ -130,7 +131,7 @@ func (a *allocator) Decide() []events.Event {
 
 	// 4. Record what changed. Placements go first, because binds wait for them.
 	decisions := slices.Concat(a.collect(a.placementDecision), a.restraints.Decisions(), a.reservations.Decisions(a.queue.AwaitTime),
-		a.collect(a.waitDecision), a.collect(warningDecision))
+		a.collect(a.waitDecision), a.collect(a.warningDecision))
 	a.endCycle()
 	return decisions
 }

@@ -84,7 +84,11 @@ func (t *turn) urgency() int {
 }
 
 // yieldsToNewcomer reports whether another woken gang outranks a starving one's reservation, and so must have its turn before.
+// Announced pods likewise come after the higher priorities of their queue.
 func (a *allocator) yieldsToNewcomer(t *turn) bool {
+	if t.partial && a.lacksOnlyAnnounced(t.gang) {
+		return a.queue.IsOutranked(t.entry)
+	}
 	res := a.reservations.Of(t.gang)
 	if t.partial || res == nil || res.Preempting {
 		return false

@@ -24,7 +24,7 @@ type turn struct {
 	members *members.Unplaced
 
 	hasMembersToPlace bool
-	// partial is set for a gang that takes room already. It goes first, and no reservation binds its minimum.
+	// partial is set for a gang that takes room already, and asks for no more than it has stood in line for. It goes first, and no reservation binds its minimum.
 	partial bool
 	// repairs is set if its minimum was raised, and this turn is only for the one that it had. The rest has a turn once that is bound.
 	repairs bool
@@ -61,7 +61,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
 		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
 		t.repairs = gang.Repairing()
-		t.partial = t.hasMembersToPlace && !a.evictions.HasEvicted(gang) && (keepsRoom || t.repairs || a.idles(gang))
+		t.partial = t.hasMembersToPlace && !a.evictions.HasEvicted(gang) && (keepsRoom || t.repairs || a.idles(gang)) && !a.state.Outgrown(gang)
 		t.retakes = t.partial && t.plan.LostPromised()
 	}
 	return t
@@ -158,6 +158,9 @@ func (a *allocator) placeAnnounced(t *turn) *events.Reason {
 	count := min(t.members.Within(a.state.Unmet(t.gang, a.snapshot.Assumed(t.gang).Amounts)), t.plan.Vacancies())
 	if count <= 0 || t.plan.State() == plan.PreBinding {
 		return nil
+	}
+	if _, closed := a.snapshot.Ledger().Ceilings(t.entry.Queue); closed != nil && closed.Cause != events.QueueNotOpen {
+		return closed // they may join a gang in a closed queue, but not in one whose limits are not known
 	}
 	t.partial, t.announcing = true, true
 	a.queue.SetPartial(t.entry, true)

@@ -14,8 +14,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-func warningDecision(t *turn) events.Event {
-	cause, message := warningOf(t)
+func (a *allocator) warningDecision(t *turn) events.Event {
+	cause, message := a.warningOf(t)
 	message = reason.Clip(message, reason.MaxBytes)
 	if message == ptr.Deref(t.gang.Warning, events.Warning{}).Message {
 		return nil
@@ -24,13 +24,18 @@ func warningDecision(t *turn) events.Event {
 }
 
 // warningOf returns what is wrong with a PodGroup that does not keep it from running, if anything is.
-func warningOf(t *turn) (cause, message string) {
+func (a *allocator) warningOf(t *turn) (cause, message string) {
 	gang := t.gang
 	if fault := gang.Fault(); fault != nil { // a gang that runs has no other way to hear of it
 		return string(fault.Cause), reason.Message(fault)
 	}
 	if why := whyNotMoved(gang); why != nil {
 		return string(why.Cause), reason.Message(why)
+	}
+	if gang.Group != nil {
+		if class := a.state.IgnoredClass(gang); class != "" {
+			return events.PriorityClassIgnored, classIgnored(class)
+		}
 	}
 	old := ptr.Deref(gang.Warning, events.Warning{})
 	if !gang.Admitted() && old.Reason != events.InvalidTaskTopology {
@@ -57,4 +62,24 @@ func warningOf(t *turn) (cause, message string) {
 		}
 	}
 	return "", ""
+}
+
+func classIgnored(class string) string {
+	if class == events.OwnPriorityClass {
+		return fmt.Sprintf("The PriorityClass %q is ignored: it is for Muster's own pods.", class)
+	}
+	return fmt.Sprintf("The PriorityClass %q is ignored: a system class, or one that a ResourceQuota limits, counts only if all the gang's pods have it.", class)
+}
+
+// reviewClasses gives a turn to the gangs whose class has come to be ignored, or has ceased to be.
+func (a *allocator) reviewClasses(changes *cluster.Changes) {
+	if !changes.Priorities {
+		return
+	}
+	for _, gang := range a.state.Gangs {
+		warned := gang.Warning != nil && gang.Warning.Reason == events.PriorityClassIgnored
+		if gang.Group != nil && warned != (a.state.IgnoredClass(gang) != "") {
+			a.inbox.dirty.Add(gang)
+		}
+	}
 }

@@ -84,8 +84,11 @@ func (a *admission) owed(gang *cluster.Gang, phase scheduling.PodGroupPhase) cha
 
 // getsPods reports whether a group has pods, or is sure to get them once it is admitted.
 func getsPods(gang *cluster.Gang) bool {
-	job := gang.Job
-	return gang.Tally.Unbound() > 0 || (job != nil && job.Run != nil && job.Run.Active() && (job.Ration == nil || job.Ration.Why == nil))
+	return gang.Tally.Unbound() > 0 || (isRunByMuster(gang) && (gang.Job.Ration == nil || gang.Job.Ration.Why == nil))
+}
+
+func isRunByMuster(gang *cluster.Gang) bool {
+	return gang.Job != nil && gang.Job.Run != nil && gang.Job.Run.Active()
 }
 
 // awaitsPods holds until the allocator has had the gang's pods, and has placed them or said why

@@ -134,8 +134,9 @@ func (a *admission) reset(gang *cluster.Gang) {
 func (c *cycle) record(gang *cluster.Gang, phase scheduling.PodGroupPhase, why *events.Reason) {
 	why, counted := c.toTell(gang, why)
 	next := &events.Phase{Group: gang.Group.Object, Phase: phase, Why: why, Counted: counted, Since: c.since(gang, phase), Arrived: c.state.Now, Ran: hasRun(gang), Past: pastOf(gang, phase)}
+	next.Place = c.placeOf(gang, phase)
 	if old := gang.Phase; old != nil {
-		if old.Phase == phase && old.Why.Equal(why) && old.Past.Equal(next.Past) {
+		if old.Phase == phase && old.Why.Equal(why) && old.Past.Equal(next.Past) && old.Place.Equal(next.Place) {
 			return
 		}
 		next.Arrived = old.Arrived

@@ -8,8 +8,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// pastOf returns what has to be remembered of a gang that is in a phase. A gang that starts anew has no past.
+// pastOf returns what has to be remembered of a gang that is in a phase. A gang that starts anew keeps only its size.
 func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Past) {
+	past.Size = gang.Past().Size
 	// A gang whose last pod has failed is Completed too, until the retry comes.
 	if phase == scheduling.PodGroupCompleted && gang.Tally[cluster.Failed] == 0 && !isOfBatchJob(gang) {
 		return past
@@ -31,6 +32,9 @@ func pastOf(gang *cluster.Gang, phase scheduling.PodGroupPhase) (past events.Pas
 		past.Had = &events.Minimum{Members: gang.Tally.Placed()}
 	case past.Had == nil && grewWhileBinding(gang):
 		past.Had = &events.Minimum{Members: gang.Placement.MinMember}
+	}
+	if past.Had != nil {
+		past.Size = gang.SizeWith(past.Had)
 	}
 	// Until the minimum is bound, each pod that arrives would be another decision. A pod that is only assigned may never run.
 	if gang.MayAnnounce() && past.Had != nil {

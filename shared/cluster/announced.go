@@ -70,7 +70,7 @@ func (s *State) beyond(g *Gang, more, earlier events.Resources) events.Resources
 		return nil
 	}
 	took := g.takes(more, earlier)
-	rest := slices.DeleteFunc(slices.Clone(g.Group.MinResources.Plus(took, -1)), func(a events.Amount) bool { return a.Name == corev1.ResourcePods || a.Value <= 0 })
+	rest := slices.DeleteFunc(slices.Clone(g.announces().Plus(took, -1)), func(a events.Amount) bool { return a.Name == corev1.ResourcePods || a.Value <= 0 })
 	// Operators round, and count overheads in their own ways. Less than half of the gang's average pod is no pod.
 	pods := int64(g.Tally.PlacedOrAssigned()) + more.Get(corev1.ResourcePods)
 	isAPod := func(a events.Amount) bool { return pods <= 1 || a.Value >= took.Get(a.Name)/(2*pods) }

@@ -69,5 +69,7 @@ func (s *State) edited(edit Edit) {
 		s.linkReplicaSet(edit)
 	case *events.PriorityClass:
 		s.changes.Priorities = true
+	case *events.ResourceQuota:
+		s.changes.Priorities = s.changes.Priorities || changesClassScope(edit)
 	}
 }

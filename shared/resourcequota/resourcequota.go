@@ -121,6 +121,22 @@ func (p Pod) Matches(quota *events.ResourceQuota) bool {
 	return !slices.ContainsFunc(quota.Scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !p.isIn(scope) })
 }
 
+// HasClassScope reports whether a quota tells pods apart by their PriorityClass.
+func HasClassScope(quota *events.ResourceQuota) bool {
+	return slices.ContainsFunc(quota.Scopes, isClassScope)
+}
+
+// CoversClass reports whether a quota may count a pod of a class, whatever else it asks of the pod.
+func CoversClass(quota *events.ResourceQuota, class string) bool {
+	return !slices.ContainsFunc(quota.Scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool {
+		return isClassScope(scope) && !Pod{PriorityClass: class}.isIn(scope)
+	})
+}
+
+func isClassScope(scope corev1.ScopedResourceSelectorRequirement) bool {
+	return scope.ScopeName == corev1.ResourceQuotaScopePriorityClass
+}
+
 func (p Pod) isIn(scope corev1.ScopedResourceSelectorRequirement) bool {
 	switch scope.ScopeName {
 	case corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating:

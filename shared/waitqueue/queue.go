@@ -79,6 +79,16 @@ func (q *Queue[N, G]) Lowest() int32 {
 	return lowest
 }
 
+// IsOutranked reports whether a gang of a higher priority in the same queue lacks its minimum.
+func (q *Queue[N, G]) IsOutranked(e *Entry[N, G]) bool {
+	for _, other := range q.byQueue[e.Queue] {
+		if other.Priority <= e.Priority || !other.HasMinimum {
+			return other.Priority > e.Priority
+		}
+	}
+	return false
+}
+
 // Join gives the ticket's gang a new entry.
 func (q *Queue[N, G]) Join(ticket Ticket) *Entry[N, G] {
 	q.Leave(ticket.Gang)

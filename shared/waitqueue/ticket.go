@@ -19,9 +19,18 @@ type Ticket struct {
 // NewTicket returns the ticket of a gang that has a PodGroup.
 func NewTicket(state *cluster.State, gang *cluster.Gang) Ticket {
 	ticket := Ticket{Gang: gang, Queue: gang.Group.Queue, Priority: state.Priority(gang), Created: gang.Group.Created, Arrived: state.Now}
-	if gang.Phase != nil {
-		ticket.Arrived = gang.Phase.Arrived
+	if gang.Phase == nil {
+		return ticket
 	}
+	// The allocator may see that a gang goes to the back before admission has said so.
+	switch place := gang.Phase.Place; {
+	case !place.Requeued.IsZero():
+		ticket.Arrived = place.Requeued
+	case !place.Lapsed && !state.Outgrown(gang):
+		ticket.Arrived = gang.Phase.Arrived
+		return ticket
+	}
+	ticket.Created = ticket.Arrived.Truncate(time.Second) // as Kubernetes has it for the others
 	return ticket
 }
 

@@ -32,7 +32,7 @@ import (
 //	edit POD...                           delete POD...             ungroup GANG (deletes its PodGroup)
 //	advance DURATION                      restart [SETTING=VALUE...]     unqueue QUEUE (deletes it)
 //	run NAME [count=N] [min=N] [queue=QUEUE] [priority=N] [AMOUNT...]     a gang with its pods, NAME-0 and so on
-//	finish POD...                         budget GANG allowed=N     class NAME priority=N
+//	finish POD...                         budget GANG allowed=N     class NAME priority=N     resourcequota NAME
 //	native NAME [min=N] (Kubernetes' own PodGroup)     join NAME [count=N] [from=N] [AMOUNT...] (its pods, NAME-0 and so on)
 //	trainjob NAME [queue=QUEUE], and below it a line for each step: ROLE [count=N] [Ready=STEP] [Complete=STEP] [AMOUNT...]
 //	jobset NAME [COMPLETED-STEP...] (edits that of a trainjob)
@@ -44,9 +44,9 @@ func PlayTranscripts(t *testing.T) {
 	t.Helper()
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
-		p := &player{Sim: sim.New(sim.Settings("block", "rack")), jobSets: map[string]*jobSet{}}
+		p := &player{Sim: sim.New(sim.Settings("block", "rack")), jobSets: map[string]*jobSet{}, phases: map[events.Object]events.Phase{}}
 		p.OnDecision = func(decision events.Event) {
-			if line := Describe(decision); line != "" {
+			if line := p.describe(decision); line != "" {
 				p.lines = append(p.lines, line)
 			}
 		}
@@ -61,6 +61,26 @@ type player struct {
 	*sim.Sim
 	lines   []string
 	jobSets map[string]*jobSet
+	phases  map[events.Object]events.Phase
+}
+
+// describe leaves out a Phase that only notes the gang's size or its place, unless that is now at the back.
+func (p *player) describe(decision events.Event) string {
+	phase, is := decision.(*events.Phase)
+	if !is {
+		return Describe(decision)
+	}
+	old := p.phases[phase.Group]
+	p.phases[phase.Group] = *phase
+	requeued := phase.Place.Requeued.After(old.Place.Requeued)
+	old.Place, old.Past.Size = phase.Place, phase.Past.Size
+	switch {
+	case !events.Same(&old, phase):
+		return Describe(decision)
+	case requeued:
+		return phase.Group.Name + " goes to the back of the line"
+	}
+	return ""
 }
 
 func (p *player) play(t *testing.T, data *datadriven.TestData) string {
@@ -170,6 +190,8 @@ func (p *player) objects(t *testing.T, verb string, c sim.Command) (objects []me
 		}
 	case "class":
 		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: c.Words[0]}, Value: int32(c.Number("priority"))})
+	case "resourcequota":
+		objects = append(objects, &corev1.ResourceQuota{ObjectMeta: meta})
 	case "budget":
 		objects = append(objects, &policyv1.PodDisruptionBudget{
 			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"gang": c.Words[0]}}},

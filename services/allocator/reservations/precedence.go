@@ -33,7 +33,7 @@ const (
 	Start Purpose = iota
 	// Complete is for a gang that takes room already and lacks its minimum. No reservation binds it.
 	Complete
-	// Join is for announced pods. A starving gang may be waiting for the end of their own group, so only a preemptor's reservation binds them.
+	// Join is for announced pods. A starving gang may be waiting for the end of their own group, so few reservations bind them.
 	Join
 	// Reserve is for a reservation of its own.
 	Reserve
@@ -47,7 +47,7 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 	case res.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
 		return c.Queue != res.Queue || c.Priority <= res.Priority || c.Purpose == Reserve
-	case c.Preemptor || c.Purpose == Join:
+	case c.Preemptor || (c.Purpose == Join && !t.bindsAnnounced(res, c)):
 		return false
 	case c.Purpose == Reserve:
 		return !t.plansOver(c.Ticket, c.beside, res)
@@ -113,6 +113,8 @@ type cache struct {
 	idle     *events.Resources
 	compared comparison
 	keeps    map[quota.Limit]int64
+
+	awaitsFirstPods *bool
 }
 
 func (t *Table) cacheOf(res *Reservation) *cache {
