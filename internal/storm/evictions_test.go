@@ -17,7 +17,7 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 		w.t.Fatalf("%s is evicted as a spare member", pod.Name)
 	}
 	switch {
-	case !w.settings.Evict || (preemptor != nil && preemptor.unsupported):
+	case !w.settings.Evict || victim.protected || (preemptor != nil && preemptor.unsupported):
 	case entry.Grounds == events.Released && victim.disturbed: // one that has only grown is not
 		return
 	case entry.Grounds != events.Released && (preemptor == nil || preemptor.queue != victim.queue || preemptor.priority > victim.priority):

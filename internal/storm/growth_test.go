@@ -63,10 +63,6 @@ func (w *world) canEnd(j *workload) bool {
 // have taken what a gang lost, which then keeps the rest from them, and without eviction neither gives way.
 func (w *world) isAnyGangBroken() bool {
 	return slices.ContainsFunc(w.workloads, func(j *workload) bool {
-		whole := j.minimum
-		if j.kind == driverFirst {
-			whole += j.workers
-		}
-		return !w.settings.Evict && j.disturbed && w.bound(j) > 0 && w.bound(j) < whole
+		return !w.settings.Evict && j.disturbed && w.bound(j) > 0 && w.bound(j) < j.whole()
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
-	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -36,6 +35,9 @@ func (w *world) checkNothingIsOvercommitted() {
 		if used[pod.Spec.NodeName] > 4 || used["team"] > teamGPUs {
 			w.t.Fatalf("too many GPUs are in use: %v", used)
 		}
+	}
+	if w.hasTenants {
+		w.checkGuaranteeIsNotLost()
 	}
 }
 
@@ -119,8 +121,9 @@ func (w *world) checkMayBeReleased(job *mpi.MPIJob) {
 // checkAtRest leaves it to the end of the test to see that all that can run does.
 func (w *world) checkAtRest() {
 	w.checkEvictionsLedToStarts()
+	w.checkOwnerHasItsGuarantee()
 	for _, j := range w.workloads {
-		gang, bound := w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: j.name}], w.bound(j)
+		gang, bound := w.gangOf(j), w.bound(j)
 		switch {
 		case gang == nil:
 			w.t.Fatalf("%s has no gang", j.name)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -50,11 +49,11 @@ func (w *world) play() {
 	}
 	w.calm()
 	w.checkCheckpointChangesNothing()
-	for w.checkAtRest(); w.endOne() || w.endNeighbourPod(); w.checkAtRest() {
+	for w.checkAtRest(); w.endOne() || w.endNeighbourPod() || w.undoTrick(); w.checkAtRest() {
 		w.calm()
 	}
 	for _, job := range w.workloads {
-		why := w.latest.Why(w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: job.name}])
+		why := w.latest.Why(w.gangOf(job))
 		w.t.Errorf("%s never ran, with %d pods bound: %+v: %+v", job.name, w.bound(job), *job, why)
 	}
 	w.verifyLog()
@@ -70,6 +69,8 @@ type world struct {
 	stormy bool
 	// hasLulls is set for half of the seeds, in which the cluster now and then comes to rest for days.
 	hasLulls bool
+	// hasTenants is set for half of them too: a queue has a guarantee, some nodes are of no use, and tenants try things.
+	hasTenants bool
 
 	*api
 	journal
@@ -83,11 +84,14 @@ type world struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 8)), settings: events.DefaultSettings(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stormy: true}
-	w.hasLulls, w.hasNeighbour = seed%4 >= 2, seed%8 >= 4
+	w.hasLulls, w.hasNeighbour, w.hasTenants = seed%4 >= 2, seed%8 >= 4, seed%16 >= 8
 	w.settings.Evict, w.settings.HoldAfter, w.api = seed%2 == 1, time.Minute, newAPI(&w.now)
 	w.put(sim.Queue(events.RootQueue), sim.Queue("default"), sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
 	for i := range nodes {
 		w.put(sim.Node(fmt.Sprint("node-", i), "gpu=4"))
+	}
+	if w.hasTenants {
+		w.addTenants()
 	}
 	w.loseLog()
 	return w
@@ -121,6 +125,8 @@ func (w *world) step() {
 		w.scaleUp()
 	case n < 53:
 		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
+	case n < 59 && w.hasTenants:
+		w.tryTrick()
 	case n >= 990 && w.hasNeighbour:
 		w.stirNeighbour()
 	default:

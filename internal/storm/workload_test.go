@@ -43,6 +43,9 @@ type workload struct {
 	name, queue            string
 	workers, minimum, gpus int
 	priority               int32
+	// protected is set if its pods are made with the mark against eviction.
+	protected bool
+	trick     trick
 	// floor is the least minimum that it may have been placed with, if that has been raised.
 	floor int
 	// begun is set once one of its binds has passed the check of its PodGroup.
@@ -70,6 +73,9 @@ func (w *world) addWorkload() {
 	j := &workload{name: fmt.Sprint("job", w.serial), queue: pick(w, []string{"default", "team"}), gpus: 1 + w.random.IntN(2), priority: w.random.Int32N(2)}
 	j.workers = 1 + w.random.IntN(3)
 	j.minimum = j.workers
+	if w.hasTenants {
+		w.assignTenant(j)
+	}
 	own := func(object metav1.Object, kind schema.GroupVersionKind) {
 		object.SetNamespace(sim.Namespace)
 		object.SetName(j.name)
@@ -108,6 +114,9 @@ func (j *workload) pod(name, role string) *corev1.Pod {
 	if j.kind == lastingService {
 		pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
 	}
+	if j.protected {
+		protect(pod)
+	}
 	if j.unsupported {
 		pod.Spec.Volumes = []corev1.Volume{{Name: "disk", VolumeSource: corev1.VolumeSource{AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{}}}}
 	}
@@ -117,20 +126,24 @@ func (j *workload) pod(name, role string) *corev1.Pod {
 	return pod
 }
 
-func (j *workload) minResources() *corev1.ResourceList {
-	pods := j.minimum
+// whole counts the pods of its minimum, and those that it announces.
+func (j *workload) whole() int {
 	if j.kind == driverFirst {
-		pods += j.workers
+		return j.minimum + j.workers
 	}
-	return new(sim.Resources(fmt.Sprint("gpu=", pods*j.gpus)))
+	return j.minimum
+}
+
+func (j *workload) minResources() *corev1.ResourceList {
+	return new(sim.Resources(fmt.Sprint("gpu=", j.whole()*j.gpus)))
 }
 
 func (w *world) ensureGroup(j *workload) bool {
-	if get[*scheduling.PodGroup](w.api, j.name) != nil {
+	if j.trick == groupDeleted || get[*scheduling.PodGroup](w.api, j.name) != nil {
 		return false
 	}
 	group := sim.PodGroup(j.name, j.minimum)
-	group.Spec.Queue, group.Spec.MinResources = j.queue, j.minResources()
+	group.Spec.Queue, group.Spec.MinResources = j.namedQueue(), j.minResources()
 	if j.owner != nil {
 		group.OwnerReferences = []metav1.OwnerReference{*j.owner}
 	}
@@ -220,6 +233,10 @@ func (w *world) workloadNamed(name string) *workload {
 		return w.workloads[at]
 	}
 	return nil
+}
+
+func (w *world) gangOf(j *workload) *cluster.Gang {
+	return w.latest.Gangs[types.NamespacedName{Namespace: sim.Namespace, Name: j.name}]
 }
 
 func (w *world) workloadOf(pod *corev1.Pod) *workload { return w.workloadNamed(pod.Labels["gang"]) }
