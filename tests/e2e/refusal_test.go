@@ -38,7 +38,8 @@ func TestGangThatCannotBeBoundIsRolledBack(t *testing.T) {
 - gang: {name: g, spec: {minMember: 1}, roles: [{name: veteran, replicas: 1, needs: {cpu: 1}}]}
 - expect: [{pods: role=veteran, running: 1}]
 - patch: {object: podgroups.scheduling.volcano.sh/g, with: {spec: {minMember: 4}}}
-- expect: [{group: g, phase: Unknown}]
+- hold: [{group: g, phase: Running}]
+  seconds: 1
 `)
 	submitted := time.Now()
 	c.play(`
