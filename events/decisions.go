@@ -106,6 +106,8 @@ type Placement struct {
 	// Began rules out a rollback of Members: the gang has had its minimum, or may have. It is set only once that matters.
 	Began bool   `json:"began,omitempty"`
 	Holds []Hold `json:"holds,omitempty"`
+	// Progress is set while room is held for promised members, and until those that lost it have it back.
+	Progress *Progress `json:"progress,omitempty"`
 	// Claims must all be ready before any of Members is bound.
 	Claims []Preparation `json:"claims,omitempty"`
 	// Trouble is set once a bind has failed.
@@ -116,7 +118,7 @@ type Placement struct {
 
 // Empty reports whether nothing is under way.
 func (p *Placement) Empty() bool {
-	return len(p.Members)+len(p.Holds)+len(p.Claims)+len(p.Victims) == 0 && p.Trouble == nil
+	return len(p.Members)+len(p.Holds)+len(p.Claims)+len(p.Victims) == 0 && p.Trouble == nil && p.Progress == nil
 }
 
 // Stamp tells a placement from earlier ones of the gang.
@@ -162,6 +164,15 @@ type Hold struct {
 	Nodes []string `json:"nodes,omitempty"`
 	// LostAt is when the last of the pods was lost; promised members have none.
 	LostAt time.Time `json:"lostAt,omitzero"`
+}
+
+// Progress is how far a gang with promised members has come.
+type Progress struct {
+	// Most is the most steps that its members were seen to have taken, and At when they first were.
+	At   time.Time `json:"at"`
+	Most int       `json:"most,omitempty"`
+	// Stalled is set once its holds have ended for want of more.
+	Stalled bool `json:"stalled,omitempty"`
 }
 
 // Victim is a gang that loses pods.

@@ -33,6 +33,8 @@ type allocator struct {
 	restraints   *restraints.Book
 	reasons      reasons
 	moves        moves
+	// stalled are the gangs whose holds are to end as soon as another wants their room.
+	stalled cluster.Set[*cluster.Gang]
 
 	inbox inbox
 	cycle cycle

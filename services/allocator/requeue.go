@@ -149,7 +149,8 @@ func (a *allocator) recountSoon() {
 		case e.Gang.Wait == nil || lack == nil:
 		case a.inbox.newNodes && (len(lack.Gauges) > 0 || lack.Limit.Kind != quota.Capability):
 			a.queue.AwaitTime(e.Gang, a.state.Now)
-		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e) || a.ownersHaveMoved(e, owners):
+		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e) || a.ownersHaveMoved(e, owners) ||
+			a.namesFormerHolder(e.Gang.Wait.Why):
 			a.queue.AwaitTime(e.Gang, waitqueue.RecountDue(e.Gang.Wait.Since, e.Note.lastTurn))
 		}
 	}

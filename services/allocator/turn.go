@@ -109,6 +109,7 @@ func (a *allocator) begin(t *turn) {
 // placeMinimum tries free room, then the room of victims, and last holds what it can for a running gang's repair.
 func (a *allocator) placeMinimum(t *turn) {
 	gang, evicted := t.gang, a.evictions.WhyEvicted(t.gang)
+	a.followProgress(t)
 	// A victim that still runs may yet be reprieved, so its holds stay.
 	if keepsHolds := (t.plan.KeepsHolds() || (evicted != nil && !t.plan.State().GaveUp())) && gang.Admitted(); !keepsHolds {
 		a.snapshot.ForgetHolds(gang)
@@ -247,6 +248,7 @@ func (a *allocator) end(t *turn) {
 		if next == nil && t.plan.State() != plan.PreBinding {
 			next = a.planReservation(t)
 		}
+		a.wakeStalled(t.entry)
 	}
 	a.reserve(t.gang, next)
 	if t.preempting == nil {
@@ -259,6 +261,8 @@ func (a *allocator) end(t *turn) {
 		t.why = nil // the turn after this plan is recorded says that it waits for claims
 	} else if t.why = cmp.Or(t.why, t.members.ClaimFault); t.why != nil {
 		t.why.Spare = true
+	} else if t.plan.HoldsNoPromises() {
+		t.why = &events.Reason{Cause: events.NoProgress}
 	}
 }
 

@@ -74,3 +74,8 @@ func CountPromised(promises []Promise, role string) int {
 	}
 	return 0
 }
+
+// LostItsHolds reports whether the room of promised members was given up while the gang made no progress, and they have yet to get it back.
+func (g *Gang) LostItsHolds() bool {
+	return g.Placement != nil && g.Placement.Progress != nil && g.Placement.Progress.Stalled
+}

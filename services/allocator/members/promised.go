@@ -81,6 +81,9 @@ func (u *Unplaced) inheritHolds(lacking cluster.Minimum) cluster.Minimum {
 
 // addPromised lists the members that have no pods yet, or returns the reason why one cannot be placed.
 func (u *Unplaced) addPromised() *events.Reason {
+	if u.plan.HoldsNoPromises() && !u.anew {
+		return nil
+	}
 	var members []snapshot.Member
 	for _, promised := range u.promises() {
 		if promised.Count > plan.MaxMembers {

@@ -42,6 +42,8 @@ type Plan struct {
 	holds  []*events.Hold
 	// claims is the reason to give while the plan waits for its claims.
 	claims *events.Reason
+	// stalled is set while the gang stands still, and nothing is held for its promised members.
+	stalled bool
 }
 
 // Follow returns a gang's recorded plan, carried forward by what has become of its binds and claims. A gang is rolled back only if
@@ -169,6 +171,7 @@ func (p *Plan) Decision(victims []events.Victim) (decision events.Event, nodes [
 	for _, hold := range p.holds {
 		next.Holds, next.Group = append(next.Holds, *hold), p.gang.Group.Object
 	}
+	next.Progress = p.nextProgress(next.Holds)
 	for _, hold := range next.Holds {
 		nodes = append(nodes, hold.Nodes...)
 	}
@@ -186,7 +189,7 @@ func (p *Plan) Decision(victims []events.Victim) (decision events.Event, nodes [
 
 func same(a, b *events.Placement) bool {
 	return a.Group == b.Group && a.At.Equal(b.At) && slices.Equal(a.Members, b.Members) && a.Began == b.Began && len(a.Claims) == len(b.Claims) &&
-		events.Same(a.Holds, b.Holds) && events.Same(a.Trouble, b.Trouble) && slices.EqualFunc(a.Victims, b.Victims, events.Victim.Equal)
+		events.Same(a.Holds, b.Holds) && a.Progress == b.Progress && events.Same(a.Trouble, b.Trouble) && slices.EqualFunc(a.Victims, b.Victims, events.Victim.Equal)
 }
 
 // waitUntil reports whether a time is still to come, and has the gang woken then if so.

@@ -5,9 +5,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// followGrowth notes whether a gang waits to grow, and reports whether that is news.
+// followGrowth notes whether a gang waits to grow, as one does too that has lost its holds, and reports whether that is news.
 func (t *Table) followGrowth(gang *cluster.Gang) (changed bool) {
-	was, is := t.growing.Has(gang), gang.WaitsToGrow()
+	was, is := t.growing.Has(gang), gang.WaitsToGrow() || gang.LostItsHolds()
 	if delete(t.growing, gang); is {
 		t.growing.Add(gang)
 	}
