@@ -117,7 +117,7 @@ func (a *allocator) serve(review bool) {
 		Worth: func(e *entry) bool {
 			lack := e.Note.lack
 			return lack != nil && (a.couldFit(e) ||
-				(reserving && a.starves(e) && a.reservations.WorthAPlan(&e.Ticket, lack)) || (preempting && a.evictions.WorthAPlan(&e.Ticket, lack.Least)))
+				(reserving && a.starves(e) && a.reservations.WorthAPlan(&e.Ticket, lack, a.cycle.lowest)) || (preempting && a.evictions.WorthAPlan(&e.Ticket, lack.Least)))
 		},
 	})
 }

@@ -65,7 +65,7 @@ func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 // planReservation returns what a gang that has no victims to wait for reserves from now on, or nil.
 func (a *allocator) planReservation(t *turn) *reservations.Reservation {
 	gang, e := t.gang, t.entry
-	r := reservations.Request{Starves: (!t.partial || t.plan.Resumes()) && a.starves(e)}
+	r := reservations.Request{Starves: (!t.partial || t.plan.Resumes()) && a.starves(e), Lowest: a.cycle.lowest}
 	switch {
 	case t.failed != nil:
 		r.Problem, r.Failure, r.View = t.failed.problem, t.failed.Failure, t.failed.view

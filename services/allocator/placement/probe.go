@@ -42,6 +42,11 @@ func (p *Probe) verdicts() []noderules.Verdict {
 // Requests are those of one pod.
 func (p *Probe) Requests() events.Resources { return p.needs.Requests }
 
+// AsksNoMoreKindsThan reports whether a shape has the same rules about nodes as another, and no resource that the other lacks.
+func (p *Probe) AsksNoMoreKindsThan(other *Probe) bool {
+	return p.key == other.key && !slices.ContainsFunc(p.Requests(), func(a events.Amount) bool { return other.Requests().Get(a.Name) == 0 })
+}
+
 // Room is how many pods the named node could take now.
 func (p *Probe) Room(name string) int {
 	n := p.fleet.nodes[name]

@@ -51,7 +51,7 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 		return false
 	case c.Purpose == Reserve:
 		return !t.plansOver(c.Ticket, c.beside, res)
-	case t.of[c.Gang] != nil && t.isSenior(c.Ticket, res): // or else each of two would sit on half the room
+	case t.isSenior(c.Ticket, res):
 		return false
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
 		return false
@@ -111,6 +111,7 @@ type cache struct {
 	version  int
 	usable   *time.Time
 	idle     *events.Resources
+	probe    *placement.Probe
 	compared comparison
 	keeps    map[quota.Limit]int64
 

@@ -22,6 +22,8 @@ type Reservation struct {
 	room snapshot.Reserved
 	// awaited is the node of a seat that is not free yet, if it has one. It stands for the kind of node that the gang lacks.
 	awaited string
+	// awaiting are the needs of that seat's member.
+	awaiting *events.Needs
 	// queues are those whose quota it keeps.
 	queues []string
 	// calledOff is set once a preemptor's plan has failed, until its turn ends.
@@ -86,7 +88,7 @@ func (res *Reservation) addSeat(seat events.Seat, needs *events.Needs) {
 	res.Amounts = res.Amounts.Plus(needs.Requests, 1)
 	res.room.Add(seat.Node, needs)
 	if res.awaited == "" || !seat.Free {
-		res.awaited = seat.Node
+		res.awaited, res.awaiting = seat.Node, new(*needs)
 	}
 }
 

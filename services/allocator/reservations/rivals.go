@@ -46,26 +46,29 @@ func (t *Table) BeatsRivals(gang *waitqueue.Ticket, lack *Lack) bool {
 	return !slices.ContainsFunc(t.rivalsFor(lack), func(res *Reservation) bool { return res.Gang != gang.Gang && !t.beats(gang, res) })
 }
 
-// isSenior reports whether a gang comes before a starving one by the order of their queue or, between queues, by its age.
+// isSenior reports whether a gang that has not started comes before one that has reserved beside others: by the order of
+// their queue or, between queues, by its age. Or else each of two would sit on half the room.
 func (t *Table) isSenior(gang *waitqueue.Ticket, res *Reservation) bool {
-	if gang.Queue == res.Queue {
+	switch {
+	case !res.Beside || len(gang.Gang.Used) > 0:
+		return false
+	case gang.Queue == res.Queue:
 		return gang.Compare(&res.Ticket) < 0
-	}
-	if !gang.Arrived.Before(res.Arrived) {
+	case !gang.Arrived.Before(res.Arrived):
 		return false
 	}
 	queues := t.compareQueues(gang, res)
 	return queues.rank <= 0 && (gang.Priority >= res.Priority || queues.full < 0)
 }
 
-// plansOver reports whether a gang may choose seats that a starving one has. Between queues, age counts only for a gang that is to be the first of
-// its rivals, against one that joined others. So later ones cannot keep a large gang out by taking turns, and no three push each other round in a ring.
+// plansOver reports whether a gang may choose seats that a starving one has. Between queues, age counts only for a gang that is to be
+// the first of its rivals. So later ones cannot keep a large gang out by taking turns, and no three push each other round in a ring.
 func (t *Table) plansOver(gang *waitqueue.Ticket, beside bool, res *Reservation) bool {
-	return t.beats(gang, res) || ((gang.Queue == res.Queue || (res.Beside && !beside)) && t.isSenior(gang, res))
+	return t.beats(gang, res) || ((gang.Queue == res.Queue || !beside) && t.isSenior(gang, res))
 }
 
 // standing reports whether a gang may make a new reservation, and whether that would be beside rivals that keep theirs. Quota has one at a time.
-func (t *Table) standing(gang *waitqueue.Ticket, lack *Lack) (may, beside bool) {
+func (t *Table) standing(gang *waitqueue.Ticket, lack *Lack, lowest int32) (may, beside bool) {
 	if lack.Limit.Queue != "" {
 		return t.BeatsRivals(gang, lack), false
 	}
@@ -75,11 +78,29 @@ func (t *Table) standing(gang *waitqueue.Ticket, lack *Lack) (may, beside bool) 
 	}
 	ahead := make([]*Reservation, 0, maxRivals)
 	for _, res := range rivals {
-		if !t.plansOver(gang, true, res) {
-			ahead = append(ahead, res)
+		if t.plansOver(gang, true, res) {
+			continue
 		}
+		// Behind a rival that takes every node which it could use, a gang would only add to the idling. An urgent one is worth that.
+		if gang.Priority <= lowest && !slices.ContainsFunc(lack.Gauges, func(g *Gauge) bool { return !t.takesAllOf(res, g) }) {
+			return false, true
+		}
+		ahead = append(ahead, res)
 	}
 	return len(ahead) < maxRivals && t.leaveRoom(ahead, lack), true
+}
+
+// takesAllOf reports whether a reservation would move to any node that comes free for a shape.
+func (t *Table) takesAllOf(res *Reservation, g *Gauge) bool {
+	group := res.Gang.Group
+	if group == nil || group.Network != nil || group.TopologyKey != "" || !res.awaiting.Peers.IsZero() {
+		return false
+	}
+	known := t.cacheOf(res)
+	if known.probe == nil {
+		known.probe = t.snapshot.Nodes().NewProbe(res.awaiting, t.state.NodeGroupsOf(res.Queue))
+	}
+	return known.probe.AsksNoMoreKindsThan(g.Probe)
 }
 
 // leaveRoom reports whether some reservations idle little enough, and leave enough by the sums, for another to be worth a plan.

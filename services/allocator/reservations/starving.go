@@ -35,6 +35,8 @@ type Request struct {
 	*Lack
 	// Starves is set if it lacks its whole minimum, and has anyone to keep room from.
 	Starves bool
+	// Lowest is the lowest priority that waits.
+	Lowest int32
 	// Problem is that of its Members, or nil if it has no pods yet. Failure is set if that has just failed, in the View.
 	Members []snapshot.Member
 	Problem *placement.Problem
@@ -57,8 +59,8 @@ func (t *Table) Starves(gang *waitqueue.Ticket, lowest int32) bool {
 }
 
 // WorthAPlan reports whether a starving gang that has no reservation may try for one now.
-func (t *Table) WorthAPlan(gang *waitqueue.Ticket, lack *Lack) bool {
-	may, _ := t.standing(gang, lack)
+func (t *Table) WorthAPlan(gang *waitqueue.Ticket, lack *Lack, lowest int32) bool {
+	may, _ := t.standing(gang, lack, lowest)
 	return may && t.of[gang.Gang] == nil && !t.state.Now.Before(t.restraints.Of(gang.Gang).ReserveAfter) &&
 		(lack.Limit.Queue != "" || len(t.onNodes) < maxOnNodes/2) && t.budget.Allows(budget.Reserve, gang.Gang)
 }
@@ -76,7 +78,7 @@ func (t *Table) Plan(r Request) (out Outcome) {
 	}
 	may := false
 	if r.Starves {
-		may, r.beside = t.standing(r.Ticket, r.Lack)
+		may, r.beside = t.standing(r.Ticket, r.Lack, r.Lowest)
 	}
 	switch {
 	case t.state.Now.Before(restraint.ReserveAfter):
@@ -85,7 +87,7 @@ func (t *Table) Plan(r Request) (out Outcome) {
 	case old != nil && old.Limit == "" && !lacksQuota && !old.Preempting: // it has the seats already, and only moves them
 		r.beside = old.Beside
 		out.Reservation = t.foresee(r)
-	case may && (old != nil || t.WorthAPlan(r.Ticket, r.Lack)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
+	case may && (old != nil || t.WorthAPlan(r.Ticket, r.Lack, r.Lowest)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
 		if out.Reservation = t.foresee(r); out.Reservation != nil {
 			out.Ousted = t.oustedBy(out.Reservation, r.Lack)
 		}
