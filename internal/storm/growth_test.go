@@ -60,9 +60,10 @@ func (w *world) canEnd(j *workload) bool {
 }
 
 // isAnyGangBroken is the one case in which an application must make do with some of its workers. They may
-// have taken what a gang lost, which then keeps the rest from them, and without eviction neither gives way.
+// have taken what a gang lost, which then keeps the rest from them, and neither gives way if it cannot be evicted.
+// A driver whose PodGroup was away has lost its place in the same way.
 func (w *world) isAnyGangBroken() bool {
 	return slices.ContainsFunc(w.workloads, func(j *workload) bool {
-		return !w.settings.Evict && j.disturbed && w.bound(j) > 0 && w.bound(j) < j.whole()
+		return (!w.settings.Evict || j.tricked || j.protected) && j.disturbed && w.bound(j) > 0 && w.bound(j) < j.whole()
 	})
 }

@@ -49,11 +49,12 @@ func (w *world) tryTrick() {
 		return
 	}
 	j := pick(w, w.workloads)
-	switch {
-	case j.kind == volcanoJob || j.kind == gatedMPIJob:
-	case w.chance(250):
+	if j.kind == volcanoJob || j.kind == gatedMPIJob {
+		return
+	}
+	if j.tricked = true; w.chance(250) {
 		w.protectLate(j)
-	default:
+	} else {
 		w.playTrick(j, trick(w.random.IntN(int(tricks))))
 	}
 }

@@ -46,6 +46,8 @@ type workload struct {
 	// protected is set if its pods are made with the mark against eviction.
 	protected bool
 	trick     trick
+	// tricked is set once its tenant has tried anything.
+	tricked bool
 	// floor is the least minimum that it may have been placed with, if that has been raised.
 	floor int
 	// begun is set once one of its binds has passed the check of its PodGroup.
