@@ -30,6 +30,8 @@ type Blocker struct {
 	// Held is the part of Amounts that is taken for members with no pod yet, and Reserved the part that a gang which also has room waits for.
 	Held     events.Resources `json:"held,omitempty"`
 	Reserved events.Resources `json:"reserved,omitempty"`
+	// NoGroup is set for a gang whose PodGroup is gone.
+	NoGroup bool `json:"noPodGroup,omitempty"`
 	// Verdict says whether it could be evicted for the gang.
 	Verdict victims.Verdict `json:"verdict,omitempty"`
 
@@ -49,7 +51,7 @@ const (
 )
 
 func blocker(gang *cluster.Gang, how string, amounts ...events.Amount) Blocker {
-	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Queue: gang.Queue(), How: how, Amounts: amounts, gang: gang.Key}
+	return Blocker{Job: ref.Of(gang), Namespace: gang.Key.Namespace, Queue: gang.Queue(), NoGroup: gang.Group == nil, How: how, Amounts: amounts, gang: gang.Key}
 }
 
 func podBlocker(pod *events.Pod, how string) Blocker {
@@ -95,6 +97,10 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 		blockers = ceilingHolders(c, gang, why)
 	case events.OverResourceQuota:
 		blockers = resourceQuotaHolders(c.State, gang, why)
+	case events.NotMoved:
+		if there := whyNotThere(c.State, gang); there != nil && there.Cause == events.OverQuota {
+			blockers = quotaHolders(c, gang, there)
+		}
 	case events.NotFirst, events.Backlog:
 		waiting := waitingIn(c, gang)
 		for _, ahead := range waiting[:max(0, slices.Index(waiting, gang))] {

@@ -173,7 +173,7 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	if refused := gang.RefusedDryRun(); refused != nil && !refused.Equal(e.Why) {
 		e.DryRun = reason.Message(refused)
 	}
-	if gang.Warning != nil {
+	if gang.Warning != nil && (e.Why == nil || gang.Warning.Reason != string(e.Why.Cause)) {
 		e.Warning = gang.Warning.Message
 	}
 	switch own, message := ownState(gang); {
@@ -183,6 +183,8 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 		e.Message = ref.Why(state, gang, e.Why)
 	case e.Stage == Stopped:
 		e.Message = fmt.Sprintf("It has finished: %d succeeded, %d failed.", gang.Tally[cluster.Succeeded], gang.Tally[cluster.Failed])
+	case runsWithoutGroup(gang):
+		e.Message = withoutGroup(gang)
 	case e.Stage == Starting:
 		e.Message = "It has its nodes, and its pods are being bound."
 	case e.Stage == Running:

@@ -34,6 +34,8 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority(), s.lowerGuarantee(why)}
 	case events.OverResourceQuota:
 		return []remedy{s.raiseResourceQuota(why)}
+	case events.NotMoved:
+		return s.towardsMove(why)
 	case events.NotFirst, events.Backlog:
 		_, ahead := obstaclesOf(s.Cluster, s.gang(), why)
 		return []remedy{s.raisePriority(), s.allowOvertaking(why), s.await(ahead)}

@@ -75,6 +75,8 @@ func StandingOf(state *cluster.State, gang *cluster.Gang) Standing {
 		s.Since = gang.Wait.Since
 	}
 	switch {
+	case runsWithoutGroup(gang):
+		s.Stage, s.Why = Running, nil
 	case gang.Over():
 		s.Stage, s.Why = Stopped, nil
 	case s.Why != nil && !s.Why.Spare:

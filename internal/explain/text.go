@@ -139,6 +139,9 @@ func (e *Explanation) blockerRows() (rows [][]screen.Cell) {
 		if b.Queue != "" && b.Queue != e.Queue {
 			how += ", in queue " + b.Queue
 		}
+		if b.NoGroup {
+			how += ", with no PodGroup"
+		}
 		if words := e.Eviction.wordsFor(b.Verdict); words != "" {
 			how += "; it is " + words
 		}

@@ -131,11 +131,16 @@ func (s *Status) listGangs(state *cluster.State) {
 	var others []Gang
 	for _, gang := range slices.SortedFunc(maps.Values(state.Gangs), cluster.ByArrival) {
 		row := Gang{Namespace: gang.Key.Namespace, Job: ref.Of(gang), Group: gang.Key.Name, Standing: explain.StandingOf(state, gang), Bound: gang.Tally.Placed()}
+		row.Queue = gang.Queue()
 		if gang.Group != nil {
-			row.Queue, row.Minimum = gang.Group.Queue, gang.Group.MinMember
+			row.Minimum = gang.Group.MinMember
 		}
 		if row.Why != nil {
 			row.Message = ref.Why(state, gang, row.Why)
+		} else if gang.Group == nil {
+			row.Message = "It has no PodGroup."
+		} else if gang.Destination() != "" && gang.Warning != nil {
+			row.Message = gang.Warning.Message
 		}
 		switch {
 		case row.Stage == explain.Stopped || (s.Namespace != "" && row.Namespace != s.Namespace):
@@ -155,7 +160,7 @@ func (s *Status) listQueues(state *cluster.State, shares *quota.Shares, queue *c
 		row.Parent, row.State, row.Capability = queue.Parent, string(cmp.Or(queue.Status.State, scheduling.QueueStateOpen)), queue.Capability
 		row.Share, row.Fault = shares.Of(queue), quota.Fault(state, queue)
 	}
-	for gang := range queue.Gangs {
+	for _, gang := range slices.Concat(slices.Collect(maps.Keys(queue.Gangs)), slices.Collect(maps.Keys(queue.Orphans))) {
 		if stage := explain.StandingOf(state, gang).Stage; stage.Waits() && stage != explain.Gate {
 			row.Waiting++
 		} else if stage != explain.Stopped {

@@ -24,6 +24,8 @@ type story struct {
 	owner types.UID
 	// evicted are the pods whose eviction has been told.
 	evicted cluster.Set[types.UID]
+	// queue is the one that it is charged to.
+	queue string
 	// since is when the gang began to wait, and nodes are where it last ran.
 	since time.Time
 	nodes []string
@@ -63,8 +65,10 @@ func (s *story) windingDown() bool {
 }
 
 // tellEnd is for a PodGroup that has gone, which its job may outlive.
-func (s *story) tellEnd() {
-	switch {
+func (s *story) tellEnd(gang *cluster.Gang) {
+	switch running := gang.Tally[cluster.Bound]; {
+	case gang.Group == nil && running > 0 && gang.Queue() != "" && !s.windingDown():
+		s.tell(Deleted, fmt.Sprintf("its PodGroup; queue %s is still charged for %s", gang.Queue(), reason.Count(running, "pod")), s.nodes)
 	case s.existingJob() == nil:
 		s.tell(Deleted, "", s.nodes)
 	case s.windingDown():
@@ -108,7 +112,7 @@ func (n *Narrator) tellGangs(changes *cluster.Changes) {
 func (n *Narrator) follow(gang *cluster.Gang) {
 	s := n.stories[gang.Key]
 	if s != nil && (gang.Group == nil || gang.Group.UID != s.group.UID) {
-		s.tellEnd()
+		s.tellEnd(gang)
 		delete(n.stories, gang.Key)
 		s = nil
 	}
@@ -139,6 +143,10 @@ func (n *Narrator) follow(gang *cluster.Gang) {
 }
 
 func (s *story) followAdmission(gang *cluster.Gang) {
+	if s.queue != "" && s.queue != gang.Queue() {
+		s.tell(Moved, fmt.Sprintf("from queue %s to %s", s.queue, gang.Queue()), nil)
+	}
+	s.queue = gang.Queue()
 	if rises(&s.admitted, gang.Admitted()) {
 		s.tell(Admitted, "to queue "+gang.Group.Queue, nil)
 	}
@@ -154,7 +162,7 @@ func (s *story) followAdmission(gang *cluster.Gang) {
 			s.tell(Queued, s.names().Message(why), nil)
 		}
 	}
-	if gang.Warning != nil && gang.Warning != s.warning {
+	if gang.Warning != nil && gang.Warning != s.warning && (why == nil || gang.Warning.Reason != string(why.Cause)) {
 		s.tell(Warned, gang.Warning.Message, nil)
 	}
 	s.why, s.warning = why, gang.Warning

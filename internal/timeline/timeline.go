@@ -33,6 +33,7 @@ const (
 	Created          Milestone = "created"
 	Queued           Milestone = "not admitted"
 	Admitted         Milestone = "admitted"
+	Moved            Milestone = "moved"
 	Waiting          Milestone = "waiting"
 	Warned           Milestone = "warning"
 	Held             Milestone = "room held"
