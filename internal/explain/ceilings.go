@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/services/allocator/limits"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -16,15 +18,17 @@ import (
 
 // ceilingHolders lists who takes what a gang lacks beside other queues' guarantees, or of its limit for a node group. The largest come first.
 func ceilingHolders(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (holders []Blocker) {
-	book, name := limits.New(c.State), why.Asks[0].Name
-	book.SetEviction(c.Settings.Evict)
-	book.Observe(c.Everything())
-	book.Refresh()
+	book, name := bookOf(c), why.Asks[0].Name
+	var reserved int64
+	keeper := ref.Find(c.State, why.Detail)
+	if keeper != nil && keeper.Reservation != nil {
+		reserved = keeper.Reservation.Amounts.Get(name)
+	}
 	ceilings := slices.DeleteFunc(book.Of(gang), func(ceiling quota.Ceiling) bool {
 		if why.NodeGroup != "" {
 			return ceiling.Resource != name || ceiling.Kind != quota.NodeGroup || (why.Need == 0 && ceiling.Scope != why.NodeGroup)
 		}
-		return ceiling.Resource != name || ceiling.Kind != quota.GuaranteesOnNodes || ceiling.Left >= why.Asks[0].Value
+		return ceiling.Resource != name || ceiling.Kind != quota.GuaranteesOnNodes || ceiling.Left-reserved >= why.Asks[0].Value
 	})
 	for _, other := range c.Gangs {
 		var used int64
@@ -35,6 +39,8 @@ func ceilingHolders(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (h
 		}
 		if used > 0 && other != gang {
 			holders = append(holders, blocker(other, uses, events.Amount{Name: name, Value: used}))
+		} else if other == keeper {
+			holders = append(holders, blocker(other, hasReserved, events.Amount{Name: name, Value: reserved}))
 		}
 	}
 	slices.SortFunc(holders, largestFirst)
@@ -78,6 +84,46 @@ func (s *search) lowerGuarantee(why *events.Reason) remedy {
 			},
 		}
 	}}
+}
+
+// allowEviction lets a gang that its PodGroup protects borrow a guarantee.
+func (s *search) allowEviction(why *events.Reason) remedy {
+	if !s.Settings.Evict || len(why.Owners) == 0 || !s.gang().Group.Protected {
+		return remedy{}
+	}
+	return single(s.patchGroup("let it be evicted", fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}}}`, scheduling.PodPreemptable),
+		func(group *events.PodGroup) { group.Protected = false }))
+}
+
+// underCeilings lists the remedies for the nodes that a guarantee, or a limit for a node group, keeps a member from.
+func (s *search) underCeilings(why *events.Reason) (remedies []remedy) {
+	if !slices.ContainsFunc(why.Obstacles, isCeiling) {
+		return nil
+	}
+	book := bookOf(s.Cluster)
+	for _, ceiling := range book.Of(s.gang()) {
+		if asked := why.Asks.Get(ceiling.Resource); asked > 0 && ceiling.Left < asked*int64(why.Need) {
+			over := ceiling.Exceeded(asked)
+			if over.Owners = book.Owners(ceiling.Limit); ceiling.Kind == quota.NodeGroup {
+				remedies = append(remedies, s.raiseNodeGroupLimit(over))
+			} else {
+				remedies = append(remedies, s.allowEviction(over), s.lowerGuarantee(over))
+			}
+		}
+	}
+	return remedies
+}
+
+func isCeiling(o events.Obstacle) bool {
+	return o.Constraint == events.KeptForGuarantee || o.Constraint == events.NodeGroupFull
+}
+
+func bookOf(c *trial.Cluster) *limits.Book {
+	book := limits.New(c.State)
+	book.SetEviction(c.Settings.Evict)
+	book.Observe(c.Everything())
+	book.Refresh()
+	return book
 }
 
 func (s *search) raiseNodeGroupLimit(why *events.Reason) remedy {

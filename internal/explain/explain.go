@@ -130,7 +130,7 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 			e.Line, e.Quota = lineOf(c, gang), limitsOf(c.State, gang)
 			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)
 			if claim := c.ClaimOf(gang); claim != nil {
-				e.Shares = sharesOf(c.State, gang, claim, e.InTheWay)
+				e.Shares = sharesOf(c.State, gang, e.Why, claim, e.InTheWay)
 				e.Eviction = judge(c, gang, claim, e.InTheWay, e.Shares != nil)
 			}
 			slices.SortStableFunc(e.InTheWay, namedFirst(e.Why))

@@ -26,12 +26,12 @@ func (s *search) remedies(why *events.Reason) []remedy {
 	case events.QueueNotOpen:
 		return []remedy{s.openQueue(why.Name)}
 	case events.Guaranteed:
-		return []remedy{s.addNodesBeside(why), s.await(ceilingHolders(s.Cluster, s.gang(), why)), s.lowerGuarantee(why)}
+		return []remedy{s.addNodesBeside(why), s.await(ceilingHolders(s.Cluster, s.gang(), why)), s.allowEviction(why), s.lowerGuarantee(why)}
 	case events.OverQuota:
 		if why.NodeGroup != "" {
 			return []remedy{s.raiseNodeGroupLimit(why), s.await(ceilingHolders(s.Cluster, s.gang(), why)), s.raisePriority()}
 		}
-		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority(), s.lowerGuarantee(why)}
+		return []remedy{s.raiseQuota(why), s.await(quotaHolders(s.Cluster, s.gang(), why)), s.raisePriority(), s.allowEviction(why), s.lowerGuarantee(why)}
 	case events.OverResourceQuota:
 		return []remedy{s.raiseResourceQuota(why)}
 	case events.NotMoved:
@@ -41,7 +41,8 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.raisePriority(), s.allowOvertaking(why), s.await(ahead)}
 	case events.NoRoom, events.SearchRanOut:
 		if v := newSurvey(s.Cluster, s.gang(), why); v != nil {
-			return []remedy{s.uncordon(v), s.addNodes(v), s.await(v.occupants()), s.raisePriority(), s.tolerate(v), s.softenNetwork(), s.lowerMinimum(why)}
+			return slices.Concat([]remedy{s.uncordon(v), s.addNodes(v), s.await(v.occupants()), s.raisePriority()}, s.underCeilings(why),
+				[]remedy{s.tolerate(v), s.softenNetwork(), s.lowerMinimum(why)})
 		}
 	case events.OthersAnnounced:
 		return s.besideAnnounced(why)
@@ -84,6 +85,10 @@ func (s *search) editQueue(name string, edit func(*events.Queue)) {
 
 // editGroup is a change to the spec of the gang's PodGroup.
 func (s *search) editGroup(text, spec string, edit func(*events.PodGroup)) Change {
+	return s.patchGroup(text, `{"spec":`+spec+`}`, edit)
+}
+
+func (s *search) patchGroup(text, merge string, edit func(*events.PodGroup)) Change {
 	resource := podGroups
 	name, isNative := events.GroupNameInAPI(s.key.Name)
 	if isNative {
@@ -91,7 +96,7 @@ func (s *search) editGroup(text, spec string, edit func(*events.PodGroup)) Chang
 	}
 	var commands [][]string
 	if !s.planned {
-		commands = append(commands, patch(resource, s.key.Namespace, name, `{"spec":`+spec+`}`))
+		commands = append(commands, patch(resource, s.key.Namespace, name, merge))
 	}
 	return Change{Text: text, Commands: commands, apply: func() {
 		if group := s.gang().Declared(); group != nil {

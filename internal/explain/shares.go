@@ -42,18 +42,24 @@ type Share struct {
 	Asks  int64 `json:"asks,omitempty"`
 }
 
-// sharesOf returns nil unless another queue has what the gang lacks. It lists every level at which the two are compared.
-func sharesOf(state *cluster.State, gang *cluster.Gang, claim *allocator.Claim, blockers []Blocker) *Shares {
+// sharesOf returns nil unless another queue has, or is guaranteed, what the gang lacks. It lists every level at which the two are compared.
+func sharesOf(state *cluster.State, gang *cluster.Gang, why *events.Reason, claim *allocator.Claim, blockers []Blocker) *Shares {
 	mine := state.Queues[gang.Queue()]
 	var own, others cluster.Set[quota.Branch]
 	var name corev1.ResourceName
-	for _, b := range blockers {
-		if queue := state.ExistingQueue(b.Queue); queue != nil && queue != mine && len(b.Amounts) > 0 {
+	compare := func(rival string, amounts events.Resources) {
+		if queue := state.ExistingQueue(rival); queue != nil && queue != mine && len(amounts) > 0 {
 			fork := quota.Fork(mine, queue)
-			name = b.Amounts[0].Name
+			name = amounts[0].Name
 			own.Add(slices.Collect(quota.Branches(mine, fork))...)
 			others.Add(slices.Collect(quota.Branches(queue, fork))...)
 		}
+	}
+	for _, b := range blockers {
+		compare(b.Queue, b.Amounts)
+	}
+	for _, owner := range why.Owners {
+		compare(owner, why.Asks)
 	}
 	if len(others) == 0 || claim.Contested.Get(name) == 0 {
 		return nil

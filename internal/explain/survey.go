@@ -110,7 +110,7 @@ func (s *survey) scarce() corev1.ResourceName {
 		}
 	}
 	kept := slices.ContainsFunc(s.why.Obstacles, func(o events.Obstacle) bool {
-		return o.Constraint == events.Nominated || o.Constraint == events.Reserved || o.Constraint == events.Held
+		return o.Constraint == events.Nominated || o.Constraint == events.Reserved || o.Constraint == events.Held || isCeiling(o)
 	})
 	if kept && worst.Nodes == 0 && len(s.why.Asks) > 0 {
 		return s.scarcest().Name

@@ -128,5 +128,16 @@ func describeQueue(queue *events.Queue) string {
 	if len(queue.Capability) > 0 {
 		parts = append(parts, "capability "+reason.Amounts(queue.Capability))
 	}
+	if len(queue.Guarantee) > 0 {
+		parts = append(parts, "guaranteed "+reason.Amounts(queue.Guarantee))
+	}
+	if len(queue.Deserved) > 0 {
+		parts = append(parts, "deserves "+reason.Amounts(queue.Deserved))
+	}
+	if len(queue.NodeGroupLimits) > 0 {
+		parts = append(parts, "at most "+screen.SomeOf(queue.NodeGroupLimits, func(limit events.NodeGroupLimit) string {
+			return reason.Amounts(limit.Amounts) + " in node group " + limit.Group
+		}))
+	}
 	return strings.Join(parts, "; ")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -122,9 +123,21 @@ func describeReservation(reservation *events.Reservation) (detail string, nodes 
 		nodes = append(nodes, seat.Node)
 	}
 	if nodes = distinct(nodes); len(nodes) == 0 {
-		return screen.Amounts(reservation.Amounts) + " of its queue", nil
+		return screen.Amounts(reservation.Amounts) + " of " + describeCeiling(reservation.Ceiling), nil
 	}
 	return screen.Amounts(reservation.Amounts) + " on " + screen.Some(nodes), nodes
+}
+
+// describeCeiling takes the Name of a quota.Limit.
+func describeCeiling(name string) string {
+	switch kind, scope, _ := strings.Cut(name, "/"); quota.Kind(kind) {
+	case quota.NodeGroup:
+		return "its queue's limit for node group " + scope
+	case quota.GuaranteesInQueue, quota.GuaranteesOnNodes:
+		return "what other queues' guarantees leave"
+	default:
+		return "its queue"
+	}
 }
 
 func describeVictims(names ref.Namer, victims []events.Victim) string {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,13 +59,14 @@ func (a *area) within(other *area) bool {
 	return true
 }
 
+// name is recorded in reservations. It spells out the node groups, so that it still holds in a log whose names are replaced.
 func (a *area) name() string {
 	var kinds []string
 	for kind := range a.nodes {
-		kinds = append(kinds, fmt.Sprint(kind))
+		kinds = append(kinds, fmt.Sprintf("%s:%d", kind.Group, kind.Access))
 	}
 	slices.Sort(kinds)
-	return events.Digest(kinds...)
+	return strings.Join(kinds, ",")
 }
 
 // survey works out the trees of one resource.
