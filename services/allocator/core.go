@@ -114,6 +114,7 @@ func (a *allocator) Decide() []events.Event {
 	// 1. Bring the snapshot up to date, and wake the gangs that the news concerns.
 	a.snapshot.Refresh()
 	if moves := a.moveDecisions(); len(moves) > 0 {
+		a.inbox.dirty.AddAll(a.wakeUnderCeilings())
 		return moves // the rest is decided once the queues' totals show them
 	}
 	a.evictions.Refresh()

@@ -2,7 +2,6 @@ package allocator
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
@@ -39,37 +38,27 @@ func (m *moves) observe(changes *cluster.Changes) {
 
 // moveDecisions moves the gangs for which the queues that they name have room.
 func (a *allocator) moveDecisions() (decisions []events.Event) {
-	if len(a.moves.due) == 0 {
-		return nil
+	if len(a.snapshot.Limits().News().Loosened) > 0 {
+		a.moves.due.AddAll(a.moves.lackQuota)
 	}
-	ledger := quota.NewLedger(a.state)
 	for _, gang := range cluster.Sorted(a.moves.due) {
 		delete(a.moves.lackQuota, gang)
-		to := gang.Destination()
-		ceilings, closed := ledger.Ceilings(to)
-		switch {
+		ticket := waitqueue.NewTicket(a.state, gang)
+		ticket.Queue = gang.Destination()
+		kept := func(limit quota.Limit) int64 {
+			amount, _ := a.reservations.KeptQuota(&reservations.Contender{Ticket: &ticket}, limit)
+			return amount
+		}
+		switch _, closed := a.snapshot.Ledger().Ceilings(ticket.Queue); {
 		case cmp.Or(gang.Fault(), closed) != nil:
-		case !a.hasRoomToMove(gang, ceilings):
-			a.moves.lackQuota.Add(gang)
+		case a.snapshot.Move(gang, ticket.Queue, kept):
+			decisions = append(decisions, &events.Move{Group: gang.Group.Object, Queue: ticket.Queue})
 		default:
-			ledger.Charge(gang.Queue(), gang.Used, -1)
-			ledger.Charge(to, gang.Used, +1)
-			decisions = append(decisions, &events.Move{Group: gang.Group.Object, Queue: to})
+			a.moves.lackQuota.Add(gang)
 		}
 	}
 	a.moves.due = nil
 	return decisions
-}
-
-// hasRoomToMove leaves out the limits that count the gang already, and leaves others the quota that they have reserved.
-func (a *allocator) hasRoomToMove(gang *cluster.Gang, ceilings []quota.Ceiling) bool {
-	ticket := waitqueue.NewTicket(a.state, gang)
-	ticket.Queue = gang.Destination()
-	counting := slices.Collect(a.state.Lineage(gang.Queue()))
-	return !slices.ContainsFunc(ceilings, func(c quota.Ceiling) bool {
-		kept, _ := a.reservations.KeptQuota(&reservations.Contender{Ticket: &ticket}, c.Limit)
-		return !slices.Contains(counting, a.state.Queues[c.Queue]) && gang.Used.Get(c.Resource) > max(0, c.Left-kept)
-	})
 }
 
 // whyNotMoved returns the reason to give for a gang that is charged to another queue than its PodGroup names, or nil.

@@ -51,8 +51,11 @@ func (b *Book) SetEviction(on bool) {
 func (b *Book) News() News { return b.news }
 
 // Of returns the ceilings that bind a gang which has a PodGroup.
-func (b *Book) Of(gang *cluster.Gang) (ceilings []quota.Ceiling) {
-	queue := b.state.ExistingQueue(gang.Group.Queue)
+func (b *Book) Of(gang *cluster.Gang) []quota.Ceiling { return b.In(gang, gang.Queue()) }
+
+// In is Of for any queue.
+func (b *Book) In(gang *cluster.Gang, name string) (ceilings []quota.Ceiling) {
+	queue := b.state.ExistingQueue(name)
 	if b.records == nil || queue == nil {
 		return nil
 	}
@@ -112,9 +115,12 @@ func (b *Book) Owners(limit quota.Limit) []string {
 	return nil
 }
 
+// Covers reports whether a node is one of a ceiling's.
+func (b *Book) Covers(c quota.Ceiling, node string) bool { return c.Nodes.Has(b.kindOf(node)) }
+
 // Counts reports whether a ceiling would count the room that a gang takes in a queue on a node.
 func (b *Book) Counts(c quota.Ceiling, gang *cluster.Gang, queue, node string) bool {
-	if !c.Nodes.Has(b.kindOf(node)) {
+	if !b.Covers(c, node) {
 		return false
 	}
 	if c.Kind == quota.NodeGroup {

@@ -26,6 +26,8 @@ type rival struct {
 	// fork is where the two lineages part, and branches lead there from the rival. There are none if it is safe whatever it uses.
 	fork     *cluster.Queue
 	branches []quota.Branch
+	// deleted is set if its Queue has gone. It then has no share, and gives way to any queue that is owed the room.
+	deleted bool
 	// exposure holds until the picker's next move. first is what it was when the queue was first found exposed.
 	exposure, first exposure
 	moves           int
@@ -63,7 +65,7 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 		return r
 	}
 	r := &rival{fork: quota.Fork(p.State.Queues[p.Gang.Group.Queue], queue), first: safe, moves: -1}
-	if queue.Queue != nil {
+	if r.deleted = queue.Queue == nil; !r.deleted {
 		r.branches = slices.Collect(quota.Branches(queue, r.fork))
 	}
 	if slices.ContainsFunc(r.branches, func(b quota.Branch) bool { return b.Queue.Unreclaimable }) {
@@ -103,6 +105,9 @@ func (p *Picker) exposureOf(r *rival) exposure {
 // exposureIn is that of the least exposed branch, in the contested resources that the amounts list.
 func (p *Picker) exposureIn(r *rival, amounts events.Resources) (least exposure) {
 	claim, has := p.claims[r.fork]
+	if has && r.deleted && p.claims[p.State.Queues[events.RootQueue]] <= quota.UnderDeserved {
+		return overShare
+	}
 	if !has || len(r.branches) == 0 {
 		return safe
 	}
