@@ -282,11 +282,14 @@ type Wait struct {
 	At    time.Time `json:"at,omitzero"`
 }
 
-// These are a Warning's Reason. The others are InvalidObject and NotMoved.
+// These are reasons of a Warning alone.
 const (
 	InvalidTaskTopology  = "InvalidTaskTopology"
 	PriorityClassIgnored = "PriorityClassIgnored"
 )
+
+// WarningReasons lists all that a Warning may have.
+var WarningReasons = []string{InvalidTaskTopology, PriorityClassIgnored, string(InvalidObject), string(NotMoved)}
 
 // Warning is a fault in a PodGroup that does not keep it from running. One with no Message withdraws the one before.
 type Warning struct {

@@ -13,3 +13,8 @@ var Files embed.FS
 //
 //go:embed workloads/*.yaml
 var Workloads embed.FS
+
+// Tenants has, in the folder "tenants", the policies and quotas that limit who may use a queue or a class.
+//
+//go:embed tenants/*.yaml
+var Tenants embed.FS

@@ -7,6 +7,7 @@ cluster:
 - {apiGroups: [scheduling.k8s.io], resources: [podgroups/status], verbs: [patch]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [get, delete]}
 # A plain pod gets the name of its automatic PodGroup, whose size is an annotation of the pod's controller.
+# A bound pod gets the record of its charge, where its Binding has not left the right one.
 - {apiGroups: [""], resources: [pods], verbs: [patch]}
 - {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get]}

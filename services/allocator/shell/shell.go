@@ -91,7 +91,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 }
 
 func (s shell) syncWarning(gang *cluster.Gang) {
-	for _, cause := range []string{events.InvalidTaskTopology, string(events.InvalidObject)} {
+	for _, cause := range events.WarningReasons {
 		if warning := gang.Warning; warning != nil && warning.Reason == cause {
 			s.client.notices.Post(notices.Warning(notices.PodGroup, warning.Group, cause, warning.Message))
 		} else if gang.Group != nil {
