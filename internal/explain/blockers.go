@@ -122,14 +122,21 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 			}
 		}
 	case events.WorkersNotReady:
-		for _, pod := range podsOf(gang, isUnreadyWorker) {
-			b := podBlocker(pod.Pod, "is "+string(cmp.Or(pod.Phase, corev1.PodPending))+" and not Ready")
-			b.Nodes = []string{pod.Node}
-			blockers = append(blockers, b)
-		}
+		blockers = notReady(podsOf(gang, isUnreadyWorker))
+	case events.NoProgress:
+		blockers = notReady(podsOf(gang, func(pod *cluster.Pod) bool { return pod.Stage == cluster.Bound && !pod.Ready }))
 	default:
 	}
 	return room, blockers
+}
+
+func notReady(pods []*cluster.Pod) (blockers []Blocker) {
+	for _, pod := range pods {
+		b := podBlocker(pod.Pod, "is "+string(cmp.Or(pod.Phase, corev1.PodPending))+" and not Ready")
+		b.Nodes = []string{pod.Node}
+		blockers = append(blockers, b)
+	}
+	return blockers
 }
 
 func isUnreadyWorker(pod *cluster.Pod) bool {

@@ -111,7 +111,11 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	if !recorded.Stage.Waits() && recorded.Why == nil {
 		return recorded
 	}
-	tried := Gang(trial.New(moment), gang.Key)
+	c := trial.New(moment)
+	if c.Gangs[gang.Key] == nil { // it has no PodGroup, and its pods are about to be evicted
+		return recorded
+	}
+	tried := Gang(c, gang.Key)
 	if tried.Stage.Waits() || tried.Why != nil {
 		return tried
 	}
@@ -123,9 +127,13 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 // Gang explains one that exists in a cluster on trial, and leaves that as it was.
 func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 	now := c.Now
+	e = describe(c.State, c.Gangs[key])
 	c.Try(func() {
 		c.Ask(key)
 		gang := c.Gangs[key]
+		if gang == nil { // it has no PodGroup, and has been evicted meanwhile
+			return
+		}
 		if e = describe(c.State, gang); e.Why != nil && e.Stage != Stopped {
 			e.Line, e.Quota = lineOf(c, gang), limitsOf(c.State, gang)
 			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)

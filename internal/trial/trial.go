@@ -168,6 +168,8 @@ func (c *Cluster) Await(key types.NamespacedName) {
 			return true
 		case gang.Lacking(cluster.Tally.PlacedOrAssigned).Met():
 			return false
+		case gang.Wait != nil && gang.Wait.Why.Asks != nil && !gang.LackingNext(cluster.Tally.Placeable).Met(): // it has just lost pods
+			return true
 		default:
 			return c.Why(gang) == nil || c.Why(gang).Cause == events.SearchRanOut || c.Why(gang).Cause == events.Backlog
 		}
