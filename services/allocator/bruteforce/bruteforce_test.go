@@ -95,7 +95,7 @@ func TestGangIsPlacedExactlyWhenItFits(t *testing.T) {
 		if result.fits {
 			fitting.Add(1)
 		}
-		if result.fits && !result.greedyFits {
+		if result.fits && !result.greedyFits && p.ZoneLimits == nil { // it is not told of those
 			greedyMisses.Add(1)
 		}
 	})

@@ -29,7 +29,22 @@ func generate(seed uint64) *problem {
 	g.addNodes()
 	g.addRunningPods()
 	g.addNetwork()
+	if g.oneIn(4) {
+		g.addZoneLimits()
+	}
 	return &g.problem
+}
+
+func (g *generator) addZoneLimits() {
+	g.ZoneLimits = map[string]amounts{}
+	for _, n := range g.Nodes {
+		var limit amounts
+		resource := g.IntN(len(limit))
+		limit[resource] = g.demand()[resource] * g.between(30, 100) / 100
+		if zone := n.Labels[zoneKey]; zone != "" {
+			g.ZoneLimits[zone] = limit
+		}
+	}
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }

@@ -11,6 +11,7 @@ import (
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 	topology "volcano.sh/apis/pkg/apis/topology/v1alpha1"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
 )
 
@@ -38,10 +39,18 @@ func (a amounts) list() corev1.ResourceList {
 func (p *problem) clusterObjects() []metav1.Object {
 	queue := sim.Queue(queueName)
 	queue.Spec.Capability = p.Capability.list()
+	limits := map[string]corev1.ResourceList{}
+	for zone, limit := range p.ZoneLimits {
+		limits[zone] = limit.list()
+	}
+	queue.Annotations = map[string]string{events.NodeGroupLimitsAnnotation: string(events.JSON(limits))}
 	objects := []metav1.Object{queue}
 	for _, n := range p.Nodes {
 		object := sim.Node(n.Name)
-		object.Labels, object.Status.Allocatable = n.Labels, n.Has.list()
+		object.Labels, object.Status.Allocatable = maps.Clone(n.Labels), n.Has.list()
+		if zone := n.Labels[zoneKey]; zone != "" {
+			object.Labels[events.NodeGroupLabel] = zone
+		}
 		if n.Tainted {
 			object.Spec.Taints = []corev1.Taint{{Key: taintKey, Effect: corev1.TaintEffectNoSchedule}}
 		}

@@ -17,6 +17,8 @@ type problem struct {
 	MinTaskMember map[string]int `json:",omitempty"`
 	// Capability is the queue's. It does not limit a resource that is zero.
 	Capability amounts `json:",omitzero"`
+	// ZoneLimits are the queue's for each zone, which is also a node group. They do not limit a resource that is zero.
+	ZoneLimits map[string]amounts `json:",omitempty"`
 	// Within is the key of the network's tier whose one domain must hold the gang.
 	Within    string          `json:",omitempty"`
 	Subgroups *subgroupPolicy `json:",omitempty"`

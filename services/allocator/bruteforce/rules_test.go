@@ -16,7 +16,7 @@ type seated struct {
 func (p *problem) admits(present []seated, member *pod, at int) bool {
 	n := &p.Nodes[at]
 	return selects(member, n) && (member.Tolerates || !n.Tainted) &&
-		hasRoom(present, member, n) && p.withinCapability(present, member) && portIsFree(present, member, n) &&
+		hasRoom(present, member, n) && p.withinCapability(present, member) && p.withinZoneLimit(present, member, n) && portIsFree(present, member, n) &&
 		!repelled(present, member, n) && attracted(present, member, n) && p.spreadsEvenly(present, member, n) &&
 		p.withinNetwork(present, member, n)
 }
@@ -39,6 +39,17 @@ func usedBy(present []seated, resource int, counts func(seated) bool) (used int)
 func hasRoom(present []seated, member *pod, n *node) bool {
 	for resource, asked := range member.Asks {
 		if asked > 0 && asked+usedBy(present, resource, func(other seated) bool { return other.node == n }) > n.Has[resource] {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *problem) withinZoneLimit(present []seated, member *pod, n *node) bool {
+	zone := n.Labels[zoneKey]
+	inZone := func(other seated) bool { return other.member && other.node.Labels[zoneKey] == zone }
+	for resource, limit := range p.ZoneLimits[zone] {
+		if limit > 0 && member.Asks[resource]+usedBy(present, resource, inZone) > limit {
 			return false
 		}
 	}

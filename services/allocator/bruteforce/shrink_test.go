@@ -24,6 +24,7 @@ func simplifications(p *problem) []func(*problem) {
 		func(p *problem) { p.HyperNodes = false },
 		func(p *problem) { p.MinTaskMember = nil },
 		func(p *problem) { p.Capability = amounts{} },
+		func(p *problem) { p.ZoneLimits = nil },
 		func(p *problem) { p.MinMember-- },
 	}
 	for i := range p.Running {
