@@ -8,6 +8,8 @@
 package limits
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
@@ -158,6 +160,14 @@ func (b *Book) GivenBack(c quota.Ceiling, gang *cluster.Gang) (sum int64) {
 		}
 	}
 	return sum
+}
+
+// Guarantee returns as much of a queue's guarantee as counts.
+func (b *Book) Guarantee(queue *cluster.Queue, name corev1.ResourceName) int64 {
+	if o := b.guarantees.owners[name][queue]; o != nil {
+		return o.guarantee
+	}
+	return 0
 }
 
 // Guards reports whether a queue has any of these ceilings, for itself or for its descendants.

@@ -18,8 +18,9 @@ import (
 
 // guarantees are the trees, narrowest first for each resource.
 type guarantees struct {
-	trees []*tree
-	byKey map[treeKey]*tree
+	trees  []*tree
+	byKey  map[treeKey]*tree
+	owners map[corev1.ResourceName]map[*cluster.Queue]*owner
 	// spans say, for each resource, between which sizes of the cluster the same guarantees are possible.
 	spans map[corev1.ResourceName]span
 }
@@ -80,7 +81,7 @@ type survey struct {
 
 // newGuarantees returns trees with no use yet. sizes sums the nodes of each kind.
 func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resources) guarantees {
-	g := guarantees{byKey: map[treeKey]*tree{}, spans: map[corev1.ResourceName]span{}}
+	g := guarantees{byKey: map[treeKey]*tree{}, owners: map[corev1.ResourceName]map[*cluster.Queue]*owner{}, spans: map[corev1.ResourceName]span{}}
 	surveys, most := map[corev1.ResourceName]*survey{}, quota.Most(state, nil)
 	var visit func(queue *cluster.Queue, ceilings events.Resources)
 	visit = func(parent *cluster.Queue, ceilings events.Resources) {
@@ -106,6 +107,7 @@ func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resourc
 		visit(root, nil)
 	}
 	for _, name := range slices.Sorted(maps.Keys(surveys)) {
+		g.owners[name] = surveys[name].owners
 		for _, t := range surveys[name].trees() {
 			g.trees, g.byKey[t.treeKey] = append(g.trees, t), t
 		}

@@ -227,7 +227,7 @@ func (e *Evictions) list(gang *cluster.Gang, all []events.Victim) {
 func (e *Evictions) newPicker(preemptor victims.Preemptor) *victims.Picker {
 	room, pool := e.snapshot, e.snapshot.Pool(preemptor.Gang)
 	return victims.NewPicker(victims.Rules{
-		State: e.state, Shares: pool.Shares, MinRunTime: e.settings.MinRunTime,
+		State: e.state, Shares: pool.Shares, Guarantees: e.guarantees(), MinRunTime: e.settings.MinRunTime,
 		Shielded: pool.Shields(e.state.Queues[preemptor.Gang.Queue()], preemptor.Amounts),
 		Refused: func(pod *cluster.Pod) time.Time {
 			return e.restraints.Of(restrained(pod, preemptor.Gang)).Unevictable[pod.UID]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/quota"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
@@ -16,7 +17,7 @@ func (e *Evictions) WorthAPlan(gang *waitqueue.Ticket, least events.Resources) b
 		e.budget.Allows(budget.Preempt, gang.Gang) && e.rings.trusts(gang.Gang) && !e.state.NeverPreempts(gang.Gang)
 }
 
-// hasGrounds reports whether a broken gang may be released, something runs below a gang in its queue, or its queue stays within its share if it takes so much.
+// hasGrounds reports whether a broken gang may be released, something runs below a gang in its queue, or its queue stays within its share or guarantee if it takes so much.
 func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) bool {
 	queue := e.state.Queues[gang.Queue]
 	if len(e.releasable) > 1 || (len(e.releasable) == 1 && !e.releasable.Has(gang.Gang)) || e.lowestIn(queue) < gang.Priority {
@@ -31,9 +32,17 @@ func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) b
 		}
 	}
 	for b := range quota.Branches(queue, nil) {
-		return len(pool.Shares.Excess(b, asked)) == 0
+		if len(pool.Shares.Excess(b, asked)) == 0 {
+			return true
+		}
+		break
 	}
-	return false
+	owing, _ := e.guarantees().Owing(queue, asked)
+	return owing != nil
+}
+
+func (e *Evictions) guarantees() victims.Guarantees {
+	return victims.Guarantees{State: e.state, Ledger: e.snapshot.Ledger(), Of: e.snapshot.Limits().Guarantee}
 }
 
 // lowestIn returns the lowest priority that takes room in a queue.

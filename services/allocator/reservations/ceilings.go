@@ -3,6 +3,8 @@ package reservations
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -20,6 +22,21 @@ func (t *Table) Ceilings(who *Contender, problem *placement.Problem) (ceilings [
 		}
 	}
 	return ceilings, closed
+}
+
+// isOwed reports whether a contender's own queue lacks some of its guarantee of a resource that a reservation
+// of another queue keeps beyond any guarantee. The order of queues would miss that under a parent that has none.
+func (t *Table) isOwed(c *Contender, res *Reservation) bool {
+	mine, theirs := t.state.ExistingQueue(c.Queue), t.state.ExistingQueue(res.Queue)
+	unused := func(queue *cluster.Queue, name corev1.ResourceName) int64 {
+		if guarantee := t.snapshot.Limits().Guarantee(queue, name); guarantee > 0 {
+			return guarantee - t.snapshot.Ledger().Amount(quota.Branch{Queue: queue}, name)
+		}
+		return 0
+	}
+	return mine != nil && mine != theirs && slices.ContainsFunc(mine.Guarantee, func(a events.Amount) bool {
+		return c.Gang.Asked.Get(a.Name) > 0 && unused(mine, a.Name) > 0 && res.Amounts.Get(a.Name) > max(0, unused(theirs, a.Name))
+	})
 }
 
 // keeps returns how much of a limit a reservation takes, from those that it binds.

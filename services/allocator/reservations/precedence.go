@@ -51,7 +51,7 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 		return false
 	case c.Purpose == Reserve:
 		return !t.plansOver(c.Ticket, c.beside, res)
-	case t.isSenior(c.Ticket, res):
+	case t.isSenior(c.Ticket, res) || t.isOwed(c, res):
 		return false
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
 		return false

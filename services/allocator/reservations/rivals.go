@@ -38,7 +38,17 @@ func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
 // beats reports whether a gang may take over a reservation. Queues that are level
 // do not count, since three gangs could then take one from each other in a ring.
 func (t *Table) beats(gang *waitqueue.Ticket, res *Reservation) bool {
-	return !res.Preempting && t.Outranks(gang, res) && (gang.Queue == res.Queue || t.compareQueues(gang, res).full < 0)
+	return !res.Preempting && t.Outranks(gang, res) && (gang.Queue == res.Queue || (t.compareQueues(gang, res).full < 0 && !t.isBehindAtHome(gang, res)))
+}
+
+// isBehindAtHome reports whether a gang's queue comes after a reservation's in the gang's own pool. The two could then take it from each other for ever.
+func (t *Table) isBehindAtHome(gang *waitqueue.Ticket, res *Reservation) bool {
+	pool := t.snapshot.Pool(gang.Gang)
+	if pool == t.snapshot.Pool(res.Gang) {
+		return false
+	}
+	mine, theirs := pool.Scales.AtFork(t.state.Queues[gang.Queue], t.state.Queues[res.Queue])
+	return mine.Compare(theirs) > 0
 }
 
 // BeatsRivals reports whether a gang may take over from all who have reserved what it lacks.

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/limits"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
@@ -18,6 +20,7 @@ type Limits interface {
 	Owners(quota.Limit) []string
 	Counts(c quota.Ceiling, gang *cluster.Gang, queue, node string) bool
 	GivenBack(quota.Ceiling, *cluster.Gang) int64
+	Guarantee(*cluster.Queue, corev1.ResourceName) int64
 	Guards(*cluster.Queue) bool
 }
 

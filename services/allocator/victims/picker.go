@@ -23,6 +23,7 @@ type Rules struct {
 	Shares *quota.Shares
 	// Shielded, if set, picks the gangs that are not reclaimed from whatever those say.
 	Shielded   func(*cluster.Gang) bool
+	Guarantees Guarantees
 	MinRunTime time.Duration
 	// Refused says until when a pod is left alone.
 	Refused func(*cluster.Pod) time.Time
@@ -79,7 +80,10 @@ type Picker struct {
 	gangs  map[*cluster.Gang]*victim
 	rivals map[*cluster.Queue]*rival
 	// claims has the preemptor's tier against the queues beyond each fork, if it stays within its shares up to there.
-	claims  map[*cluster.Queue]quota.Tier
+	claims map[*cluster.Queue]quota.Tier
+	// owing is the queue within whose guarantee the preemptor stays, or nil, and owed are the amounts that this covers.
+	owing   *cluster.Queue
+	owed    events.Resources
 	budgets budgets
 	refused cluster.Set[choice]
 	taken   []*Unit

@@ -46,7 +46,9 @@ func (p *Picker) Weigh() (changed bool) {
 			break
 		}
 	}
-	changed, p.claims = !maps.Equal(claims, p.claims), claims
+	owing, owed := p.Guarantees.Owing(mine, p.Amounts)
+	changed = !maps.Equal(claims, p.claims) || owing != p.owing
+	p.claims, p.owing, p.owed = claims, owing, owed
 	p.moves++
 	return changed
 }
@@ -77,13 +79,13 @@ func (p *Picker) rivalOf(queue *cluster.Queue) *rival {
 
 // isOwed reports whether the preemptor stays within what it is guaranteed or deserves, as against a rival.
 func (p *Picker) isOwed(r *rival) bool {
-	return r != nil && p.exposureOf(r) != safe && p.claims[r.fork] != quota.ByWeight
+	return r != nil && p.exposureOf(r) != safe && (p.claims[r.fork] != quota.ByWeight || p.hasLent(r))
 }
 
 // isGuaranteed reports whether it stays within its guarantee.
 func (p *Picker) isGuaranteed(r *rival) bool {
 	claim, has := p.claims[r.fork]
-	return has && claim == quota.UnderGuarantee
+	return (has && claim == quota.UnderGuarantee) || p.hasLent(r)
 }
 
 // exposureOf is overShare for the preemptor's own queue.
@@ -93,6 +95,9 @@ func (p *Picker) exposureOf(r *rival) exposure {
 	}
 	if r.moves != p.moves {
 		r.moves, r.exposure = p.moves, p.exposureIn(r, p.Amounts)
+		if r.exposure == safe && p.hasBorrowed(r, p.Amounts) {
+			r.exposure = overGuarantee
+		}
 		if r.first == safe {
 			r.first = r.exposure
 		} else if r.exposure == safe {
@@ -139,6 +144,11 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	var freed events.Resources
 	for _, pod := range pods {
 		freed = freed.Plus(pod.Needs.Requests, 1)
+	}
+	if p.hasBorrowed(r, freed) {
+		return true
+	} else if !p.isGuaranteed(r) && p.breaksGuarantee(r, freed) {
+		return false
 	}
 	// at lists the contested resources that the pods use, with no amounts.
 	var at events.Resources

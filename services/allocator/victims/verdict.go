@@ -54,7 +54,7 @@ func (p *Picker) Judge(gang *cluster.Gang) Verdict {
 		return NotLower
 	case v == nil || p.exposureOf(v.rival) == safe:
 		return p.whySafe(queue)
-	case v.rival != nil && p.Shielded != nil && p.Shielded(gang):
+	case v.rival != nil && p.Shielded != nil && p.Shielded(gang) && !p.hasLent(v.rival):
 		return NoClaim
 	case slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Protection().Protected && v.kept.Has(pod) }):
 		return Protected

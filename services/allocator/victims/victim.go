@@ -68,7 +68,7 @@ func (p *Picker) survey(v *victim) {
 		Gang: gang, state: p.State, grounds: v.grounds, rival: v.rival, surveyed: true, guaranteed: guaranteed,
 		priority: p.State.Priority(gang),
 	}
-	if v.rival != nil && p.Shielded != nil && p.Shielded(gang) {
+	if v.rival != nil && p.Shielded != nil && p.Shielded(gang) && !p.hasLent(v.rival) {
 		return
 	}
 	v.running, v.breakable = make([]*cluster.Pod, 0, len(gang.Pods)), !p.Busy(gang)
