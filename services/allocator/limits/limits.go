@@ -170,6 +170,12 @@ func (b *Book) Guarantee(queue *cluster.Queue, name corev1.ResourceName) int64 {
 	return 0
 }
 
+// Wider reports whether one queue's guarantee can be met on all the nodes that another's can, and on others too.
+func (b *Book) Wider(one, other *cluster.Queue, name corev1.ResourceName) bool {
+	wide, narrow := b.guarantees.owners[name][one], b.guarantees.owners[name][other]
+	return wide != nil && narrow != nil && wide.area != narrow.area && narrow.area.within(wide.area)
+}
+
 // Guards reports whether a queue has any of these ceilings, for itself or for its descendants.
 func (b *Book) Guards(queue *cluster.Queue) bool {
 	return len(queue.NodeGroupLimits) > 0 || (queue.Name == events.RootQueue && len(b.guarantees.trees) > 0)

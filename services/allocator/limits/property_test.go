@@ -16,6 +16,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/internal/sim/simtest"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 // TestOwnersCanHaveTheirGuarantees lets guests take all that they can, and then has each owner ask for its guarantee.
@@ -260,6 +261,11 @@ func (w *world) describe() (text string) {
 			}
 		}
 		text += "\n"
+	}
+	for _, gang := range w.State.Gangs {
+		if why := w.State.Why(gang); why != nil {
+			text += fmt.Sprintf("%s of %s waits: %s %s\n", gang.Key.Name, gang.Queue(), reason.Message(why), events.JSON(gang.Restraint))
+		}
 	}
 	return text
 }

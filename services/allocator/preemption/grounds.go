@@ -42,7 +42,8 @@ func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) b
 }
 
 func (e *Evictions) guarantees() victims.Guarantees {
-	return victims.Guarantees{State: e.state, Ledger: e.snapshot.Ledger(), Of: e.snapshot.Limits().Guarantee}
+	limits := e.snapshot.Limits()
+	return victims.Guarantees{State: e.state, Ledger: e.snapshot.Ledger(), Of: limits.Guarantee, Wider: limits.Wider}
 }
 
 // lowestIn returns the lowest priority that takes room in a queue.

@@ -44,7 +44,10 @@ func (t *Table) soonestNodes(r Request, ceilings []quota.Ceiling, staying []*clu
 	t.Show(view)
 	problem, failure := *r.Problem, r.Failure
 	problem.Budget, problem.Avoid = budget.QuickSteps, nil
-	if problem.Limit(ceilings); failure == nil || failure.OverQuota != nil || len(problem.Caps) > 0 || view != r.View {
+	if problem.Limit(ceilings); len(problem.Caps) > 0 {
+		problem.Members = t.preferSeats(r)
+	}
+	if failure == nil || failure.OverQuota != nil || len(problem.Caps) > 0 || view != r.View {
 		result := fleet.Try(&problem)
 		if failure = result.Failure; failure == nil {
 			return result.Nodes, len(problem.Members)

@@ -21,6 +21,7 @@ type Limits interface {
 	Counts(c quota.Ceiling, gang *cluster.Gang, queue, node string) bool
 	GivenBack(quota.Ceiling, *cluster.Gang) int64
 	Guarantee(*cluster.Queue, corev1.ResourceName) int64
+	Wider(a, b *cluster.Queue, name corev1.ResourceName) bool
 	Guards(*cluster.Queue) bool
 }
 

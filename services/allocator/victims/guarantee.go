@@ -18,6 +18,8 @@ type Guarantees struct {
 	Ledger *quota.Ledger
 	// Of returns as much of a queue's guarantee as counts.
 	Of func(*cluster.Queue, corev1.ResourceName) int64
+	// Wider reports whether the first queue's can be met on all the nodes that the second's can, and on others too.
+	Wider func(a, b *cluster.Queue, name corev1.ResourceName) bool
 }
 
 func (g Guarantees) of(b quota.Branch, name corev1.ResourceName) int64 {
@@ -60,13 +62,13 @@ func (p *Picker) hasLent(r *rival) bool {
 	return p.owing != nil && r.fork != p.owing && quota.Fork(p.owing, r.fork) == r.fork && len(r.branches) > 0
 }
 
-// hasBorrowed reports whether a rival is beyond every guarantee that it has, in one of the amounts that the preemptor is guaranteed.
+// hasBorrowed reports whether a rival is beyond its guarantee, or could have that on other nodes, in one of the amounts that the preemptor is guaranteed.
 func (p *Picker) hasBorrowed(r *rival, amounts events.Resources) bool {
 	return p.hasLent(r) && slices.ContainsFunc(p.owed, func(a events.Amount) bool {
 		// A parent's guarantee does not cover what one child takes of another's, so only the lowest counts.
 		for _, b := range r.branches {
 			if guarantee := p.Guarantees.of(b, a.Name); guarantee > 0 {
-				return amounts.Get(a.Name) > 0 && p.Guarantees.Ledger.Amount(b, a.Name) > guarantee
+				return amounts.Get(a.Name) > 0 && (p.Guarantees.Ledger.Amount(b, a.Name) > guarantee || p.Guarantees.Wider(b.Queue, p.owing, a.Name))
 			}
 		}
 		return amounts.Get(a.Name) > 0
