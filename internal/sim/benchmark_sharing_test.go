@@ -72,11 +72,15 @@ func BenchmarkBacklog(b *testing.B) {
 		holds bool
 		evict bool
 		root  []string
+		// guarantee is each queue's. They use about 40 GPUs, but for one that uses none.
+		guarantee []string
 	}{
 		{name: "for-nodes"},
 		{name: "with-holds", holds: true},
 		{name: "with-holds-and-eviction", holds: true, evict: true},
 		{name: "for-quota", root: []string{fmt.Sprint("gpu=", fullNodes*8)}},
+		{name: "beside-guarantees", guarantee: []string{"gpu=36"}},
+		{name: "beside-guarantees-with-holds", guarantee: []string{"gpu=36"}, holds: true},
 	} {
 		b.Run(v.name, func(b *testing.B) {
 			settings := sim.Settings()
@@ -86,6 +90,10 @@ func BenchmarkBacklog(b *testing.B) {
 			}
 			s, random := fullCluster(settings, v.root...), rand.New(rand.NewPCG(3, 4))
 			var objects []metav1.Object
+			for i := 0; v.guarantee != nil && i < manyQueues; i++ {
+				queue := sim.Get(s, sim.Queue(fmt.Sprint("queue-", i))).DeepCopy()
+				queue.Spec.Guarantee.Resource, objects = sim.Resources(v.guarantee...), append(objects, queue)
+			}
 			for i := range 10_000 {
 				objects = append(objects, waitingGang(fmt.Sprint("waiting-", i), fmt.Sprint("queue-", i%manyQueues), 1+random.IntN(8), 1<<random.IntN(4), 0)...)
 			}

@@ -75,7 +75,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	lab, promisedInLab := sim.Queue("lab"), 0
 	for i := range 1 + w.random.IntN(3) {
 		queue, guarantee := sim.Queue(fmt.Sprint("owner-", i)), 0
-		for _, group := range w.confine(queue) {
+		for _, group := range w.confine(queue, !settings.Evict) {
 			some := w.random.IntN(free[group]*2/3 + 1)
 			guarantee, free[group] = guarantee+some, free[group]-some
 		}
@@ -106,19 +106,23 @@ func (w *world) newNode(group string) *corev1.Node {
 	return node
 }
 
-// confine may give a queue required node groups, and returns those that it can use.
-func (w *world) confine(queue *scheduling.Queue) []string {
+// confine may give a queue required node groups, and returns those that it can use. Owners whose
+// groups overlap in part do not evict each other within their guarantees, so they may be given only one.
+func (w *world) confine(queue *scheduling.Queue, several bool) []string {
 	if w.oneIn(2) {
 		return groups
 	}
 	some := slices.Compact([]string{pick(w, groups), pick(w, groups)})
+	if !several {
+		some = some[:1]
+	}
 	queue.Spec.Affinity = &scheduling.Affinity{NodeGroupAffinity: &scheduling.NodeGroupAffinity{RequiredDuringSchedulingIgnoredDuringExecution: some}}
 	return some
 }
 
 func (w *world) addGuest(name string) {
 	queue, caps := sim.Queue(name), map[string]corev1.ResourceList{}
-	for _, group := range w.confine(queue) {
+	for _, group := range w.confine(queue, true) {
 		if most := w.random.IntN(5); w.oneIn(3) {
 			caps[group], w.caps[[2]string{name, group}] = gpus(most), int64(most)
 		}
@@ -196,8 +200,8 @@ func (w *world) wait(duration time.Duration) {
 }
 
 func (w *world) calmDown() {
-	for range 8 {
-		w.wait(3 * time.Minute)
+	for range 20 {
+		w.wait(time.Minute)
 	}
 }
 
