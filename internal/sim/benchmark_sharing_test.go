@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -18,7 +19,7 @@ import (
 const fullNodes, manyQueues = 5000, 1000
 
 // fullCluster has 1,000 queues under 10 parents, and 5,000 nodes whose 8 GPUs are all taken by gangs of 8 pods, half of them elastic.
-// Each node has 12 more pods, which take no GPU.
+// Each node has 12 more pods, which take no GPU. A rack has 16 nodes, and a block 256.
 func fullCluster(settings events.Settings, rootAmounts ...string) *sim.Sim {
 	s := sim.New(settings)
 	objects := []metav1.Object{sim.Queue(events.RootQueue, rootAmounts...)}
@@ -32,7 +33,9 @@ func fullCluster(settings events.Settings, rootAmounts ...string) *sim.Sim {
 	for i := range fullNodes {
 		group := sim.PodGroup(fmt.Sprint("running-", i), 8-i%2*4)
 		group.Spec.Queue = fmt.Sprint("queue-", i%(manyQueues-1))
-		objects = append(objects, sim.Node(fmt.Sprint("node-", i), "gpu=8"), group)
+		node := sim.Node(fmt.Sprint("node-", i), "gpu=8")
+		node.Labels["rack"], node.Labels["block"] = fmt.Sprint(i/16), fmt.Sprint(i/256)
+		objects = append(objects, node, group)
 	}
 	for i := range fullNodes * 20 {
 		pod := sim.Pod(fmt.Sprint("pod-", i), fmt.Sprint("running-", i%fullNodes), "worker", "cpu=2", "memory=8Gi", "gpu=1")
@@ -113,7 +116,7 @@ func BenchmarkBacklog(b *testing.B) {
 
 // BenchmarkEviction reports the time in the allocator's core from the arrival of a gang in a full cluster until its plan has been read back.
 func BenchmarkEviction(b *testing.B) {
-	settings := sim.Settings()
+	settings := sim.Settings("block", "rack")
 	settings.Evict = true
 	s := fullCluster(settings)
 	s.Paused = true
@@ -126,18 +129,26 @@ func BenchmarkEviction(b *testing.B) {
 	for _, v := range []struct {
 		name, queue string
 		size, gpus  int
+		within      string
 	}{
-		{"preempt-8", "queue-0", 8, 1},
-		{"reclaim-8", "queue-999", 8, 1},
-		{"reclaim-8-nodes", "queue-999", 8, 8},
-		{"reclaim-128-nodes", "queue-999", 128, 8},
-		{"reclaim-1024", "queue-999", 1024, 1},
+		{"preempt-8", "queue-0", 8, 1, ""},
+		{"preempt-8-in-a-rack", "queue-0", 8, 1, "rack"},
+		{"reclaim-8", "queue-999", 8, 1, ""},
+		{"reclaim-8-nodes", "queue-999", 8, 8, ""},
+		{"reclaim-128-nodes", "queue-999", 128, 8, ""},
+		{"reclaim-1024", "queue-999", 1024, 1, ""},
+		{"reclaim-64-in-a-rack", "queue-999", 64, 1, "rack"},
+		{"reclaim-16-nodes-in-a-rack", "queue-999", 16, 8, "rack"},
+		{"reclaim-128-nodes-in-a-block", "queue-999", 128, 8, "block"},
 	} {
 		b.Run(v.name, func(b *testing.B) {
 			var spent time.Duration
 			for b.Loop() {
 				runtime.GC() // or the set-up's garbage is collected on the plan's time
 				objects, before := waitingGang("urgent", v.queue, v.size, v.gpus, 1), s.Spent[events.Allocator]
+				if v.within != "" {
+					objects[0].(*scheduling.PodGroup).Spec.NetworkTopology = &scheduling.NetworkTopologySpec{Mode: scheduling.HardNetworkTopologyMode, HighestTierName: v.within}
+				}
 				s.Apply(objects...)
 				spent += s.Spent[events.Allocator] - before
 				if gang := s.State.Pods[objects[1].GetUID()].Gang; gang.Placement == nil || gang.Tally[cluster.Assigned] > 0 {

@@ -22,6 +22,7 @@ const (
 	Affinity Flavour = "affinity" // a gang's pods keep off each other's nodes, and spread over three zones
 	Queues   Flavour = "queues"   // 100 queues, of weights 1 to 3
 	Churn    Flavour = "churn"    // the GPUs are all taken, and a gang is deleted just before each that is timed
+	Preempt  Flavour = "preempt"  // the GPUs are all taken, and each gang that is timed has a higher priority
 	Bulky    Flavour = "bulky"    // each pod has 100 KiB of environment
 )
 
@@ -51,6 +52,8 @@ func (t *trial) vary(g *gang) {
 		}
 	case Queues:
 		g.Spec["queue"] = fmt.Sprint("queue-", serial%queues)
+	case Preempt:
+		rank(g)
 	case Bulky:
 		main := corev1.Container{Name: "main", Image: "example.test/idle"}
 		for i := range 100 {

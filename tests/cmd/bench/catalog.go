@@ -33,6 +33,7 @@ var loads = []load{
 	{"bulky", gangcheck.Load{Mode: gangcheck.Drain, Nodes: 1000, Gangs: 200, Size: 8, Flavour: gangcheck.Bulky}},
 	{"affinity", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 1000, Gangs: 11, Size: 32, Flavour: gangcheck.Affinity}},
 	{"churn", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 200, Gangs: 11, Size: 8, Flavour: gangcheck.Churn}},
+	{"preempt", gangcheck.Load{Mode: gangcheck.Latency, Nodes: 200, Gangs: 21, Size: 8, Flavour: gangcheck.Preempt}},
 	{"slow", gangcheck.Load{Mode: gangcheck.Stream, Nodes: 1000, Gangs: 500, Size: 8, API: slowAPI}},
 	{"slow-trickle", gangcheck.Load{Mode: gangcheck.Stream, Nodes: 1000, Gangs: 500, Size: 8, API: slowAPI, Interval: 100 * time.Millisecond}},
 	{"mpijobs", gangcheck.Load{Mode: gangcheck.Launch, Nodes: 250, Gangs: 200, Size: 8}},
@@ -45,20 +46,20 @@ const (
 )
 
 const (
-	musterRun = `exec "$BIN/muster" run --data-dir "$DATA_DIR"`
+	musterRun = `exec "$BIN/muster" run $EVICT --data-dir "$DATA_DIR"`
 	// musterServices runs each service in a process of its own, on three NATS servers that put every message on disk.
 	musterServices = `for n in 1 2 3; do
 	"$BIN/muster" nats --name n$n --listen 127.0.0.1:1422$n --cluster-listen 127.0.0.1:1622$n --sync-always --data-dir "$DATA_DIR/$n" \
 		--peers 127.0.0.1:16221,127.0.0.1:16222,127.0.0.1:16223 &
 done
 export MUSTER_NATS_URL=nats://127.0.0.1:14221,nats://127.0.0.1:14222,nats://127.0.0.1:14223
-for service in gang-admission allocator launcher-gate job-controller; do "$BIN/muster" $service & done
-exec "$BIN/muster" watcher --log-replicas 3`
+for service in gang-admission allocator launcher-gate job-controller; do "$BIN/muster" $service $EVICT & done
+exec "$BIN/muster" watcher $EVICT --log-replicas 3`
 	// mpiOperator has no limit on its requests, nor on its work queue, which by default takes 10 events a second.
 	mpiOperator = `"$BIN/muster-sandbox" mpi-operator --controller-queue-rate-limit=1000000 --controller-queue-burst=1000000`
 )
 
-// A command finds the project's binaries in $BIN, and may create $DATA_DIR for its files.
+// A command finds the project's binaries in $BIN, and may create $DATA_DIR for its files. $EVICT is --evict if the load needs evictions.
 var schedulers = []scheduler{
 	{"floor", gangcheck.Scheduler{}},
 	{peer, gangcheck.Scheduler{Command: `exec "$BIN/muster-sandbox" kube-scheduler`, Native: true}},

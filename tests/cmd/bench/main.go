@@ -95,5 +95,8 @@ func measureIn(ctx context.Context, dir string, l gangcheck.Load, s gangcheck.Sc
 	defer log.Close()
 	s.Output = log
 	s.Env = []string{"BIN=" + cluster.Bin, "DATA_DIR=" + cluster.Path("scheduler-data")}
+	if l.Flavour == gangcheck.Preempt {
+		s.Env = append(s.Env, "EVICT=--evict")
+	}
 	return l.Run(ctx, cluster.Kubeconfig, s)
 }
