@@ -22,9 +22,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
-// evictionDelay gives the next cycles, and facts on their way, time to show that a victim is not needed after all.
-const evictionDelay = 100 * time.Millisecond
-
 // eviction is one preemptor's victims being evicted.
 type eviction struct {
 	writes.Eviction
@@ -47,7 +44,7 @@ func (s shell) syncEvictions(gang *cluster.Gang) {
 	}
 	s.evicting[gang.Key] = wanted.Pods
 	e := &eviction{Eviction: wanted, client: s.client, running: wanted.Pods, untried: wanted.Pods}
-	s.actions.Want(actions.Action{Key: key, Namespace: gang.Key.Namespace, NotBefore: time.Now().Add(evictionDelay), Run: e.run})
+	s.actions.Want(actions.Action{Key: key, Namespace: gang.Key.Namespace, NotBefore: s.unrest.evictAt(time.Now()), Run: e.run})
 }
 
 // isAnyReprieved reports whether a pod that still runs is among the old victims, and not the new.

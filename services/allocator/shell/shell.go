@@ -4,6 +4,7 @@ package shell
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -23,7 +24,7 @@ func New(ctx context.Context, term runner.Term, project Project) runner.Shell {
 	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
 	return shell{
 		state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{},
-		demand: demand.New(term.State), alarm: newAlarm(ctx, term),
+		demand: demand.New(term.State), alarm: newAlarm(ctx, term), unrest: &unrest{},
 		previews: newPreviews(term.State, term.Actions, dryRunner{term.Kube, project}.admit, term.Report, c.notices),
 	}
 }
@@ -37,6 +38,7 @@ type shell struct {
 	previews *previews
 	demand   *demand.Board
 	alarm    alarm
+	unrest   *unrest
 	// evicting has the pods that are being evicted for each preemptor.
 	evicting map[types.NamespacedName][]events.Object
 }
@@ -56,6 +58,7 @@ func (s shell) Sync(changes *cluster.Changes) {
 	for gang := range changes.Gangs {
 		s.syncRollback(gang)
 	}
+	s.unrest.observe(changes, time.Now())
 	for gang := range changes.Replanned {
 		s.syncEvictions(gang)
 	}
