@@ -1,14 +1,17 @@
 package reservations
 
 import (
+	"slices"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // bindsAnnounced reports whether a starving gang's reservation may keep announced pods out. A first pod costs
 // nothing, so it must not buy a way past a higher priority or a better claim, unless that waits for first pods to end.
 func (t *Table) bindsAnnounced(res *Reservation, c *Contender) bool {
-	if ahead := (c.Queue == res.Queue && res.Priority > c.Priority) || t.compareQueues(c.Ticket, res).rank > 0; !ahead {
+	if ahead := (c.Queue == res.Queue && res.Priority > c.Priority) || t.compareQueues(c.Ticket, res).rank > 0; !ahead || res.Gang.Group == nil {
 		return false
 	}
 	known := t.cacheOf(res)
@@ -18,35 +21,36 @@ func (t *Table) bindsAnnounced(res *Reservation, c *Contender) bool {
 	return !*known.awaitsFirstPods
 }
 
-// awaitsFirstPods reports whether a reservation needs room of groups that still lack announced pods.
+// awaitsFirstPods reports whether a reservation needs room or quota of groups that still lack announced pods.
 func (t *Table) awaitsFirstPods(res *Reservation) bool {
-	lacks := map[*cluster.Gang]bool{}
-	firstPods := func(pods []*cluster.Pod) (sum events.Resources) {
-		for _, pod := range pods {
-			if _, known := lacks[pod.Gang]; !known {
-				lacks[pod.Gang] = t.state.Unmet(pod.Gang, nil) != nil
+	unmet := map[*cluster.Gang]events.Resources{}
+	staying := func(pods []*cluster.Pod) []*cluster.Pod {
+		return cluster.Where(slices.Values(pods), func(pod *cluster.Pod) bool {
+			if _, known := unmet[pod.Gang]; !known {
+				unmet[pod.Gang] = t.state.Unmet(pod.Gang, nil)
 			}
-			if !pod.Stays() && (lacks[pod.Gang] || t.outlasts(pod, res.Gang)) {
-				sum = sum.Plus(pod.Needs.Requests, 1)
-			}
-		}
-		return sum
+			return !pod.Stays() && (unmet[pod.Gang] != nil || t.outlasts(pod, res.Gang))
+		})
 	}
-	for name, amounts := range res.room.ByNode {
-		if node := t.state.ExistingNode(name); node == nil || !node.Allocatable.Covers(amounts.Plus(node.Lasting, 1).Plus(firstPods(node.Members), 1)) {
+	for name, needed := range res.room.ByNode {
+		node := t.state.ExistingNode(name)
+		if node == nil {
+			return true
+		}
+		for _, pod := range staying(node.Members) {
+			needed = needed.Plus(pod.Needs.Requests, 1)
+		}
+		if !node.Allocatable.Covers(needed.Plus(node.Lasting, 1)) {
 			return true
 		}
 	}
-	for queue := range t.state.Lineage(res.Queue) {
-		if len(queue.Capability) == 0 {
-			continue
+	ceilings, _ := t.snapshot.Ledger().Ceilings(res.Queue)
+	return slices.ContainsFunc(append(ceilings, t.snapshot.Limits().Of(res.Gang)...), func(c quota.Ceiling) bool {
+		clear(unmet)
+		left := t.everLeft(c, staying(t.snapshot.Holders(c)))
+		for _, remainder := range unmet { // admission charges those too
+			left -= remainder.Get(c.Resource)
 		}
-		needed := res.Amounts.Plus(queue.Total.Lasting, 1).Plus(firstPods(queue.Members()), 1)
-		for _, limit := range queue.Capability {
-			if needed.Get(limit.Name) > limit.Value {
-				return true
-			}
-		}
-	}
-	return false
+		return left < max(res.Amounts.Get(c.Resource), res.Gang.Group.MinResources.Get(c.Resource)-res.Gang.Used.Get(c.Resource))
+	})
 }
