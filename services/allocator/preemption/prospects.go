@@ -17,10 +17,16 @@ type Prospects struct {
 
 // ProspectsOf returns answers that hold until the state changes.
 func (e *Evictions) ProspectsOf(preemptor victims.Preemptor) Prospects {
-	r := e.rings // a copy, so that asking sets no alarm
-	r.denied = time.Time{}
-	paused := !r.trusts(preemptor.Gang)
+	paused, until := e.rings.pause(preemptor.Gang)
 	picker := e.newPicker(preemptor)
 	picker.Weigh()
-	return Prospects{Paused: paused, PausedUntil: r.denied, Judge: picker.Judge}
+	return Prospects{Paused: paused, PausedUntil: until, Judge: picker.Judge}
+}
+
+// pause asks a copy, and so sets no alarm.
+func (r *rings) pause(gang *cluster.Gang) (paused bool, until time.Time) {
+	asked := *r
+	asked.denied = time.Time{}
+	paused = !asked.trusts(gang)
+	return paused, asked.denied
 }
