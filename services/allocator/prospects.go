@@ -1,6 +1,8 @@
 package allocator
 
 import (
+	"slices"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/members"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
@@ -20,11 +22,14 @@ type Claim struct {
 	Contested events.Resources
 }
 
+// lacksRoom are the causes of a gang that has no victims, and that some might help.
+var lacksRoom = []events.Cause{events.NoRoom, events.SearchRanOut, events.OverQuota, events.Guaranteed}
+
 // ClaimOf asks one of this package's cores, which must have nothing left to decide. It returns nil unless the gang waits for nodes or quota.
 func ClaimOf(c core.Core, gang *cluster.Gang) *Claim {
 	a := c.(*allocator)
 	why := a.state.Why(gang)
-	if why == nil || gang.Group == nil {
+	if why == nil || gang.Group == nil || !slices.Contains(lacksRoom, why.Cause) {
 		return nil
 	}
 	least, failure := why.Asks, &placement.Failure{Obstacles: why.Obstacles}
