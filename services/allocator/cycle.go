@@ -111,8 +111,14 @@ func (a *allocator) serve(review bool) {
 	}
 	a.queue.Serve(waitqueue.Server[note, *reservations.Gauge]{
 		Version: a.reservations.Version, Rescan: reserving, Turn: a.takeTurn,
-		Scales:  func(gang *cluster.Gang) *quota.Scales { return a.snapshot.Pool(gang).Scales },
-		Supply:  func(p *pool) int64 { return a.supply(p, reservations.View{}) },
+		Scales: func(gang *cluster.Gang) *quota.Scales { return a.snapshot.Pool(gang).Scales },
+		Supply: func(p *pool) int64 {
+			if p.Limit.IsGuarantee() && !review {
+				// Nearly every gang may wait here, and few can pass a reservation. Those are left to the review.
+				return a.snapshot.Ceiling(p.Limit).Beside(a.reservations.KeptFromMost(p.Limit)).Left
+			}
+			return a.supply(p, reservations.View{})
+		},
 		Assumed: func(gang *cluster.Gang) events.Resources { return a.snapshot.Assumed(gang).Amounts },
 		Worth: func(e *entry) bool {
 			lack := e.Note.lack

@@ -120,6 +120,11 @@ func (a *allocator) wake() (woken cluster.Set[*cluster.Gang], review bool) {
 	woken, a.inbox.dirty = a.inbox.dirty, nil
 	woken.AddAll(a.wakeUnderCeilings())
 	woken.AddAll(a.queue.Woken())
+	for _, gang := range a.reservations.Fulfilled() {
+		if e := a.queue.Of(gang); e != nil && e.AnyPoolGrew() {
+			woken.Add(gang)
+		}
+	}
 	a.reservations.Replans(review, func(gang *cluster.Gang) bool { return a.queue.Of(gang).AnyPoolGrew() }, func(gang *cluster.Gang, at time.Time) {
 		if a.state.Now.Before(at) || a.reservations.Of(gang).Limit != "" {
 			a.queue.AwaitTime(gang, at)

@@ -96,7 +96,8 @@ func (t *tree) add(queue *cluster.Queue, u use, amount int64) (fell bool) {
 	a, firm := t.nearest(queue), u.firm || (queue != nil && queue.Unreclaimable)
 	if a == nil && t.nodes == nil {
 		return false
-	} else if a == nil {
+	}
+	if a == nil {
 		a, firm = t.root, true // no queue can take it back
 	}
 	change := sums{away: amount}
@@ -125,7 +126,10 @@ func (a *account) change(when horizon, by sums) {
 
 // ceiling reports false if the limit keeps nothing from its gangs that the nodes or the capability would give them.
 func (t *tree) ceiling(limit quota.Limit, when horizon) (quota.Ceiling, bool) {
-	level := t.byName[limit.Queue]
+	level := t.root
+	if t.nodes == nil {
+		level = t.byName[limit.Queue]
+	}
 	if level == nil {
 		return quota.Ceiling{}, false
 	}
@@ -147,9 +151,7 @@ func (t *tree) ceiling(limit quota.Limit, when horizon) (quota.Ceiling, bool) {
 }
 
 func (a *account) isBelow(other *account) bool {
-	for a = a.up; a != nil && a != other; a = a.up {
-	}
-	return a != nil
+	return a.up != nil && (a.up == other || a.up.isBelow(other))
 }
 
 // owners leaves out the queues that the limit's own gangs are in.

@@ -43,7 +43,7 @@ func (t *Table) isOwed(c *Contender, res *Reservation) bool {
 // keeps returns how much of a limit a reservation takes, from those that it binds.
 func (t *Table) keeps(res *Reservation, limit quota.Limit) int64 {
 	if res.Limit != "" || limit.Kind == quota.Capability {
-		if res.Ceiling != limit.Name() {
+		if !limit.HasName(res.Ceiling) {
 			return 0
 		}
 		return res.Amounts.Get(limit.Resource)
@@ -68,6 +68,29 @@ func (t *Table) keeps(res *Reservation, limit quota.Limit) int64 {
 	}
 	known.keeps[limit] = sum
 	return sum
+}
+
+// KeptFromMost returns how much of a limit is kept by starving gangs that have waited long enough to keep out their equals.
+func (t *Table) KeptFromMost(limit quota.Limit) (kept int64) {
+	for _, res := range t.byQueue[limit.Queue] {
+		if !res.Preempting && t.matured(&res.Ticket) {
+			kept += t.keeps(res, limit)
+		}
+	}
+	return kept
+}
+
+// Fulfilled returns the gangs that have reserved some of what guarantees or a node group's limit leave, and could have it now.
+func (t *Table) Fulfilled() (gangs []*cluster.Gang) {
+	for gang, res := range t.of {
+		if res.Ceiling == "" {
+			continue
+		}
+		if c, binds := t.ceilingOf(res); !binds || c.Left >= res.Amounts[0].Value {
+			gangs = append(gangs, gang)
+		}
+	}
+	return gangs
 }
 
 // keepersOf returns the reservations that compete for a limit. All the resources of a capability count as one.
@@ -97,7 +120,7 @@ func (t *Table) ceilingOf(res *Reservation) (quota.Ceiling, bool) {
 		return t.snapshot.Ceiling(quota.Limit{Queue: res.Limit, Resource: resource}), true
 	}
 	for _, c := range t.snapshot.Limits().Of(res.Gang) {
-		if c.Queue == res.Limit && c.Resource == resource && c.Name() == res.Ceiling {
+		if c.Queue == res.Limit && c.Resource == resource && c.HasName(res.Ceiling) {
 			return c, true
 		}
 	}

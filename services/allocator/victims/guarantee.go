@@ -49,7 +49,8 @@ func (g Guarantees) Owing(queue *cluster.Queue, amounts events.Resources) (*clus
 		}
 		if owed == nil {
 			continue
-		} else if slices.ContainsFunc(amounts, exceeds) {
+		}
+		if slices.ContainsFunc(amounts, exceeds) {
 			break
 		}
 		return b.Queue, owed

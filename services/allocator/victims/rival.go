@@ -147,7 +147,8 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	}
 	if p.hasBorrowed(r, freed) {
 		return true
-	} else if !p.isGuaranteed(r) && p.breaksGuarantee(r, freed) {
+	}
+	if !p.isGuaranteed(r) && p.breaksGuarantee(r, freed) {
 		return false
 	}
 	// at lists the contested resources that the pods use, with no amounts.
