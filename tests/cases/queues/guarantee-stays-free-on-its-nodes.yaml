@@ -13,6 +13,6 @@ steps:
       affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [fast]}}
 - expect: [{object: queues.scheduling.volcano.sh/owner, path: .status.state, matches: Open}]
 - gang: {name: guest, spec: {minMember: 1}, roles: [{name: worker, replicas: 8, needs: {nvidia.com/gpu: 1}}]}
-- expect: [{pods: gang=guest, bound: 5, says: 'room kept for the guarantee of queue "owner"'}]
+- expect: [{pods: gang=guest, bound: 5, says: 'Unschedulable: .* 1 with room kept for the guarantee of queue "owner",.*'}]
 - gang: {name: owner, spec: {minMember: 3, queue: owner}, roles: [{name: worker, replicas: 3, needs: {nvidia.com/gpu: 1}}]}
 - expect: [{pods: gang=owner, bound: 3}, {pods: gang=guest, bound: 5}]
