@@ -85,6 +85,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"placement":        decodeBatch[Placement],
 	"move":             decodeBatch[Move],
 	"reservation":      decodeBatch[Reservation],
+	"overdraft":        decodeBatch[Overdraft],
 	"restraint":        decodeBatch[Restraint],
 	"wait":             decodeBatch[Wait],
 	"warning":          decodeBatch[Warning],

@@ -43,6 +43,8 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		return d.Job, "the job is " + string(d.Phase()), nil
 	case *events.Move:
 		return d.Group, "is now charged to queue " + d.Queue, nil
+	case *events.Overdraft:
+		return events.Object{Name: d.Queue}, describeOverdraft(d, state.Now), nil
 	case *events.Restraint:
 		return d.Group, describeRestraint(d, state.Now), nil
 	case *events.Warning:
@@ -57,6 +59,18 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		return d.Launcher, fmt.Sprintf("%s: %s", LauncherHeld, reason.Message(d.Why)), nil
 	}
 	return events.Object{}, decision.Subject() + " " + reason.Clip(string(events.JSON(decision)), reason.MaxBytes), nil
+}
+
+func describeOverdraft(o *events.Overdraft, now time.Time) string {
+	switch {
+	case o.Open():
+		return fmt.Sprintf("the queue keeps much room idle for %s, for a limited time", o.For.Key())
+	case len(o.Outlasting) > 0:
+		return "the queue reserves no room behind " + reason.Count(len(o.Outlasting), "long-running pod")
+	case o.PausedUntil.After(now):
+		return "the queue reserves only its share until " + o.PausedUntil.Format(time.RFC3339)
+	}
+	return ""
 }
 
 func describeRestraint(r *events.Restraint, now time.Time) string {

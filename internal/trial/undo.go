@@ -40,6 +40,8 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 		if gang := c.Gangs[event.Group.Key()]; gang != nil {
 			return []events.Event{&events.Move{Group: event.Group, Queue: gang.Queue()}}
 		}
+	case *events.Overdraft:
+		return []events.Event{cmp.Or(c.Overdrafts[event.Queue], &events.Overdraft{Queue: event.Queue})}
 	case *events.Ration:
 		if job := c.Jobs[event.Job.UID]; job != nil {
 			return []events.Event{cmp.Or(job.Ration, &events.Ration{Job: event.Job})}

@@ -48,6 +48,8 @@ type inbox struct {
 	vacancy bool
 	// newNodes is set if a node has come, gone or been edited since the last review.
 	newNodes bool
+	// audited is set once this core has looked at the overdrafts.
+	audited bool
 }
 
 // NewCore returns the allocator's core.
@@ -91,6 +93,9 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	a.moves.observe(changes)
 	a.reviewClasses(changes)
 	a.planReview(changes)
+	if len(a.state.Overdrafts) > 0 && (changes.Overdrafts || len(changes.Reserved)+len(changes.Nodes)+len(changes.Gangs) > 0) {
+		a.queue.ReviewBy(a.state.Now.Add(waitqueue.ReviewDelay)) // even if no gang waits
+	}
 }
 
 func (a *allocator) tell(key types.NamespacedName, add func(*plan.News)) {
@@ -135,6 +140,7 @@ func (a *allocator) Decide() []events.Event {
 	// 4. Record what changed. Placements go first, because binds wait for them.
 	decisions := slices.Concat(a.collect(a.placementDecision), a.restraints.Decisions(), a.reservations.Decisions(a.queue.AwaitTime),
 		a.collect(a.waitDecision), a.collect(a.warningDecision))
+	decisions = append(decisions, a.audit(review)...)
 	a.endCycle()
 	return decisions
 }

@@ -49,6 +49,17 @@ func (a *allocator) reserve(gang *cluster.Gang, next *reservations.Reservation) 
 	a.inbox.vacancy = a.inbox.vacancy || freed.Vacancy
 }
 
+// audit returns the queues' overdrafts that have changed. That can wait for a review, but for a new core's first look.
+func (a *allocator) audit(review bool) []events.Event {
+	if a.inbox.audited && !review {
+		return nil
+	}
+	a.inbox.audited = true
+	decisions, next := a.reservations.Audit()
+	a.queue.ReviewBy(next)
+	return decisions
+}
+
 // awaitsQuota reports whether a gang that cannot be placed yet may still reserve quota: until it is admitted, and then until its pods appear.
 func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 	phase, old := gang.Phase, gang.Reservation

@@ -30,6 +30,8 @@ func Describe(decision events.Event) string {
 		return fmt.Sprintf("%s moves to queue %s", d.Group.Name, d.Queue)
 	case *events.Reservation:
 		return describeReservation(d)
+	case *events.Overdraft:
+		return describeOverdraft(d)
 	case *events.Warning:
 		if d.Message == "" {
 			return d.Group.Name + " is warned no more"
@@ -103,4 +105,18 @@ func describeReservation(r *events.Reservation) string {
 	}
 	slices.Sort(seats)
 	return r.Group.Name + " reserves " + strings.Join(seats, " ")
+}
+
+func describeOverdraft(o *events.Overdraft) string {
+	var pods []string
+	for _, pod := range o.Outlasting {
+		pods = append(pods, shortName(pod, events.Object{}))
+	}
+	switch {
+	case o.Open():
+		return fmt.Sprintf("queue %s overdraws for %s", o.Queue, o.For.Name)
+	case len(pods) > 0:
+		return fmt.Sprintf("queue %s gives up on %s", o.Queue, strings.Join(pods, ","))
+	}
+	return ""
 }

@@ -1,6 +1,8 @@
 package reservations
 
 import (
+	"slices"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
@@ -12,7 +14,7 @@ import (
 func (t *Table) foresee(r Request) *Reservation {
 	ever, closed := t.snapshot.Ceilings(r.Gang, r.Problem)
 	var nodes []string
-	staying := t.outlasting(r.Gang)
+	staying := append(t.outlasting(r.Gang), slices.DeleteFunc(t.outlastedBy(t.state.Overdrafts[r.Queue]), func(pod *cluster.Pod) bool { return t.outlasts(pod, r.Gang) })...)
 	looks, possible := 1, closed == nil
 	for i, c := range ever {
 		ever[i].Left = t.everLeft(c, staying)

@@ -56,7 +56,7 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
 		return false
 	}
-	return !t.Outranks(c.Ticket, res) && !t.backfills(c, res)
+	return !t.Outranks(c.Ticket, res) && !t.backfills(c, res) && !t.givesWay(res, c.Queue)
 }
 
 // GivesWayToStarving reports whether any starving gang's reservation binds a contender.
@@ -113,7 +113,11 @@ type cache struct {
 	idle     *events.Resources
 	probe    *placement.Probe
 	compared comparison
-	keeps    map[quota.Limit]int64
+	yields   struct {
+		queue string
+		does  bool
+	}
+	keeps map[quota.Limit]int64
 
 	awaitsFirstPods *bool
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/restraints"
@@ -43,6 +45,8 @@ type Table struct {
 	growing cluster.Set[*cluster.Gang]
 	// hindered are those whose plan failed beside other reservations. Which of those bind a gang changes with the queues' use.
 	hindered cluster.Set[*cluster.Gang]
+	// givenUp are the outlasting pods of all overdrafts.
+	givenUp cluster.Set[types.UID]
 }
 
 // Freed is what the end or change of a reservation leaves to other gangs.
@@ -61,13 +65,14 @@ func New(state *cluster.State, room *snapshot.Snapshot, work *budget.Budget, boo
 	for _, gang := range state.Gangs {
 		t.followGrowth(gang)
 	}
+	t.listGivenUp()
 	return t
 }
 
 // Observe notes what may alter a reservation, or let a gang that could not make one do so.
 // It reports whether a gang has begun or ceased to wait to grow, which bears on the plans of others.
 func (t *Table) Observe(changes *cluster.Changes) (growthChanged bool) {
-	if changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
+	if t.outlastingEnded(changes) || changes.Overdrafts || changes.LastingFreed || changes.NodeFacts || changes.QueuePolicy || len(changes.Edits) > 0 {
 		t.budget.Changed(budget.Reserve)
 	}
 	for gang := range changes.Gangs {
