@@ -26,6 +26,9 @@ func (t *Table) foresee(r Request) *Reservation {
 		nodes, looks = t.soonestNodes(r, ever, staying)
 		possible = nodes != nil
 	}
+	if !possible && slices.ContainsFunc(ever, quota.Ceiling.IsGuarantee) {
+		t.hindered.Add(r.Gang) // what a guarantee leaves changes with its owner's use
+	}
 	t.budget.Spend(budget.Reserve, r.Gang, looks, !possible)
 	switch {
 	case !possible:
