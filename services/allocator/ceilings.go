@@ -27,6 +27,7 @@ func (a *allocator) exceeded(who *reservations.Contender, ceiling quota.Ceiling,
 	ceiling.Left = min(ceiling.Left, a.quotaLeft(who, ceiling.Limit)) // the attempt may have placed some members
 	why := ceiling.Exceeded(asked)
 	why.Owners = a.snapshot.Limits().Owners(ceiling.Limit)
+	why.Holder = a.snapshot.HolderUnder(ceiling, asked-ceiling.Left)
 	if _, keeper := a.reservations.KeptQuota(who, ceiling.Limit); keeper != nil {
 		why.Detail = keeper.Key.String()
 	}

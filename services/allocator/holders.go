@@ -62,11 +62,9 @@ func (a *allocator) wantsHeldRoom(e *entry, holder *cluster.Gang) bool {
 
 // namesFormerHolder reports whether a reason names a gang that holds no room any more.
 func (a *allocator) namesFormerHolder(why *events.Reason) bool {
-	return slices.ContainsFunc(why.Obstacles, func(o events.Obstacle) bool {
-		if o.Constraint != events.Held {
-			return false
-		}
-		namespace, name, named := strings.Cut(o.Name, "/")
+	holdsNone := func(holder string) bool {
+		namespace, name, named := strings.Cut(holder, "/")
 		return named && len(a.snapshot.HeldFor(a.state.Gangs[types.NamespacedName{Namespace: namespace, Name: name}])) == 0
-	})
+	}
+	return holdsNone(why.Holder) || slices.ContainsFunc(why.Obstacles, func(o events.Obstacle) bool { return o.Constraint == events.Held && holdsNone(o.Name) })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // HeldFor returns the gang's held members, each as a bound pod that is marked Held. A WhatIf can Remove them like any other.
@@ -23,13 +24,37 @@ func (s *Snapshot) PodsOn(node string) []*cluster.Pod {
 func (s *Snapshot) PodsIn(queue *cluster.Queue) []*cluster.Pod {
 	pods := queue.Members()
 	for gang, held := range s.held {
-		for above := range s.state.Lineage(gang.Queue()) {
-			if above == queue {
-				pods = append(pods, held...)
-			}
+		if s.isBelow(gang, queue.Name) {
+			pods = append(pods, held...)
 		}
 	}
 	return pods
+}
+
+// HolderUnder names the first of the gangs whose holds count against a ceiling, or none if those take less than so much.
+func (s *Snapshot) HolderUnder(c quota.Ceiling, short int64) (holder string) {
+	for gang, held := range s.held {
+		for i := 0; i < len(held) && s.isBelow(gang, c.Queue); i++ {
+			if amount := held[i].Needs.Requests.Get(c.Resource); amount > 0 && (c.Kind == quota.Capability || s.Counts(c, held[i])) {
+				if short -= amount; holder == "" || gang.Key.String() < holder {
+					holder = gang.Key.String()
+				}
+			}
+		}
+	}
+	if short > 0 {
+		return ""
+	}
+	return holder
+}
+
+func (s *Snapshot) isBelow(gang *cluster.Gang, queue string) bool {
+	for above := range s.state.Lineage(gang.Queue()) {
+		if above.Name == queue {
+			return true
+		}
+	}
+	return false
 }
 
 func holdID(gang *cluster.Gang, index int) types.UID {
