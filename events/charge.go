@@ -19,6 +19,11 @@ type Protection struct {
 	Cooldown  time.Duration `json:"cooldown,omitempty"`
 }
 
+// Within returns as much of it as another has too.
+func (p Protection) Within(other Protection) Protection {
+	return Protection{Protected: p.Protected && other.Protected, Cooldown: min(p.Cooldown, other.Cooldown)}
+}
+
 // Annotations returns those that record the charge on a pod.
 func (c Charge) Annotations() map[string]string {
 	return map[string]string{ChargeAnnotation: string(JSON(c))}

@@ -51,18 +51,30 @@ func (p *Pod) Protection() events.Protection {
 
 // ProtectionFromGuarantees leaves out what a bound member has gained since it was placed, when it may have been lent a guarantee.
 func (p *Pod) ProtectionFromGuarantees() events.Protection {
-	now := p.Protection()
 	if p.Node == "" {
-		now = p.Assignment.Protection
-	} else {
-		now.Protected, now.Cooldown = now.Protected && p.Charge.Protected, min(now.Cooldown, p.Charge.Cooldown)
+		return p.Assignment.Protection
 	}
-	return now
+	return p.Protection().Within(p.Charge.Protection)
 }
 
 // ChargeAtBind returns the record for the Binding of a pod that has an Assignment.
 func (p *Pod) ChargeAtBind() events.Charge {
 	return events.Charge{Queue: p.Gang.queue, Group: p.Group, Protection: p.Assignment.Protection}
+}
+
+// withProtections completes the placement of an earlier version, which names no Queue and does not say what protected its members.
+func (g *Gang) withProtections(plan *events.Placement) *events.Placement {
+	if plan.Queue != "" || len(plan.Members) == 0 {
+		return plan
+	}
+	completed := *plan
+	completed.Members = slices.Clone(plan.Members)
+	for i, member := range plan.Members {
+		if pod := g.Pods[member.Pod]; pod != nil {
+			completed.Members[i].Protection = pod.Protection()
+		}
+	}
+	return &completed
 }
 
 // keepCharge returns the fact of a bound member with the best knowledge of its charge: the log's, or else the pod's own record.

@@ -8,6 +8,7 @@ import (
 
 func (s *State) setPlacement(decision *events.Placement) {
 	gang := s.gang(decision.Group.Namespace, decision.Group.Name)
+	decision = gang.withProtections(decision)
 	if !events.Same(gang.Holds(), decision.Holds) {
 		s.takeHolds(gang, gang.Holds(), -1)
 		s.takeHolds(gang, decision.Holds, +1)
