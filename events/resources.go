@@ -84,6 +84,16 @@ func (r Resources) Lookup(name corev1.ResourceName) (value int64, listed bool) {
 	return 0, false
 }
 
+// Extended returns the amounts of extended resources, such as GPUs.
+func (r Resources) Extended() (some Resources) {
+	for _, amount := range r {
+		if strings.Contains(string(amount.Name), "/") {
+			some = append(some, amount)
+		}
+	}
+	return some
+}
+
 // Covers reports whether there is at least as much of each resource as the other lists.
 func (r Resources) Covers(other Resources) bool {
 	return !slices.ContainsFunc(other, func(amount Amount) bool { return amount.Value > r.Get(amount.Name) })

@@ -3,7 +3,6 @@ package nodepools
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -105,7 +104,7 @@ func (ks *kinds) count(node sorted, sign int) {
 }
 
 func (ks *kinds) kindFor(node *events.Node) *kind {
-	sample := events.Node{Labels: maps.Clone(node.Labels), Cordoned: node.Cordoned, Allocatable: extended(node.Allocatable), Features: node.Features}
+	sample := events.Node{Labels: maps.Clone(node.Labels), Cordoned: node.Cordoned, Allocatable: node.Allocatable.Extended(), Features: node.Features}
 	maps.DeleteFunc(sample.Labels, func(label, _ string) bool { return !ks.labels.Has(label) })
 	for _, taint := range node.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
@@ -118,14 +117,4 @@ func (ks *kinds) kindFor(node *events.Node) *kind {
 		ks.epoch++
 	}
 	return ks.byKey[key]
-}
-
-// extended returns the amounts of extended resources, such as GPUs.
-func extended(amounts events.Resources) (some events.Resources) {
-	for _, amount := range amounts {
-		if strings.Contains(string(amount.Name), "/") {
-			some = append(some, amount)
-		}
-	}
-	return some
 }

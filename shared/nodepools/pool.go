@@ -112,7 +112,7 @@ func (p *Pool) mayLeave(gang *cluster.Gang, amounts events.Resources) bool {
 		if pod.Location() == "" || !slices.ContainsFunc(amounts, func(a events.Amount) bool { return pod.Needs.Requests.Get(a.Name) > 0 }) {
 			continue
 		}
-		own := term{noderules.Parse(noderules.ForKind(pod.Needs.Rules), groups), extended(pod.Needs.Requests)}
+		own := term{noderules.Parse(noderules.ForKind(pod.Needs.Rules), groups), pod.Needs.Requests.Extended()}
 		for k := range p.pools.Usable().kinds {
 			if !p.kinds.Has(k) && own.allows(k) {
 				return true

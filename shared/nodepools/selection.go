@@ -44,7 +44,7 @@ func needsOf(gang *cluster.Gang) map[string]need {
 	}
 	needs, shapes, anyExtended := map[string]need{}, cluster.Set[cluster.Shape]{}, false
 	add := func(given *events.Needs) {
-		n := need{noderules.ForKind(given.Rules), extended(given.Requests)}
+		n := need{noderules.ForKind(given.Rules), given.Requests.Extended()}
 		needs[string(events.JSON(n))], anyExtended = n, anyExtended || n.Extended != nil
 	}
 	for _, pod := range gang.Pods {

@@ -13,17 +13,18 @@ import (
 type NodeKind struct {
 	Group  string
 	Access Access
+	// InService is unset if it is cordoned, or has a taint by which Kubernetes or an autoscaler marks its condition.
+	InService bool
 }
 
-// Access says who can be expected to get onto a node.
+// Access says who can be expected to get onto a node while it is in service.
 type Access int
 
 // The degrees of access.
 const (
-	// OutOfService nodes are cordoned, or have a taint by which Kubernetes or an autoscaler marks their condition.
-	OutOfService Access = iota
-	// Tainted nodes have another taint. One that is named for a resource of the node does not count, since the pods that ask for that tolerate it.
-	Tainted
+	Tainted Access = iota
+	// ForDevices nodes have only taints that are named for their resources, which the pods that ask for those tolerate.
+	ForDevices
 	Untainted
 )
 
@@ -32,17 +33,16 @@ func KindOf(node *events.Node) NodeKind {
 	if node == nil {
 		return NodeKind{}
 	}
-	kind := NodeKind{Group: node.Labels[events.NodeGroupLabel], Access: Untainted}
-	if node.Cordoned {
-		kind.Access = OutOfService
-	}
+	kind := NodeKind{Group: node.Labels[events.NodeGroupLabel], Access: Untainted, InService: !node.Cordoned}
 	for _, taint := range node.Taints {
 		switch {
-		case taint.Effect == corev1.TaintEffectPreferNoSchedule || node.Allocatable.Get(corev1.ResourceName(taint.Key)) > 0:
+		case taint.Effect == corev1.TaintEffectPreferNoSchedule:
+		case node.Allocatable.Get(corev1.ResourceName(taint.Key)) > 0:
+			kind.Access = min(kind.Access, ForDevices)
 		case strings.HasPrefix(taint.Key, "node.kubernetes.io/") || taint.Key == "ToBeDeletedByClusterAutoscaler" || taint.Key == "karpenter.sh/disrupted":
-			kind.Access = OutOfService
+			kind.InService = false
 		default:
-			kind.Access = min(kind.Access, Tainted)
+			kind.Access = Tainted
 		}
 	}
 	return kind
@@ -50,6 +50,15 @@ func KindOf(node *events.Node) NodeKind {
 
 // Scope is the nodes that a ceiling covers. Nil stands for all.
 type Scope cluster.Set[NodeKind]
+
+// ScopeOf returns all the nodes of a group.
+func ScopeOf(group string) Scope {
+	scope := Scope{}
+	for access := Tainted; access <= Untainted; access++ {
+		scope[NodeKind{group, access, true}], scope[NodeKind{group, access, false}] = struct{}{}, struct{}{}
+	}
+	return scope
+}
 
 // Has reports whether the nodes of a kind are covered.
 func (s Scope) Has(kind NodeKind) bool { return s == nil || cluster.Set[NodeKind](s).Has(kind) }

@@ -93,7 +93,7 @@ func (b *Book) Ever(limit quota.Limit) int64 {
 }
 
 func (b *Book) ceiling(limit quota.Limit, when horizon) (quota.Ceiling, bool) {
-	if t := b.guarantees.byKey[treeKey{limit.Resource, limit.Scope}]; t != nil && limit.Kind != quota.NodeGroup {
+	if t := b.guarantees.byKey[treeKey{limit.Resource, limit.Scope}]; t != nil && limit.IsGuarantee() {
 		return t.ceiling(limit, when)
 	}
 	queue := b.state.ExistingQueue(limit.Queue)
@@ -101,17 +101,13 @@ func (b *Book) ceiling(limit quota.Limit, when horizon) (quota.Ceiling, bool) {
 		return quota.Ceiling{}, false
 	}
 	most, limited := queue.NodeGroupLimit(limit.Scope).Lookup(limit.Resource)
-	nodes, left := quota.Scope{}, most
-	for _, access := range []quota.Access{quota.OutOfService, quota.Tainted, quota.Untainted} {
-		nodes[quota.NodeKind{Group: limit.Scope, Access: access}] = struct{}{}
-	}
-	left -= b.inGroups[inGroup{queue.Name, limit.Scope, when}].Get(limit.Resource)
-	return quota.Ceiling{Limit: limit, Capability: most, Left: max(0, left), Over: max(0, -left), Nodes: nodes}, limited
+	left := most - b.inGroups[inGroup{queue.Name, limit.Scope, when}].Get(limit.Resource)
+	return quota.Ceiling{Limit: limit, Capability: most, Left: max(0, left), Over: max(0, -left), Nodes: quota.ScopeOf(limit.Scope)}, limited
 }
 
 // Owners names the first few queues whose guarantees a limit keeps room for.
 func (b *Book) Owners(limit quota.Limit) []string {
-	if t := b.guarantees.byKey[treeKey{limit.Resource, limit.Scope}]; t != nil && limit.Kind != quota.NodeGroup {
+	if t := b.guarantees.byKey[treeKey{limit.Resource, limit.Scope}]; t != nil && limit.IsGuarantee() {
 		return t.owners(limit)
 	}
 	return nil

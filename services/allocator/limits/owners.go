@@ -196,7 +196,7 @@ func (s *survey) ownerIn(a *area, queue *cluster.Queue) *owner {
 func (s *survey) findAreas() []*area {
 	alike := map[string][]*owner{}
 	for queue, o := range s.owners {
-		key := string(events.JSON(s.groupsOf(queue)))
+		key := fmt.Sprint(accessOf(queue), string(events.JSON(s.groupsOf(queue))))
 		alike[key] = append(alike[key], o)
 	}
 	byName := map[string]*area{}
@@ -210,13 +210,12 @@ func (s *survey) findAreas() []*area {
 		return a
 	}
 	for _, owners := range alike {
-		groups := s.groupsOf(owners[0].queue)
+		groups, least, promised := s.groupsOf(owners[0].queue), accessOf(owners[0].queue), s.promised(owners)
 		// A taint may keep the owners off, so it is counted on only if their guarantees could not be met without those nodes.
-		a := s.areaOf(groups, quota.Untainted)
-		if all := s.areaOf(groups, quota.Tainted); a.whole-(all.room-a.room) < s.promised(owners) {
-			a = all
+		for least > quota.Tainted && s.sizeOf(groups, least) < promised {
+			least--
 		}
-		a = intern(a)
+		a := intern(s.areaOf(groups, least))
 		for _, o := range owners {
 			o.area = a
 		}
@@ -245,13 +244,31 @@ func (s *survey) groupsOf(queue *cluster.Queue) events.NodeGroups {
 	return groups
 }
 
+// accessOf returns the least that a queue's pods can be expected to need of a node. Those of one that is guaranteed devices ask for them.
+func accessOf(queue *cluster.Queue) quota.Access {
+	if len(queue.Guarantee.Extended()) > 0 {
+		return quota.ForDevices
+	}
+	return quota.Untainted
+}
+
+// sizeOf counts the nodes that are out of service too, since they will be back.
+func (s *survey) sizeOf(groups events.NodeGroups, least quota.Access) (sum int64) {
+	for kind, size := range s.sizes {
+		if groups.Allows(kind.Group) && kind.Access >= least {
+			sum += size
+		}
+	}
+	return sum
+}
+
 func (s *survey) areaOf(groups events.NodeGroups, least quota.Access) *area {
 	a := &area{nodes: quota.Scope{}}
 	for kind, size := range s.sizes {
 		if !groups.Allows(kind.Group) {
 			continue
 		}
-		if a.whole += size; kind.Access >= least {
+		if a.whole += size; kind.InService && kind.Access >= least {
 			a.nodes[kind], a.room = struct{}{}, a.room+size
 		}
 	}
