@@ -58,11 +58,15 @@ func (c *cycle) whyNot(e *entry) *events.Reason {
 	}
 	for _, ceiling := range ceilings {
 		asked := e.Gang.Group.MinResources.Get(ceiling.Resource)
-		if asked <= ceiling.Left || (getsPods(e.Gang) && asked <= c.leftBesideIdle(ceiling.Limit)) || c.comesBeforeSpares(e, ceiling, asked) || (c.settings.Evict && c.couldPreempt(e, ceiling, asked)) {
+		if asked <= ceiling.Left || (getsPods(e.Gang) && asked <= c.leftBesideIdle(ceiling.Limit)) || c.comesBeforeSpares(e, ceiling, asked) {
+			continue
+		}
+		owed, owner := c.owedUnder(e, ceiling)
+		if asked <= owed || (c.settings.Evict && c.couldPreempt(e, ceiling, asked)) {
 			continue
 		}
 		c.pending.AwaitQuota(e, ceiling.Limit, asked)
-		if asked <= ceiling.Capability && (c.settings.Evict || len(c.elastic.waitingFor[ceiling.Queue]) > 0) {
+		if asked <= ceiling.Capability && (c.settings.Evict || owner || len(c.elastic.waitingFor[ceiling.Queue]) > 0) {
 			c.reviewed.Add(e.Gang)
 		}
 		why := ceiling.Exceeded(asked)
@@ -79,6 +83,17 @@ func (c *cycle) whyNot(e *entry) *events.Reason {
 		return &events.Reason{Cause: events.Backlog, Name: e.Queue, Have: maxWaitingPods}
 	}
 	return nil
+}
+
+// owedUnder returns what a group's queue, or a queue above it, has yet to get of a guarantee within an ancestor's capability.
+// Others may be charged for that, but the allocator keeps it from them.
+func (c *cycle) owedUnder(e *entry, ceiling quota.Ceiling) (owed int64, owner bool) {
+	for b := range quota.Branches(c.state.Queues[e.Queue], c.state.Queues[ceiling.Queue]) {
+		if guarantee := b.Queue.Guarantee.Get(ceiling.Resource); !b.Own && guarantee > 0 && guarantee <= ceiling.Capability {
+			owed, owner = max(owed, guarantee-c.ledger.Amount(b, ceiling.Resource)), true
+		}
+	}
+	return owed, owner
 }
 
 // couldPreempt reports whether eviction could free enough of a limit. It errs towards
