@@ -83,6 +83,7 @@ func (a *allocator) assign(t *turn, assumed snapshot.Assumption, goal snapshot.G
 			return why
 		}
 	}
+	a.snapshot.LimitProtection(&assumed)
 	return t.plan.Assign(assumed)
 }
 

@@ -117,7 +117,7 @@ func (p *Plan) Assign(a snapshot.Assumption) *events.Reason {
 				p.holds = append(p.holds, m.Hold)
 			}
 		default:
-			p.addMember(m.Pod, node)
+			p.addMember(m.Pod, node, a.ProtectionOf(m.Pod))
 		}
 	}
 	p.markPreparing()
@@ -125,8 +125,8 @@ func (p *Plan) Assign(a snapshot.Assumption) *events.Reason {
 	return nil
 }
 
-func (p *Plan) addMember(pod *cluster.Pod, node string) {
-	assignment := events.Assignment{Pod: pod.UID, Node: node, Protection: pod.Protection()}
+func (p *Plan) addMember(pod *cluster.Pod, node string, protection events.Protection) {
+	assignment := events.Assignment{Pod: pod.UID, Node: node, Protection: protection}
 	if p.record.Trouble != nil {
 		assignment.Try = p.record.Trouble.Refusals
 	} else if len(p.record.Members) > 0 && p.isOld() {

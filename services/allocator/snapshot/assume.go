@@ -30,6 +30,8 @@ type Assumption struct {
 	placement.Result
 	Members []Member
 	gang    *cluster.Gang
+	// mostProtection is nil unless LimitProtection has set a limit.
+	mostProtection *events.Protection
 }
 
 // Assumed sums what a gang has been given in a cycle, for pods and holds, and counts the pods.
