@@ -32,7 +32,7 @@ func orphansOf(queue *cluster.Queue) (gangs []*cluster.Gang) {
 	return gangs
 }
 
-// whyNotThere returns what keeps a gang out of the queue that its PodGroup names, or nil if that is only what others have reserved.
+// whyNotThere returns what keeps a gang out of the queue that its PodGroup names, or nil if that is only what others have reserved or wait for.
 func whyNotThere(state *cluster.State, gang *cluster.Gang) *events.Reason {
 	ceilings, closed := quota.NewLedger(state).Ceilings(gang.Destination())
 	if closed != nil {

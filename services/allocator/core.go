@@ -66,6 +66,7 @@ func newAllocator(state *cluster.State, settings events.Settings, room *snapshot
 		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
 		announced: announced.New(state, room, settings.Evict),
 		reasons:   reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
+		moves: moves{behind: map[*cluster.Gang]*cluster.Gang{}},
 	}
 }
 
