@@ -140,6 +140,9 @@ func (a *allocator) recountSoon() {
 	ceilings, owners := map[string][]quota.Ceiling{}, map[quota.Limit][]string{}
 	// More nodes would not help a gang that has since come to lack quota.
 	nowOverQuota := func(e *entry) bool {
+		if limit := e.Note.lack.Limit; limit.Queue != "" && limit.Kind != quota.GuaranteesOnNodes {
+			return false
+		}
 		if _, known := ceilings[e.Queue]; !known {
 			ceilings[e.Queue], _ = a.snapshot.Ledger().Ceilings(e.Queue)
 		}
@@ -154,7 +157,7 @@ func (a *allocator) recountSoon() {
 		case e.Gang.Wait == nil || lack == nil:
 		case a.inbox.newNodes && (len(lack.Gauges) > 0 || lack.Limit.Kind != quota.Capability):
 			a.queue.AwaitTime(e.Gang, a.state.Now)
-		case e.RoomGrewSinceReview() || (lack.Limit.Queue == "" && nowOverQuota(e)) || a.leftHasMoved(e) || a.ownersHaveMoved(e, owners) ||
+		case e.RoomGrewSinceReview() || nowOverQuota(e) || a.leftHasMoved(e) || a.ownersHaveMoved(e, owners) ||
 			a.namesFormerHolder(e.Gang.Wait.Why):
 			a.queue.AwaitTime(e.Gang, waitqueue.RecountDue(e.Gang.Wait.Since, e.Note.lastTurn))
 		}

@@ -43,7 +43,7 @@ type Table struct {
 	edits        int
 	// growing are the gangs that wait to grow.
 	growing cluster.Set[*cluster.Gang]
-	// hindered are those whose plan failed beside other reservations. Which of those bind a gang changes with the queues' use.
+	// hindered are those whose plan failed beside other reservations. Those move, and which of them bind a gang changes with the queues' use.
 	hindered cluster.Set[*cluster.Gang]
 	// givenUp are the outlasting pods of all overdrafts.
 	givenUp cluster.Set[types.UID]
@@ -82,7 +82,7 @@ func (t *Table) Observe(changes *cluster.Changes) (growthChanged bool) {
 			t.budget.Changed(budget.Reserve)
 		}
 	}
-	if len(changes.Queues) > 0 {
+	if len(changes.Queues)+len(changes.Reserved) > 0 {
 		for gang := range t.hindered {
 			t.budget.GangChanged(budget.Reserve, gang)
 		}
