@@ -17,6 +17,9 @@ var onePod = events.Resources{{Name: corev1.ResourcePods, Value: 1}}
 // SizeWith returns the Size to remember of a gang that has bound members, once had is the minimum that it last had.
 func (g *Gang) SizeWith(had *events.Minimum) events.Resources {
 	past := g.Past()
+	if past.Size == nil && past.Had != nil && !g.lackingOf(*had, Tally.Placed, nil, g.Promised()).Met() {
+		return nil // an earlier version kept no size, and what is left of the gang does not show it
+	}
 	if past.Size != nil && past.Had != nil && past.Had.Equal(*had) {
 		if g.Tally[Assigned] > 0 { // such a pod may never run
 			return past.Size
