@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // kind is the nodes that no gang can tell apart, but by their names.
@@ -20,11 +21,10 @@ type kind struct {
 	capacity events.Resources
 }
 
-// isOpen reports whether any pod may use the nodes. A taint that is named for a resource is tolerated by all that ask for it.
+// isOpen reports whether any pod may use the nodes.
 func (k *kind) isOpen() bool {
-	return !k.sample.Cordoned && !slices.ContainsFunc(k.sample.Taints, func(taint corev1.Taint) bool {
-		return k.sample.Allocatable.Get(corev1.ResourceName(taint.Key)) == 0
-	})
+	nodes := quota.KindOf(&k.sample)
+	return nodes.InService && nodes.Access >= quota.ForDevices
 }
 
 // kinds sorts the nodes. They are told apart only by the labels that some pod has selected by.
