@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
@@ -139,23 +138,6 @@ func (t *Table) everLeft(c quota.Ceiling, staying []*cluster.Pod) int64 {
 		}
 	}
 	return max(left, c.Left)
-}
-
-// preferSeats returns a request's members, each preferring the seat that it has. Under a cap,
-// many nodes may be free and none is sooner than another, so gangs would otherwise push each other round them.
-func (t *Table) preferSeats(r Request) []placement.Member {
-	members, seats := slices.Clone(r.Problem.Members), map[types.UID]string{}
-	if old := t.of[r.Gang]; old != nil {
-		for _, seat := range old.Seats {
-			seats[seat.Pod] = seat.Node
-		}
-	}
-	for i := range min(len(members), len(r.Members)) {
-		if pod := r.Members[i].Pod; pod != nil {
-			members[i].Prefer = seats[pod.UID]
-		}
-	}
-	return members
 }
 
 // capsIn returns a gauge's caps beside the seats of a view.

@@ -50,6 +50,7 @@ func (t *Table) soonestNodes(r Request, ceilings []quota.Ceiling, staying []*clu
 	problem, failure := *r.Problem, r.Failure
 	problem.Budget, problem.Avoid = budget.QuickSteps, nil
 	if problem.Limit(ceilings); len(problem.Caps) > 0 {
+		// Under a cap, many nodes may be free and none is sooner than another, so gangs would push each other round them.
 		problem.Members = t.preferSeats(r)
 	}
 	if failure == nil || failure.OverQuota != nil || len(problem.Caps) > 0 || view != r.View {
@@ -76,6 +77,9 @@ func (t *Table) soonestNodes(r Request, ceilings []quota.Ceiling, staying []*clu
 	})
 	if nodes == nil && view.reservations != 0 {
 		t.hindered.Add(r.Gang)
+	}
+	if old := t.of[r.Gang]; old != nil && old.Beside && view.reservations != 0 && nodes != nil {
+		nodes = t.moveOnlyForGain(r, problem, staying, nodes)
 	}
 	return nodes, looks
 }

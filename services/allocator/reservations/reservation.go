@@ -45,21 +45,16 @@ func (res *Reservation) after(at time.Time, perSeat time.Duration) time.Time {
 
 // OfSeats returns a reservation of the nodes that a plan gives some members. The snapshot must be as the gang sees it.
 func (t *Table) OfSeats(ticket *waitqueue.Ticket, members []snapshot.Member, nodes []string) *Reservation {
-	res, free := t.newReservation(ticket, ""), 0
+	res := t.newReservation(ticket, "")
 	for i, m := range members {
 		if nodes[i] == "" {
 			continue
 		}
-		seat := events.Seat{Role: m.Role, Node: nodes[i]}
-		if m.Pod != nil {
-			seat.Pod, seat.Role = m.Pod.UID, ""
-		}
-		if seat.Free = t.snapshot.Nodes().Has(seat.Node, res.room.ByNode[seat.Node].Plus(m.Needs.Requests, 1)); seat.Free {
-			free++
-		}
+		seat := seatOf(m)
+		seat.Node, seat.Free = nodes[i], t.snapshot.Nodes().Has(nodes[i], res.room.ByNode[nodes[i]].Plus(m.Needs.Requests, 1))
 		res.addSeat(seat, &m.Needs)
 	}
-	t.noteGain(res, free)
+	t.noteGain(res)
 	return res
 }
 
@@ -67,7 +62,7 @@ func (t *Table) OfSeats(ticket *waitqueue.Ticket, members []snapshot.Member, nod
 func (t *Table) OfQuota(ticket *waitqueue.Ticket, queue string, amount events.Amount) *Reservation {
 	res := t.newReservation(ticket, queue)
 	res.Amounts = events.Resources{amount}
-	t.noteGain(res, 0)
+	t.noteGain(res)
 	return res
 }
 
@@ -93,7 +88,8 @@ func (res *Reservation) addSeat(seat events.Seat, needs *events.Needs) {
 }
 
 // noteGain carries on from the gang's last reservation, unless this one has more free seats than that ever had.
-func (t *Table) noteGain(res *Reservation, free int) {
+func (t *Table) noteGain(res *Reservation) {
+	free := res.freeSeats()
 	res.Gained, res.Most = t.state.Now, free
 	if old := t.of[res.Gang]; old != nil && old.Limit == res.Limit && old.Most >= free {
 		res.Gained, res.Most = old.Gained, old.Most
