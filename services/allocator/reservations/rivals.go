@@ -38,17 +38,17 @@ func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
 // beats reports whether a gang may take over a reservation. Queues that are level
 // do not count, since three gangs could then take one from each other in a ring.
 func (t *Table) beats(gang *waitqueue.Ticket, res *Reservation) bool {
-	return !res.Preempting && t.Outranks(gang, res) && (gang.Queue == res.Queue || (t.compareQueues(gang, res).full < 0 && !t.isBehindAtHome(gang, res)))
+	return !res.Preempting && t.Outranks(gang, res) && (gang.Queue == res.Queue || (t.compareQueues(gang, res).full < 0 && t.compareAtHome(gang, res).full <= 0))
 }
 
-// isBehindAtHome reports whether a gang's queue comes after a reservation's in the gang's own pool. The two could then take it from each other for ever.
-func (t *Table) isBehindAtHome(gang *waitqueue.Ticket, res *Reservation) bool {
+// compareAtHome is compareQueues in the gang's own pool. Where the two pools disagree, the gangs could take a reservation from each other for ever.
+func (t *Table) compareAtHome(gang *waitqueue.Ticket, res *Reservation) comparison {
 	pool := t.snapshot.Pool(gang.Gang)
 	if pool == t.snapshot.Pool(res.Gang) {
-		return false
+		return t.compareQueues(gang, res)
 	}
 	mine, theirs := pool.Scales.AtFork(t.state.Queues[gang.Queue], t.state.Queues[res.Queue])
-	return mine.Compare(theirs) > 0
+	return comparison{gang.Queue, mine.CompareRank(theirs), mine.Compare(theirs)}
 }
 
 // BeatsRivals reports whether a gang may take over from all who have reserved what it lacks.
@@ -68,7 +68,7 @@ func (t *Table) isSenior(gang *waitqueue.Ticket, res *Reservation) bool {
 		return false
 	}
 	queues := t.compareQueues(gang, res)
-	return queues.rank <= 0 && (gang.Priority >= res.Priority || queues.full < 0)
+	return queues.rank <= 0 && (gang.Priority >= res.Priority || queues.full < 0) && t.compareAtHome(gang, res).rank <= 0
 }
 
 // plansOver reports whether a gang may choose seats that a starving one has. Between queues, age counts only for a gang that is to be
