@@ -1,6 +1,7 @@
 package reservations
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster-scheduler/muster/events"
@@ -90,6 +91,10 @@ func (t *Table) Plan(r Request) (out Outcome) {
 	case may && (old != nil || t.WorthAPlan(r.Ticket, r.Lack, r.Lowest)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
 		if out.Reservation = t.foresee(r); out.Reservation != nil {
 			out.Ousted = t.oustedBy(out.Reservation, r.Lack)
+			// It takes the place of the first among its rivals. Or else that one could win it back by its age, by way of a third.
+			if slices.ContainsFunc(out.Ousted, func(rival *cluster.Gang) bool { return !t.of[rival].Beside }) {
+				out.Reservation.Beside = false
+			}
 		}
 	case old != nil && old.Limit != "" && !lacksQuota: // it keeps its quota until it can have seats
 		out.Reservation = t.OfQuota(r.Ticket, old.Limit, old.Amounts[0]).Under(old.Ceiling)
