@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
@@ -16,7 +17,7 @@ func (a *allocator) followProgress(t *turn) {
 	delete(a.stalled, t.gang)
 	unwanted := t.plan.FollowProgress(func() bool {
 		for e := range a.queue.All() {
-			if a.wantsHeldRoom(e, t.gang) {
+			if e.Gang != t.gang && a.wantsHeldRoom(e.Note.lack, t.gang) {
 				return true
 			}
 		}
@@ -28,20 +29,31 @@ func (a *allocator) followProgress(t *turn) {
 }
 
 // wakeStalled gives a turn to those of such gangs whose room one lacks.
-func (a *allocator) wakeStalled(e *entry) {
-	var woken cluster.Set[*cluster.Gang]
+func (a *allocator) wakeStalled(e *entry) { a.queue.Requeue(a.stalledInTheWay(e.Gang, e.Note.lack)) }
+
+func (a *allocator) stalledInTheWay(gang *cluster.Gang, lack *reservations.Lack) (holders cluster.Set[*cluster.Gang]) {
 	for holder := range a.stalled {
-		if a.wantsHeldRoom(e, holder) {
-			woken.Add(holder)
+		if holder != gang && a.wantsHeldRoom(lack, holder) {
+			holders.Add(holder)
 		}
 	}
-	a.queue.Requeue(woken)
+	return holders
 }
 
-// wantsHeldRoom reports whether a waiting gang lacks quota, or something on a node, of which another holds some.
-func (a *allocator) wantsHeldRoom(e *entry, holder *cluster.Gang) bool {
-	lack := e.Note.lack
-	if lack == nil || e.Gang == holder {
+// awaitsStalled reports whether the end of a failed turn will end some holds. The gang may then need no victims, or fewer.
+func (a *allocator) awaitsStalled(t *turn) bool {
+	if len(a.stalled) == 0 || a.reservations.Of(t.gang).IsPreemptor() {
+		return false
+	}
+	lack := t.failed.lack(func(want placement.Want) *reservations.Gauge {
+		return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, t.failed.problem.Groups)}
+	})
+	return len(a.stalledInTheWay(t.gang, lack)) > 0
+}
+
+// wantsHeldRoom reports whether a lack, which may be nil, is of quota or of something on a node of which a gang holds some.
+func (a *allocator) wantsHeldRoom(lack *reservations.Lack, holder *cluster.Gang) bool {
+	if lack == nil {
 		return false
 	}
 	a.reservations.Show(reservations.View{})

@@ -36,10 +36,6 @@ func (a *allocator) requeue(t *turn) {
 		return
 	}
 	exact := !t.plan.KeepsRoom() // or else what it still needs cannot be told
-	lack := &reservations.Lack{Least: f.Failure.Least}
-	if f.Failure.OverQuota != nil {
-		lack.Limit = f.exceeded().Limit
-	}
 	var caps []quota.Limit
 	if f.Failure.QuotaMattered {
 		var needs events.Resources
@@ -55,24 +51,36 @@ func (a *allocator) requeue(t *turn) {
 			}
 		}
 	}
-	if groups := f.problem.Groups; f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
-		key := placement.GroupsKey(groups)
-		if caps != nil {
-			key += fmt.Sprint(caps)
-		}
-		for _, want := range f.Wants {
-			if !exact {
-				want.Count = 0
-			}
-			lack.Gauges = append(lack.Gauges, a.queue.AwaitRoom(e, want.Shape, key, want.Count, func() *reservations.Gauge {
-				return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, groups), Caps: caps}
-			}))
-		}
+	key := placement.GroupsKey(f.problem.Groups)
+	if caps != nil {
+		key += fmt.Sprint(caps)
 	}
+	lack := f.lack(func(want placement.Want) *reservations.Gauge {
+		if !exact {
+			want.Count = 0
+		}
+		return a.queue.AwaitRoom(e, want.Shape, key, want.Count, func() *reservations.Gauge {
+			return &reservations.Gauge{Probe: a.snapshot.Nodes().NewProbe(&want.Needs, f.problem.Groups), Caps: caps}
+		})
+	})
 	if concerns := f.Failure.Concerns; concerns != nil {
 		a.queue.AwaitPods(t.gang, func() bool { return a.snapshot.Moved(concerns) })
 	}
 	e.Note.lack = lack
+}
+
+// lack has a gauge for each shape that the attempt left out, unless quota stopped it before it came to the nodes.
+func (f *failure) lack(gauge func(placement.Want) *reservations.Gauge) *reservations.Lack {
+	lack := &reservations.Lack{Least: f.Failure.Least}
+	if f.Failure.OverQuota != nil {
+		lack.Limit = f.exceeded().Limit
+	}
+	if f.Failure.OverQuota == nil || f.Failure.Stuck != nil {
+		for _, want := range f.Wants {
+			lack.Gauges = append(lack.Gauges, gauge(want))
+		}
+	}
+	return lack
 }
 
 // couldFit reports whether freed room has brought all that a gang waits for, beside what is reserved or nominated for others.

@@ -213,7 +213,7 @@ func (a *allocator) placeSpares(t *turn, contested bool) {
 
 // preempt plans the evictions that let in what the last attempt left out. It reports whether the gang now waits for victims.
 func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
-	if !a.settings.Evict || t.failed == nil || t.plan.State() == plan.PreBinding {
+	if !a.settings.Evict || t.failed == nil || t.plan.State() == plan.PreBinding || a.awaitsStalled(t) {
 		return false
 	}
 	starts := len(t.gang.Used) == 0 && !t.whole && !t.announcing
