@@ -33,6 +33,9 @@ func (f *Fleet) useOf(s scope, columns []int) domainUse {
 		var size, free int64
 		for _, n := range s.partition.domains[s.domain] {
 			size, free = size+n.size.at(column), free+max(0, n.free.at(column))
+			if column == cpuColumn {
+				size -= n.foreignCPU // or DaemonSets would leave no domain empty
+			}
 		}
 		use.empty, use.free = use.empty && free == size, use.free+float64(free)/float64(max(1, f.total[column]))
 	}

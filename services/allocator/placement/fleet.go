@@ -53,8 +53,10 @@ type node struct {
 	// reserved is the part of what is not free that is only kept for a waiting gang or a nominated pod. keepers names those.
 	reserved vector
 	keepers  []events.Obstacle
-	rank     rank
-	touched  bool
+	// foreignCPU is what pods of no gang take.
+	foreignCPU int64
+	rank       rank
+	touched    bool
 }
 
 // vector holds amounts by column. Columns past its end are zero.
@@ -137,6 +139,7 @@ func (f *Fleet) Set(name string, entry *cluster.Node) {
 	copy(n.horizon, n.size)
 	f.adjust(n, n.free, entry.Used, -1)
 	f.adjust(n, n.horizon, entry.Lasting, -1)
+	n.foreignCPU = min(entry.Foreign.Get(corev1.ResourceCPU), n.size.at(cpuColumn))
 }
 
 // Free gives back room so many times. A negative number takes it again.
