@@ -19,6 +19,18 @@ func (d *Domain) Has(name string) bool {
 	return n != nil && d.scope.partition.of[n.slot] == d.scope.domain
 }
 
+// CouldHold reports whether its nodes would have so much between them if they were empty.
+func (d *Domain) CouldHold(amounts events.Resources) bool {
+	return !slices.ContainsFunc(amounts, func(a events.Amount) bool {
+		if column, known := d.fleet.columns[a.Name]; known {
+			for _, n := range d.scope.partition.domains[d.scope.domain] {
+				a.Value -= n.size.at(column)
+			}
+		}
+		return a.Value > 0
+	})
+}
+
 // Domains returns those of which one must hold all the members, or nil if there is no such rule. They are valid until a node changes.
 func (f *Fleet) Domains(problem *Problem) []*Domain {
 	if problem.Reach != nil && problem.Reach.within != nil {

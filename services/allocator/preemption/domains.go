@@ -4,9 +4,26 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/services/allocator/victims"
 )
+
+// isTooSmall reports whether a domain could not hold the gang, which takes at least so much, even if it were empty.
+func (s *search) isTooSmall(domain *placement.Domain, least events.Resources) bool {
+	s.looks += len(domain.Nodes)
+	for i, want := range s.wants {
+		for j := 0; j < len(domain.Nodes) && want.Count > 0; j++ {
+			if s.probes[i].Suits(domain.Nodes[j]) {
+				want.Count -= s.probes[i].Capacity(domain.Nodes[j])
+			}
+		}
+		if want.Count > 0 {
+			return true
+		}
+	}
+	return !domain.CouldHold(least)
+}
 
 // quote is a guess, from its nodes' first bids, of what it costs to make room in one domain.
 type quote struct {
@@ -38,6 +55,7 @@ func (s *search) quotes(b *buyer, domains []*placement.Domain, missing func(supp
 }
 
 // chooseDomain plans in one domain after another, the most promising first. Once there is a plan, it goes on only while the search is cheap.
+// A try looks at the whole cluster, so only so many may fail.
 func (s *search) chooseDomain() {
 	defer func() { s.problem.Domain = nil }()
 	most := slices.MaxFunc(s.wants, func(a, b placement.Want) int { return cmp.Compare(a.Count, b.Count) })
@@ -48,10 +66,14 @@ func (s *search) chooseDomain() {
 		b.Allows = nil
 	}
 	quotes := s.quotes(b, s.domains, func(supply int) int { return most.Count - supply })
-	limit := s.spent() + improveLooks
+	limit, mostInVain := s.spent()+improveLooks, max(findLooks, s.inVain+improveLooks)
+	othersMightFit := s.mightHoldAllBut(most.Template)
 	for _, q := range quotes {
-		if s.best != nil && s.spent() > limit {
+		if (s.best != nil && s.spent() > limit) || s.inVain > mostInVain {
 			return
+		}
+		if !othersMightFit(q.domain) {
+			continue
 		}
 		s.problem.Domain = q.domain
 		s.attempt(func() bool {
@@ -62,6 +84,27 @@ func (s *search) chooseDomain() {
 			// Counting rules most domains out, and is much cheaper than a try.
 			return s.fill(q.market, most.Count) && s.gather(s.try())
 		})
+	}
+}
+
+// mightHoldAllBut returns a test of whether a domain has a quote for each shape but a member's.
+func (s *search) mightHoldAllBut(member *events.Template) func(*placement.Domain) bool {
+	var buyers []*buyer
+	var counts []int
+	for _, want := range s.wants {
+		if want.Template != member && want.Count > 0 {
+			b := s.newBuyer(want.Template)
+			b.Allows = nil // the other members may be what its affinity asks for
+			buyers, counts = append(buyers, b), append(counts, want.Count)
+		}
+	}
+	return func(domain *placement.Domain) bool {
+		for i, b := range buyers {
+			if s.quotes(b, []*placement.Domain{domain}, func(supply int) int { return counts[i] - supply }) == nil {
+				return false
+			}
+		}
+		return true
 	}
 }
 

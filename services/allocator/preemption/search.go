@@ -41,8 +41,8 @@ type search struct {
 	// givenUp counts the first victims, which bring the gang's own queue within its share. They cannot be reprieved.
 	givenUp int
 	best    *candidate
-	// extra is the part of the looks that went on the exhaustive search.
-	looks, extra int
+	// extra is the part of the looks that went on the exhaustive search. inVain is what the tries that failed have cost.
+	looks, extra, inVain int
 }
 
 // candidate is a plan that works.
@@ -84,6 +84,11 @@ func (s *search) findVictims(failure *placement.Failure) bool {
 	s.domains = s.snapshot.Nodes().Domains(s.problem)
 	for _, want := range s.wants {
 		s.probes = append(s.probes, s.snapshot.Nodes().NewProbe(&want.Needs, s.problem.Groups))
+	}
+	if s.domains != nil {
+		if s.domains = slices.DeleteFunc(s.domains, func(d *placement.Domain) bool { return s.isTooSmall(d, failure.Least) }); len(s.domains) == 0 {
+			return false
+		}
 	}
 	s.picker.Weigh()
 	s.choose(failure)
@@ -241,6 +246,7 @@ func (s *search) try() *placement.Failure {
 		return nil
 	}
 	s.looks += s.snapshot.Nodes().Len()
+	s.inVain += s.snapshot.Nodes().Len() + result.Steps/budget.StepsPerLook
 	if s.wants == nil {
 		s.wants = result.Wants
 	}
