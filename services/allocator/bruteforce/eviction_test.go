@@ -23,6 +23,9 @@ const (
 	leastPart       = 97 // percent of the plans
 )
 
+// One contest in crowdEvery has so many bystanders.
+const crowdEvery, crowd = 5, 130
+
 // eviction is what Muster made of a contest.
 type eviction struct {
 	victims, whole podSet
@@ -61,7 +64,7 @@ func TestVictimsAreFoundExactlyWhenThereIsALegalPlan(t *testing.T) {
 		c := generateContest(seed)
 		legal := c.legalSets()
 		best, exists := c.cheapest(legal)
-		e := askForVictims(c)
+		e := askForVictims(c, seed%crowdEvery == 1)
 		if found := c.fault(e, legal, best); found != none {
 			t.Errorf("-seed %d -problems 1: %s\nvictims %b, cheapest %b, shares %v of %s", seed, found, e.victims, best, c.shares(), c)
 			return
@@ -101,7 +104,7 @@ func TestVictimsAreFoundExactlyWhenThereIsALegalPlan(t *testing.T) {
 	}
 }
 
-func askForVictims(c *contest) eviction {
+func askForVictims(c *contest, crowded bool) eviction {
 	evicting := settings
 	evicting.Evict = true
 	s, members, running := sim.New(evicting), c.memberObjects(), c.runningObjects()
@@ -109,6 +112,9 @@ func askForVictims(c *contest) eviction {
 	objects := slices.Concat(c.clusterObjects()[1:], c.policyObjects(), []metav1.Object{c.podGroup()})
 	for _, pod := range slices.Concat(running, slices.Concat(members...)) {
 		objects = append(objects, pod)
+	}
+	if crowded {
+		objects = append(objects, c.bystanders()...)
 	}
 	s.Apply(objects...)
 
@@ -132,6 +138,20 @@ func askForVictims(c *contest) eviction {
 		e.seats[kind][slices.IndexFunc(c.Nodes, func(n node) bool { return n.Name == seat.Node })]++
 	}
 	return e
+}
+
+// bystanders are a gang that uses no GPU and may not be evicted, and so must make no difference.
+func (c *contest) bystanders() []metav1.Object {
+	group := sim.PodGroup("bystanders", 1)
+	group.Spec.Queue = teamName(len(c.Teams) - 1)
+	objects := []metav1.Object{group}
+	for i := range crowd {
+		pod := sim.Pod(fmt.Sprint("bystander-", i), group.Name, "")
+		pod.Labels, pod.Spec.Priority = nil, new(int32(preemptorPriority))
+		pod.Spec.NodeName, pod.Status.Phase = c.Nodes[i%len(c.Nodes)].Name, corev1.PodRunning
+		objects = append(objects, pod)
+	}
+	return objects
 }
 
 func teamName(team int) string {

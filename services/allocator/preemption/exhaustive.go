@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxCandidates is the most pods among which every set of victims is tried.
-	maxCandidates = 128
+	// maxCandidates is the most pods among which every set of victims is tried, and maxScanned the most that they are picked from.
+	maxCandidates, maxScanned = 128, 10_000
 	// findLooks bounds that search while there is no plan, and improveLooks any work on a better one.
 	findLooks, improveLooks = 300_000, 30_000
 	// moveLooks is what it costs to take a unit and weigh the plan.
@@ -33,6 +33,8 @@ type exhaustive struct {
 	givesUp bool
 	// start is the work done before it began.
 	start int
+	// mightGo is false for a pod that no plan could evict.
+	mightGo func(*cluster.Pod) bool
 
 	options []victims.Option
 	// twin is the last earlier option that is like each, or -1. Like options are taken in their order.
@@ -46,7 +48,7 @@ type exhaustive struct {
 // exhaust looks for a plan that the markets have missed, or a better one, where there are few enough pods to choose from.
 func (s *search) exhaust(givesUp bool) {
 	before := s.looks
-	x := &exhaustive{search: s, givesUp: givesUp, start: s.spent()}
+	x := &exhaustive{search: s, givesUp: givesUp, start: s.spent(), mightGo: s.picker.Candidates(givesUp)}
 	s.picker.Style = victims.Cheapest
 	domains := s.domains
 	if domains == nil {
@@ -58,7 +60,7 @@ func (s *search) exhaust(givesUp bool) {
 			break
 		}
 		s.problem.Domain = domain
-		pods := s.podsInTheWay(domain)
+		pods := x.podsInTheWay(domain)
 		if x.among(pods); domain == nil {
 			covered = len(pods)
 		}
@@ -66,21 +68,20 @@ func (s *search) exhaust(givesUp bool) {
 	s.problem.Domain = nil
 	// Pods elsewhere may hold quota, or matter to a rule about other pods.
 	if s.best == nil && (givesUp || s.concerns != nil || len(s.problem.Quota)+len(s.problem.Caps) > 0) {
-		if pods := few(maps.Values(s.state.Pods)); len(pods) > covered {
+		if pods := x.few(maps.Values(s.state.Pods)); len(pods) > covered {
 			x.among(pods)
 		}
 	}
 	s.extra += s.looks - before
 }
 
-// podsInTheWay returns those on the nodes that suit any member, or nil if they are too many.
-func (s *search) podsInTheWay(domain *placement.Domain) []*cluster.Pod {
-	s.looks += maxCandidates
-	return few(func(yield func(*cluster.Pod) bool) {
+// podsInTheWay returns the candidates on the nodes that suit any member, or nil if they are too many.
+func (x *exhaustive) podsInTheWay(domain *placement.Domain) []*cluster.Pod {
+	return x.few(func(yield func(*cluster.Pod) bool) {
 		var seen cluster.Set[string]
-		for _, probe := range s.probes {
-			for node := range s.nodesFor(&buyer{probe: probe}, domain) {
-				if !seen.Has(node) && slices.ContainsFunc(s.snapshot.PodsOn(node), func(pod *cluster.Pod) bool { return !yield(pod) }) {
+		for _, probe := range x.probes {
+			for node := range x.nodesFor(&buyer{probe: probe}, domain) {
+				if !seen.Has(node) && slices.ContainsFunc(x.snapshot.PodsOn(node), func(pod *cluster.Pod) bool { return !yield(pod) }) {
 					return
 				}
 				seen.Add(node)
@@ -89,15 +90,19 @@ func (s *search) podsInTheWay(domain *placement.Domain) []*cluster.Pod {
 	})
 }
 
-// few returns the pods that are bound and of a gang, or nil if they are too many.
-func few(all iter.Seq[*cluster.Pod]) (pods []*cluster.Pod) {
+// few returns the pods that might go, or nil if they are too many. Neither that nor the looks depend on the pods' order.
+func (x *exhaustive) few(all iter.Seq[*cluster.Pod]) (pods []*cluster.Pod) {
+	scanned := 0
 	for pod := range all {
-		if pod.Stage == cluster.Bound && pod.Gang != nil {
-			if pods = append(pods, pod); len(pods) > maxCandidates {
-				return nil
-			}
+		if x.mightGo(pod) {
+			pods = append(pods, pod)
+		}
+		if scanned++; len(pods) > maxCandidates || scanned > maxScanned {
+			x.looks += maxCandidates
+			return nil
 		}
 	}
+	x.looks += max(scanned, maxCandidates)
 	return pods
 }
 
@@ -136,6 +141,9 @@ func (x *exhaustive) optionsAmong(pods []*cluster.Pod) []victims.Option {
 	}
 	x.restore(own)
 	x.picker.Weigh()
+	if !slices.ContainsFunc(options, victims.Option.Reclaims) {
+		return nil
+	}
 	return options
 }
 

@@ -94,10 +94,7 @@ func (p *Picker) exposureOf(r *rival) exposure {
 		return overShare
 	}
 	if r.moves != p.moves {
-		r.moves, r.exposure = p.moves, p.exposureIn(r, p.Amounts)
-		if r.exposure == safe && p.hasBorrowed(r, p.Amounts) {
-			r.exposure = overGuarantee
-		}
+		r.moves, r.exposure = p.moves, p.exposureFor(r, p.Amounts)
 		if r.first == safe {
 			r.first = r.exposure
 		} else if r.exposure == safe {
@@ -105,6 +102,15 @@ func (p *Picker) exposureOf(r *rival) exposure {
 		}
 	}
 	return r.exposure
+}
+
+// exposureFor goes by the shares, and then by what a rival has borrowed of the preemptor's guarantee.
+func (p *Picker) exposureFor(r *rival, amounts events.Resources) exposure {
+	byShares := p.exposureIn(r, amounts)
+	if byShares == safe && p.hasBorrowed(r, amounts) {
+		return overGuarantee
+	}
+	return byShares
 }
 
 // exposureIn is that of the least exposed branch, in the contested resources that the amounts list.

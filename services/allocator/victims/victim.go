@@ -58,6 +58,32 @@ func (p *Picker) victimOf(gang *cluster.Gang) *victim {
 	return v
 }
 
+// Candidates returns a quick test that is false for the pods which no plan could evict. Using it changes nothing for later plans.
+// If the preemptor's claims may yet grow, it passes every queue's use of what is contested.
+func (p *Picker) Candidates(claimsMayGrow bool) func(*cluster.Pod) bool {
+	known := map[*cluster.Gang]bool{}
+	isOpen := func(v *victim) bool {
+		switch {
+		case v == nil || v.rival == nil:
+			return v != nil
+		case claimsMayGrow:
+			return slices.ContainsFunc(p.Amounts, func(a events.Amount) bool { return v.Used.Get(a.Name) > 0 })
+		}
+		return p.exposureFor(v.rival, v.Used) != safe
+	}
+	return func(pod *cluster.Pod) bool {
+		if pod.Gang == nil || !p.Runs(pod) {
+			return false
+		}
+		open, has := known[pod.Gang]
+		if !has {
+			open = isOpen(p.victimOf(pod.Gang))
+			known[pod.Gang] = open
+		}
+		return open && !pod.ProtectionFromGuarantees().Protected
+	}
+}
+
 // survey looks at a victim's pods, once. What protects them differs if the preemptor comes to be within its guarantee.
 func (p *Picker) survey(v *victim) {
 	gang, guaranteed := v.Gang, v.rival != nil && p.isGuaranteed(v.rival)
