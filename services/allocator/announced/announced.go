@@ -139,7 +139,7 @@ func (g *Gate) keepBack(n newcomer, first *events.Needs) (why *events.Reason, re
 	if len(rivals) == 0 {
 		return nil, time.Time{}
 	}
-	if why = cmp.Or(g.whyNotOnNodes(n, rivals, first), g.whyNotInQuota(n, rivals)); why == nil {
+	if why = cmp.Or(g.whyNotOnNodes(n, rivals, first), g.whyNotInQuota(n, rivals, first)); why == nil {
 		return nil, time.Time{}
 	}
 	g.keptBack.Add(n.Gang)

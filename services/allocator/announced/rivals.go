@@ -7,7 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/placement"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // patience is how long after its last bind a job may be taken to want pods that it has yet to create. Spark may never ask for them all.
@@ -116,17 +118,42 @@ func (g *Gate) whyNotOnNodes(n newcomer, rivals []rival, first *events.Needs) *e
 	return n.waitsFor(rivals)
 }
 
-func (g *Gate) whyNotInQuota(n newcomer, rivals []rival) *events.Reason {
-	ceilings, _ := g.snapshot.Ledger().Ceilings(n.Group.Queue)
+// whyNotInQuota looks at the capabilities, and at the guarantees and node-group limits that cover every node of the first pod.
+func (g *Gate) whyNotInQuota(n newcomer, rivals []rival, first *events.Needs) *events.Reason {
+	// How the announced amounts divide into pods is not known, so no node is ruled out by its size.
+	later := &events.Template{Needs: events.Needs{Requests: slices.Clone(n.later), Rules: first.Rules}}
+	for i := range later.Needs.Requests {
+		later.Needs.Requests[i].Value = 1
+	}
+	ceilings, _ := g.snapshot.Ceilings(n.Gang, &placement.Problem{
+		Members: []placement.Member{{Template: later, Shape: cluster.ShapeOf(&later.Needs)}}, Groups: g.state.NodeGroupsOf(n.Group.Queue),
+	})
 	for _, ceiling := range ceilings {
-		under := slices.DeleteFunc(slices.Clone(rivals), func(r rival) bool {
-			return !slices.Contains(slices.Collect(g.state.Lineage(r.Group.Queue)), g.state.Queues[ceiling.Queue])
-		})
-		if len(under) > 0 && contested(n, under).Get(ceiling.Resource) > ceiling.Left {
-			why := n.waitsFor(under)
-			why.Detail, why.Limit = ceiling.Queue, events.Resources{{Name: ceiling.Resource, Value: ceiling.Capability}}
-			return why
+		under := g.rivalsUnder(ceiling, rivals)
+		if ceiling.Partial || len(under) == 0 || contested(n, under).Get(ceiling.Resource) <= ceiling.Left {
+			continue
 		}
+		why := n.waitsFor(under)
+		if ceiling.Kind == quota.Capability {
+			why.Detail, why.Limit = ceiling.Queue, events.Resources{{Name: ceiling.Resource, Value: ceiling.Capability}}
+		}
+		return why
 	}
 	return nil
+}
+
+// rivalsUnder returns those whose announced pods a ceiling would count. One that it could never allow whole is stalled.
+func (g *Gate) rivalsUnder(ceiling quota.Ceiling, rivals []rival) (under []rival) {
+	limits := g.snapshot.Limits()
+	for _, r := range rivals {
+		if ceiling.Kind == quota.Capability {
+			if slices.Contains(slices.Collect(g.state.Lineage(r.Group.Queue)), g.state.Queues[ceiling.Queue]) {
+				under = append(under, r)
+			}
+		} else if limits.Counts(ceiling, r.Gang, r.Group.Queue, r.node) {
+			r.stalled = r.stalled || r.remainder.Plus(r.Used, 1).Plus(r.Lasting, -1).Get(ceiling.Resource) > limits.Ever(ceiling.Limit)
+			under = append(under, r)
+		}
+	}
+	return under
 }
