@@ -121,6 +121,9 @@ func (w *world) keptFromOwner() (gpus map[string]int, byOthers int) {
 
 func (w *world) checkGuaranteeIsNotLost() {
 	if _, byOthers := w.keptFromOwner(); byOthers > nodes*gpusPerNode-ownerGPUs {
+		for _, pod := range w.pods {
+			w.t.Logf("%s of queue %s is on %q", pod.UID, w.workloadOf(pod).queue, pod.Spec.NodeName)
+		}
 		w.t.Fatalf("other queues have %d GPUs that cannot be taken back", byOthers)
 	}
 }
