@@ -162,11 +162,6 @@ func (b *Book) follow() {
 	for uid := range b.stale.pods {
 		b.followPod(uid)
 	}
-	for gang, kinds := range b.givenBack {
-		for kind, amounts := range kinds {
-			b.givenBack[gang][kind] = slices.DeleteFunc(amounts, func(a events.Amount) bool { return a.Value < 0 })
-		}
-	}
 	if replant {
 		b.replant()
 	}
@@ -274,6 +269,10 @@ func (b *Book) followPod(uid types.UID) {
 	}
 	b.count(old, -1)
 	b.count(r, +1)
+	// Only a loss counts. What a decision has freed was given back in that cycle, and another gang may have it by now.
+	if pod := b.state.Pods[uid]; old.node != "" && r.node == "" && (pod == nil || pod.Stage > cluster.Bound) {
+		b.noteGivenBack(old.gang, b.kindOf(old.node), old.requests, 1)
+	}
 	if old.gang == nil && old.node != "" {
 		b.foreign.Remove(old.node, uid)
 	}
@@ -293,7 +292,6 @@ func (b *Book) count(r record, sign int) {
 	if b.add(r.use, r.requests, sign) {
 		b.news.Loosened.Add(r.queue, events.RootQueue)
 	}
-	b.noteGivenBack(r.gang, b.kindOf(r.node), r.requests, -sign)
 }
 
 // add changes every sum, and reports whether any ceiling may allow more.
