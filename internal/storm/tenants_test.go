@@ -122,7 +122,8 @@ func (w *world) keptFromOwner() (gpus map[string]int, byOthers int) {
 func (w *world) checkGuaranteeIsNotLost() {
 	if _, byOthers := w.keptFromOwner(); byOthers > nodes*gpusPerNode-ownerGPUs {
 		for _, pod := range w.pods {
-			w.t.Logf("%s of queue %s is on %q", pod.UID, w.workloadOf(pod).queue, pod.Spec.NodeName)
+			j := w.workloadOf(pod)
+			w.t.Logf("%s is on %q: queue %s, %d GPUs, protected %t", pod.UID, pod.Spec.NodeName, j.queue, j.gpus, j.protected)
 		}
 		w.t.Fatalf("other queues have %d GPUs that cannot be taken back", byOthers)
 	}

@@ -145,17 +145,23 @@ func (b *Book) Charge(gang *cluster.Gang, queue, node string, requests events.Re
 	b.noteGivenBack(gang, u.kind, requests, -times)
 }
 
-// GivenBack returns how much a gang has lost or given back under a ceiling since the last cycle, and not taken again.
-func (b *Book) GivenBack(c quota.Ceiling, gang *cluster.Gang) (sum int64) {
-	if b.records == nil {
+// GivenBack returns how much a gang has lost or given back under a ceiling since the last cycle, and no gang has taken again.
+func (b *Book) GivenBack(c quota.Ceiling, gang *cluster.Gang) int64 {
+	if b.records == nil || b.givenBack[gang] == nil {
 		return 0
 	}
-	for kind, amounts := range b.givenBack[gang] {
-		if c.Nodes.Has(kind) {
-			sum += amounts.Get(c.Resource)
+	var own, all int64
+	for giver, kinds := range b.givenBack {
+		for kind, amounts := range kinds {
+			if !c.Nodes.Has(kind) {
+				continue
+			}
+			if all += amounts.Get(c.Resource); giver == gang {
+				own += amounts.Get(c.Resource)
+			}
 		}
 	}
-	return sum
+	return min(own, all)
 }
 
 // Guarantee returns as much of a queue's guarantee as counts.
