@@ -106,11 +106,12 @@ func (w *world) undoTrick() bool {
 	return at >= 0
 }
 
-// keptFromOwner counts, by node, the GPUs that the owner cannot take back.
+// keptFromOwner counts, by node, the GPUs that the owner cannot take back. A pod that is being deleted has no protection left.
 func (w *world) keptFromOwner() (gpus map[string]int, byOthers int) {
 	gpus = map[string]int{}
 	for _, pod := range w.pods {
-		if j := w.workloadOf(pod); pod.Spec.NodeName != "" && (j.queue == ownerQueue || j.protected || !w.settings.Evict) {
+		j := w.workloadOf(pod)
+		if protected := j.protected && pod.DeletionTimestamp == nil; pod.Spec.NodeName != "" && (j.queue == ownerQueue || protected || !w.settings.Evict) {
 			if gpus[pod.Spec.NodeName] += j.gpus; j.queue != ownerQueue {
 				byOthers += j.gpus
 			}
