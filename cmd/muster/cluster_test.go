@@ -32,7 +32,7 @@ import (
 //	advance DURATION                     refuse POD... (to bind or evict them)
 //	jobset NAME (with its metadata and spec below)      replicaset NAME (likewise)
 //	budget NAME (allows no eviction of the pods with the label gang=NAME)
-//	ungroup GANG (deletes its PodGroup)      regroup GANG (edits it)
+//	ungroup GANG (deletes its PodGroup)      regroup GANG (edits it)      unqueue QUEUE (deletes it)
 //	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
 // The lines below a command are YAML that is laid over its nodes, queue, class or pods or, after "group:", its PodGroup.
@@ -65,6 +65,8 @@ func (s *stage) play(verb string, o sim.Command) {
 		s.Apply(&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: name}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}})
 	case "ungroup":
 		s.Delete(s.gangs[name][0])
+	case "unqueue":
+		s.Delete(sim.Get(s.Sim, sim.Queue(name)))
 	case "regroup":
 		s.Apply(s.overlaid(sim.Get(s.Sim, sim.PodGroup(name, 0)).DeepCopy(), o.Overlay))
 	case "gang":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,6 +31,10 @@ type Blocker struct {
 	// Held is the part of Amounts that is taken for members with no pod yet, and Reserved the part that a gang which also has room waits for.
 	Held     events.Resources `json:"held,omitempty"`
 	Reserved events.Resources `json:"reserved,omitempty"`
+	// HeldUntil and ReservedUntil are when those lapse, if the gang gets no further. GoneBy is when a victim's grace period ends.
+	HeldUntil     time.Time `json:"heldUntil,omitzero"`
+	ReservedUntil time.Time `json:"reservedUntil,omitzero"`
+	GoneBy        time.Time `json:"goneBy,omitzero"`
 	// NoGroup is set for a gang whose PodGroup is gone.
 	NoGroup bool `json:"noPodGroup,omitempty"`
 	// Verdict says whether it could be evicted for the gang.
@@ -98,9 +103,7 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 	case events.OverResourceQuota:
 		blockers = resourceQuotaHolders(c.State, gang, why)
 	case events.NotMoved:
-		if there := whyNotThere(c.State, gang); there != nil && there.Cause == events.OverQuota {
-			blockers = quotaHolders(c, gang, there)
-		}
+		blockers = moveBlockers(c, gang)
 	case events.NotFirst, events.Backlog:
 		waiting := waitingIn(c, gang)
 		for _, ahead := range waiting[:max(0, slices.Index(waiting, gang))] {
@@ -118,7 +121,13 @@ func obstaclesOf(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (room
 	case events.Preempting:
 		for _, victim := range gang.Victims() {
 			if evicted := c.Gangs[victim.Group.Key()]; evicted != nil {
-				blockers = append(blockers, blocker(evicted, isEvicted))
+				b := blocker(evicted, isEvicted)
+				for _, uid := range victim.Pods {
+					if pod := evicted.Pods[uid]; pod != nil && pod.GoneBy.After(b.GoneBy) {
+						b.GoneBy = pod.GoneBy
+					}
+				}
+				blockers = append(blockers, b)
 			}
 		}
 	case events.WorkersNotReady:

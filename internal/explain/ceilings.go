@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,7 +25,7 @@ func ceilingHolders(c *trial.Cluster, gang *cluster.Gang, why *events.Reason) (h
 	if keeper != nil && keeper.Reservation != nil {
 		reserved = keeper.Reservation.Amounts.Get(name)
 	}
-	ceilings := slices.DeleteFunc(book.Of(gang), func(ceiling quota.Ceiling) bool {
+	ceilings := slices.DeleteFunc(book.In(gang, cmp.Or(gang.Destination(), gang.Queue())), func(ceiling quota.Ceiling) bool {
 		if why.NodeGroup != "" {
 			return ceiling.Resource != name || ceiling.Kind != quota.NodeGroup || (why.Need == 0 && ceiling.Scope != why.NodeGroup)
 		}
@@ -132,7 +133,7 @@ func (s *search) raiseNodeGroupLimit(why *events.Reason) remedy {
 	if queue == nil || unit == 0 {
 		return remedy{}
 	}
-	all := queue.Used.Get(limit.Name) + queue.Asked.Get(limit.Name) + asks(s.gang(), limit.Name)
+	all := queue.Used.Get(limit.Name) + queue.Asked.Get(limit.Name) + asks(s.gang(), limit.Name) + brought(s.gang(), limit.Name)
 	return remedy{first: 1, most: int(all / unit), sized: func(size int) Change {
 		raised := events.Amount{Name: limit.Name, Value: (limit.Value/unit + int64(size)) * unit}
 		raise := func(queue *events.Queue) {

@@ -38,8 +38,10 @@ var verdicts = []verdictWords{
 	{victims.WithinShare, "in a queue that is within its share"},
 	{victims.NeededForShare, "needed for what a queue is guaranteed or deserves"},
 	{victims.Unreclaimable, "in an unreclaimable queue"},
+	{victims.QueueDeleted, "in a deleted queue, which yields only to what a queue is guaranteed or deserves"},
 	{victims.NotLower, "in the same queue, and of no lower priority"},
 	{victims.Protected, "marked as not preemptable, or part of the system"},
+	{victims.PartlyProtected, "safe but for spare members, since one pod or more is marked as not preemptable, or part of the system"},
 	{victims.TooSoon, "safe for now, after a recent start or a refused eviction"},
 	{victims.Budgeted, "under a disruption budget that allows too few evictions"},
 	{victims.NoSpares, "safe from spare members"},
@@ -82,7 +84,7 @@ func (e *Eviction) sentences(allListed bool) string {
 		return fmt.Sprintf("Paused until %s at the earliest, since it has evicted and then lost pods or room more than once.", screen.Clock(e.PausedUntil))
 	}
 	text := "None."
-	if open > 0 {
+	if open+e.Verdicts[victims.PartlyProtected] > 0 {
 		text = "What the rules let it evict together is not enough."
 	}
 	if allListed && len(e.Verdicts) > 1 {

@@ -44,9 +44,15 @@ type Explanation struct {
 	// DryRun is the refusal of a promised member, if Message is about something else.
 	DryRun  string   `json:"dryRun,omitempty"`
 	Members *Members `json:"members,omitempty"`
-	Line    *Line    `json:"line,omitempty"`
-	Quota   []Limit  `json:"quota,omitempty"`
-	Room    *Room    `json:"room,omitempty"`
+	Held    *Held    `json:"held,omitempty"`
+	// ReservedUntil is when its reservation lapses, if that comes no closer.
+	ReservedUntil time.Time `json:"reservedUntil,omitzero"`
+	// Move says what keeps it out of the queue that its PodGroup names.
+	Move  string  `json:"move,omitempty"`
+	Line  *Line   `json:"line,omitempty"`
+	Quota []Limit `json:"quota,omitempty"`
+	Kept  []Kept  `json:"kept,omitempty"`
+	Room  *Room   `json:"room,omitempty"`
 	// Shares is set if other queues have what it lacks.
 	Shares   *Shares   `json:"shares,omitempty"`
 	Eviction *Eviction `json:"eviction,omitempty"`
@@ -101,14 +107,15 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 	return e, nil
 }
 
-// recordedOrTried starts the cores only for a gang that waits.
+// recordedOrTried starts the cores only for a gang that waits, if just to move.
 func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	recorded := describe(moment.State, gang)
 	if standing, message := ownState(gang); message != "" {
 		recorded.Standing, recorded.Message = standing, message
 		return recorded
 	}
-	if !recorded.Stage.Waits() && recorded.Why == nil {
+	waits := recorded.Stage.Waits() || recorded.Why != nil
+	if !waits && gang.Destination() == "" {
 		return recorded
 	}
 	c := trial.New(moment)
@@ -116,8 +123,11 @@ func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 		return recorded
 	}
 	tried := Gang(c, gang.Key)
-	if tried.Stage.Waits() || tried.Why != nil {
+	if tried.Stage.Waits() || tried.Why != nil || (!waits && tried.Move != "") {
 		return tried
+	}
+	if !waits {
+		return recorded
 	}
 	recorded.Stage, recorded.Why = Undecided, nil
 	recorded.Message = "Nothing is in its way: it starts as soon as Muster's services catch up, on " + screen.Some(tried.Members.Nodes) + "."
@@ -135,16 +145,20 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 			return
 		}
 		if e = describe(c.State, gang); e.Why != nil && e.Stage != Stopped {
-			e.Line, e.Quota = lineOf(c, gang), limitsOf(c.State, gang)
+			e.Line, e.Quota, e.Kept = lineOf(c, gang), limitsOf(c.State, gang), keptFrom(c, gang, e.Why)
+			e.Move = whyNotThere(c, gang)
 			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)
 			if claim := c.ClaimOf(gang); claim != nil {
 				e.Shares = sharesOf(c.State, gang, e.Why, claim, e.InTheWay)
 				e.Eviction = judge(c, gang, claim, e.InTheWay, e.Shares != nil)
 			}
 			slices.SortStableFunc(e.InTheWay, namedFirst(e.Why))
-			e.Blockers, e.InTheWay = len(e.InTheWay), e.InTheWay[:min(len(e.InTheWay), maxBlockers)]
+			e.noteLapses(c, gang)
 			e.Suggestions = suggest(c, gang, e.Standing)
+		} else if e.Stage != Stopped {
+			e.Move, e.InTheWay = whyNotThere(c, gang), moveBlockers(c, gang)
 		}
+		e.Blockers, e.InTheWay = len(e.InTheWay), e.InTheWay[:min(len(e.InTheWay), maxBlockers)]
 	})
 	e.Time = now
 	return e
@@ -176,7 +190,7 @@ const maxFaults = 5
 func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 	e := &Explanation{
 		Sequence: state.Sequence, Time: state.Now, Job: ref.Of(gang), Namespace: gang.Key.Namespace, Group: gang.Key.Name, Queue: gang.Queue(),
-		Standing: StandingOf(state, gang), Members: membersOf(gang),
+		Standing: StandingOf(state, gang), Members: membersOf(gang), Held: HeldBy(gang),
 	}
 	if refused := gang.RefusedDryRun(); refused != nil && !refused.Equal(e.Why) {
 		e.DryRun = reason.Message(refused)
@@ -195,6 +209,10 @@ func describe(state *cluster.State, gang *cluster.Gang) *Explanation {
 		e.Message = withoutGroup(gang)
 	case e.Stage == Starting:
 		e.Message = "It has its nodes, and its pods are being bound."
+	case e.Stage == Running && gang.Destination() != "" && e.Warning != "":
+		e.Message, e.Warning = e.Warning, ""
+	case e.Stage == Running && e.Held != nil:
+		e.Message = "Its first pods are bound, and the others have yet to be made."
 	case e.Stage == Running:
 		e.Message = "Its minimum is bound, and Muster keeps nothing back."
 	default:

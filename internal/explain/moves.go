@@ -2,11 +2,13 @@ package explain
 
 import (
 	"fmt"
-	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
-	"github.com/muster-scheduler/muster/shared/quota"
 )
 
 // runsWithoutGroup reports whether a gang's pods have outlasted its PodGroup, and none waits for a new one.
@@ -32,35 +34,45 @@ func orphansOf(queue *cluster.Queue) (gangs []*cluster.Gang) {
 	return gangs
 }
 
-// whyNotThere returns what keeps a gang out of the queue that its PodGroup names, or nil if that is only what others have reserved or wait for.
-func whyNotThere(state *cluster.State, gang *cluster.Gang) *events.Reason {
-	ceilings, closed := quota.NewLedger(state).Ceilings(gang.Destination())
-	if closed != nil {
-		return closed
+const isAheadThere = "waits for the same quota, and goes first"
+
+// whyNotThere says what keeps a gang out of the queue that its PodGroup names, or is empty.
+func whyNotThere(c *trial.Cluster, gang *cluster.Gang) string {
+	switch why, first := c.WhyNotMoved(gang); {
+	case first != nil:
+		return fmt.Sprintf("A gang that comes before it in queue %q waits for the quota that it would take.", gang.Destination())
+	case why != nil:
+		return ref.NamerFor(c.State, gang.Key.Namespace).Message(why)
 	}
-	counting := slices.Collect(state.Lineage(gang.Queue()))
-	for _, c := range ceilings {
-		if used := gang.Used.Get(c.Resource); used > c.Left && !slices.Contains(counting, state.Queues[c.Queue]) {
-			return c.Exceeded(used)
-		}
+	return ""
+}
+
+// moveBlockers lists who is in the way there.
+func moveBlockers(c *trial.Cluster, gang *cluster.Gang) (blockers []Blocker) {
+	switch why, first := c.WhyNotMoved(gang); {
+	case first != nil:
+		blockers = append(blockers, blocker(first, isAheadThere))
+	case why != nil:
+		_, blockers = obstaclesOf(c, gang, why)
 	}
-	return nil
+	return blockers
 }
 
 // towardsMove lists the remedies for NotMoved.
 func (s *search) towardsMove(why *events.Reason) []remedy {
 	back := single(s.editGroup("put it back in queue "+why.Detail, fmt.Sprintf(`{"queue":%s}`, events.JSON(why.Detail)),
 		func(group *events.PodGroup) { group.Queue = why.Detail }))
-	switch there := whyNotThere(s.State, s.gang()); {
-	case there == nil:
-		return []remedy{back}
-	case there.Cause == events.OverQuota:
-		raise, name := s.raiseQuota(there), there.Asks[0].Name
-		if unit := unitOf(s.gang(), name); unit > 0 { // the gang brings its use with it
-			raise.most += int((there.Asks[0].Value + asks(s.gang(), name)) / unit)
-		}
-		return []remedy{raise, s.await(quotaHolders(s.Cluster, s.gang(), there)), back}
-	default:
-		return append(s.remedies(there), back)
+	there, _ := s.WhyNotMoved(s.gang())
+	if there == nil {
+		return []remedy{s.await(moveBlockers(s.Cluster, s.gang())), back}
 	}
+	return append(s.remedies(there), back)
+}
+
+// brought is what a gang would bring with it to the queue that its PodGroup names.
+func brought(gang *cluster.Gang, name corev1.ResourceName) int64 {
+	if gang.Destination() == "" {
+		return 0
+	}
+	return gang.Used.Get(name)
 }

@@ -151,6 +151,9 @@ func (s *search) raiseQuota(why *events.Reason) remedy {
 	for _, other := range queue.Family() {
 		all += asks(other, limit.Name)
 	}
+	if gang.Destination() != "" {
+		all += own + brought(gang, limit.Name)
+	}
 	if len(why.Owners) > 0 {
 		all += limit.Value // the guarantees may take up to all of it
 	}
@@ -230,6 +233,9 @@ func (s *search) softenNetwork() remedy {
 }
 
 func (s *search) createGroup() remedy {
+	if ref.GetsAutomaticGroup(s.gang()) {
+		return remedy{}
+	}
 	size := s.gang().Tally.Unbound() + s.gang().Tally.Placed()
 	field, _ := s.minimumField()
 	return single(Change{Text: fmt.Sprintf("create PodGroup %s with %s %d", ref.OfGroup(s.key.Name).Name, field, size), apply: func() {

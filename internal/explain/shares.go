@@ -40,6 +40,8 @@ type Share struct {
 	// Share may be more than it uses and Asks for. The rest then counts in the others' shares too.
 	Share int64 `json:"share"`
 	Asks  int64 `json:"asks,omitempty"`
+	// Most is set if the guarantees of others stop gangs like this one short of the share.
+	Most *int64 `json:"most,omitempty"`
 }
 
 // sharesOf returns nil unless another queue has, or is guaranteed, what the gang lacks. It lists every level at which the two are compared.
@@ -74,7 +76,11 @@ func sharesOf(state *cluster.State, gang *cluster.Gang, why *events.Reason, clai
 	s := &Shares{Resource: name, Capacity: claim.Pool.Capacity().Get(name), Needs: claim.Contested.Get(name), More: max(0, len(others)-maxRivalQueues)}
 	for b := range quota.Branches(mine, nil) {
 		if own.Has(b) {
-			s.Queues = append(s.Queues, rowOf(b))
+			row := rowOf(b)
+			if left, limited := why.Left.Lookup(name); limited && len(why.Owners) > 0 && why.Detail == "" && row.Used+left < row.Share {
+				row.Most = new(row.Used + left)
+			}
+			s.Queues = append(s.Queues, row)
 		}
 	}
 	var rivals []Share
@@ -113,6 +119,9 @@ func (s *Shares) rows() (rows [][]screen.Cell) {
 			text += fmt.Sprintf(", or %s with this gang", number(q.Used+s.Needs))
 		}
 		text += "; its share is " + number(q.Share)
+		if q.Most != nil {
+			text += ", but guarantees stop such gangs at " + number(*q.Most)
+		}
 		if wants := q.Used + q.Asks; wants < q.Share && !q.Own {
 			text += ", of which it wants " + number(wants)
 		}

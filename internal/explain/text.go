@@ -93,8 +93,12 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 			add("Asks", asks)
 		}
 		add("Runs on", screen.Some(m.Nodes))
-		add("Reserved", screen.Some(m.Reserved))
+		add("Held", e.Held.Sentences(e.Time))
+		if len(m.Reserved) > 0 {
+			add("Reserved", screen.Some(m.Reserved)+reservationLapses(e.ReservedUntil))
+		}
 	}
+	add("Move", e.Move)
 	if l := e.Line; l != nil {
 		place := fmt.Sprintf("%s: number %d of %d waiting, at priority %d", l.Queue, l.Place, l.Length, l.Priority)
 		if len(l.Ahead) > 0 {
@@ -108,6 +112,9 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 	for _, l := range e.Quota {
 		add("Quota", fmt.Sprintf("%s uses %s of its %s", l.Queue,
 			reason.Number(events.Amount{Name: l.Resource, Value: l.Used}), reason.Amounts(events.Resources{{Name: l.Resource, Value: l.Capability}})))
+	}
+	for _, kept := range e.Kept {
+		add("Kept", kept.words())
 	}
 	if r := e.Room; r != nil {
 		add("Nodes", fmt.Sprintf("%d of %d could take such a pod if they were empty", r.Suitable, r.Nodes))
@@ -144,6 +151,12 @@ func (e *Explanation) blockerRows() (rows [][]screen.Cell) {
 		}
 		if words := e.Eviction.wordsFor(b.Verdict); words != "" {
 			how += "; it is " + words
+		}
+		if !b.HeldUntil.IsZero() {
+			how += "; the hold " + lapses(b.HeldUntil, e.Time)
+		}
+		if how += reservationLapses(b.ReservedUntil); !b.GoneBy.IsZero() {
+			how += "; its pods have until " + screen.Clock(b.GoneBy) + " to stop"
 		}
 		rows = append(rows, append(screen.Row(b.nameFrom(e.Namespace)), screen.Prose(how)))
 	}

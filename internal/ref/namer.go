@@ -43,6 +43,7 @@ func (n Namer) Gang(key string) string {
 func (n Namer) Message(recorded *events.Reason) string {
 	why := *recorded
 	why.Name, why.Detail, why.Obstacles = n.Gang(why.Name), n.Gang(why.Detail), slices.Clone(why.Obstacles)
+	why.Holder = n.Gang(why.Holder)
 	for i, obstacle := range why.Obstacles {
 		why.Obstacles[i].Name = n.Gang(obstacle.Name)
 	}
@@ -56,6 +57,9 @@ func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
 	}
 	text := NamerFor(state, gang.Key.Namespace).Message(why)
 	switch {
+	case why.Cause == events.GroupMissing && GetsAutomaticGroup(gang):
+		return "Muster has not made its PodGroup yet. If that lasts, a pod's Event says why, such as a policy's refusal: " +
+			"kubectl get events --field-selector=reason=FailedCreatePodGroup --namespace=" + gang.Key.Namespace
 	case why.Spare || why.Cause == events.AnnouncedPods || why.Cause == events.Evicted || !gang.Admitted():
 		return text
 	case gang.Growing() && !gang.Started() && gang.JobSet() != nil:
@@ -66,6 +70,16 @@ func Why(state *cluster.State, gang *cluster.Gang, why *events.Reason) string {
 		return "Its announced pods wait. " + text
 	}
 	return text
+}
+
+// GetsAutomaticGroup reports whether it is for Muster to make a gang's PodGroup.
+func GetsAutomaticGroup(gang *cluster.Gang) bool {
+	for _, pod := range gang.Pods {
+		if pod.Automatic != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func whyLaterPodsWait(state *cluster.State, gang *cluster.Gang, why events.Reason) string {

@@ -141,6 +141,8 @@ func (s *Status) listGangs(state *cluster.State) {
 			row.Message = "It has no PodGroup."
 		} else if gang.Destination() != "" && gang.Warning != nil {
 			row.Message = gang.Warning.Message
+		} else {
+			row.Message = explain.HeldBy(gang).Sentences(state.Now)
 		}
 		switch {
 		case row.Stage == explain.Stopped || (s.Namespace != "" && row.Namespace != s.Namespace):

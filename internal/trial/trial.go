@@ -192,6 +192,14 @@ func (c *Cluster) ClaimOf(gang *cluster.Gang) *allocator.Claim {
 	return allocator.ClaimOf(c.allocator, gang)
 }
 
+// Lapses says when each reservation lapses if it comes no closer.
+func (c *Cluster) Lapses() map[*cluster.Gang]time.Time { return allocator.Lapses(c.allocator) }
+
+// WhyNotMoved returns what keeps a gang out of the queue that its PodGroup names: a reason, or a gang that goes first there, or neither.
+func (c *Cluster) WhyNotMoved(gang *cluster.Gang) (*events.Reason, *cluster.Gang) {
+	return allocator.WhyNotMoved(c.allocator, gang)
+}
+
 // Ask gets the cores' present reason for a gang. On their own, they renew one only now and then.
 func (c *Cluster) Ask(key types.NamespacedName) {
 	c.renew()

@@ -53,21 +53,13 @@ func (a *allocator) moveDecisions() (decisions []events.Event) {
 	for _, gang := range cluster.Sorted(a.moves.due) {
 		delete(a.moves.lackQuota, gang)
 		delete(a.moves.behind, gang)
-		ticket := waitqueue.NewTicket(a.state, gang)
-		ticket.Queue = gang.Destination()
-		kept := func(limit quota.Limit) int64 {
-			amount, _ := a.reservations.KeptQuota(&reservations.Contender{Ticket: &ticket}, limit)
-			return amount
-		}
-		if _, closed := a.snapshot.Ledger().Ceilings(ticket.Queue); cmp.Or(gang.Fault(), closed) != nil {
-			continue
-		}
-		switch first := a.aheadOf(&ticket); {
+		switch why, first := a.againstMove(gang); {
 		case first != nil:
 			a.moves.behind[gang] = first
-		case a.snapshot.Move(gang, ticket.Queue, kept):
-			decisions = append(decisions, &events.Move{Group: gang.Group.Object, Queue: ticket.Queue})
-		default:
+		case why == nil:
+			a.snapshot.Move(gang, gang.Destination())
+			decisions = append(decisions, &events.Move{Group: gang.Group.Object, Queue: gang.Destination()})
+		case why.Cause == events.OverQuota || why.Cause == events.Guaranteed:
 			a.moves.lackQuota.Add(gang)
 		}
 	}
@@ -75,12 +67,37 @@ func (a *allocator) moveDecisions() (decisions []events.Event) {
 	return decisions
 }
 
-// aheadOf returns a gang of the new queue that waits for quota which a move would take, and comes first by priority or by fifo.
-// Which one of several it is decides nothing.
-func (a *allocator) aheadOf(mover *waitqueue.Ticket) *cluster.Gang {
+// againstMove returns why a gang cannot move now, or the gang that it gives way to, or neither.
+func (a *allocator) againstMove(gang *cluster.Gang) (why *events.Reason, first *cluster.Gang) {
+	ticket := waitqueue.NewTicket(a.state, gang)
+	ticket.Queue = gang.Destination()
+	if _, closed := a.snapshot.Ledger().Ceilings(ticket.Queue); cmp.Or(gang.Fault(), closed) != nil {
+		return cmp.Or(gang.Fault(), closed), nil
+	}
+	if first = a.aheadOf(&ticket); first != nil {
+		return nil, first
+	}
+	who := &reservations.Contender{Ticket: &ticket}
+	ceiling, asked := a.snapshot.AgainstMove(gang, ticket.Queue, func(limit quota.Limit) int64 {
+		amount, _ := a.reservations.KeptQuota(who, limit)
+		return amount
+	})
+	if asked == 0 {
+		return nil, nil
+	}
+	why = ceiling.Exceeded(asked)
+	why.Owners = a.snapshot.Limits().Owners(ceiling.Limit)
+	if _, keeper := a.reservations.KeptQuota(who, ceiling.Limit); keeper != nil {
+		why.Detail = keeper.Key.String()
+	}
+	return why, nil
+}
+
+// aheadOf returns the oldest gang of the new queue that waits for quota which a move would take, and comes first by priority or by fifo.
+func (a *allocator) aheadOf(mover *waitqueue.Ticket) (first *cluster.Gang) {
 	queue, counting := a.state.Queues[mover.Queue], slices.Collect(a.state.Lineage(mover.Gang.Queue()))
 	for other := range queue.Gangs {
-		if other.Wait == nil {
+		if other.Wait == nil || (first != nil && cluster.ByArrival(first, other) < 0) {
 			continue
 		}
 		why := other.Wait.Why
@@ -88,10 +105,10 @@ func (a *allocator) aheadOf(mover *waitqueue.Ticket) *cluster.Gang {
 			continue
 		}
 		if priority := a.state.Priority(other); priority > mover.Priority || (queue.FIFO && priority == mover.Priority) {
-			return other
+			first = other
 		}
 	}
-	return nil
+	return first
 }
 
 // whyNotMoved returns the reason to give for a gang that is charged to another queue than its PodGroup names, or nil.

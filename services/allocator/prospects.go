@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"slices"
+	"time"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/members"
@@ -20,6 +21,18 @@ type Claim struct {
 	// Pool is within which its queue is compared with others, and Contested what it adds to its queue's use of what decides a reclaim.
 	Pool      *nodepools.Pool
 	Contested events.Resources
+}
+
+// Lapses asks one of this package's cores when each reservation lapses if it comes no closer.
+func Lapses(c core.Core) map[*cluster.Gang]time.Time { return c.(*allocator).reservations.Lapses() }
+
+// WhyNotMoved asks one of them, which must have nothing left to decide, what keeps a gang out of the queue that its PodGroup names.
+// That is a reason, or a gang that goes first there, or neither.
+func WhyNotMoved(c core.Core, gang *cluster.Gang) (why *events.Reason, first *cluster.Gang) {
+	if gang.Destination() == "" {
+		return nil, nil
+	}
+	return c.(*allocator).againstMove(gang)
 }
 
 // lacksRoom are the causes of a gang that has no victims, and that some might help.

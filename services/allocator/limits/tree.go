@@ -147,7 +147,8 @@ func (t *tree) ceiling(limit quota.Limit, when horizon) (quota.Ceiling, bool) {
 	size, limited := t.size(level.queue)
 	s := level.sums[when]
 	ceiling := quota.Ceiling{Limit: limit, Capability: size, Own: own, Left: own + max(0, size-s.inner), Over: max(0, s.inner-size), Nodes: t.nodes}
-	return ceiling, limited && s.inner-s.firm > own
+	ceiling.Kept = max(0, s.inner-s.firm-own)
+	return ceiling, limited && ceiling.Kept > 0
 }
 
 func (a *account) isBelow(other *account) bool {

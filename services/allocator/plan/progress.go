@@ -50,6 +50,14 @@ func (p *Plan) FollowProgress(wanted func() bool) (unwanted bool) {
 	return false
 }
 
+// HoldsLapseAt returns from when the holds of a gang's promised members go to any gang that needs them, if it makes no progress. It is zero if there are none.
+func HoldsLapseAt(gang *cluster.Gang) time.Time {
+	if gang.Placement == nil || gang.Placement.Progress == nil || gang.LostItsHolds() {
+		return time.Time{}
+	}
+	return gang.Placement.Progress.At.Add(progressPatience)
+}
+
 // HoldsNoPromises reports whether the promised members go without room, because the gang stands still.
 func (p *Plan) HoldsNoPromises() bool { return p.stalled }
 

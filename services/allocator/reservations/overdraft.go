@@ -60,6 +60,23 @@ func (t *Table) Audit() (decisions []events.Event, next time.Time) {
 	return decisions, next
 }
 
+// Lapses returns when each reservation ends, or is cut to its queue's share, if it comes no closer. A preemptor's does neither.
+func (t *Table) Lapses() map[*cluster.Gang]time.Time {
+	lapses := map[*cluster.Gang]time.Time{}
+	for gang, res := range t.of {
+		if !res.Preempting {
+			lapses[gang] = res.Gained.Add(lapseAfter)
+		}
+	}
+	for queue, worst := range t.idlers() {
+		account := ptr.Deref(t.state.Overdrafts[queue], events.Overdraft{Queue: queue})
+		if due := t.follow(&account, worst); account.Open() {
+			lapses[worst.Gang] = core.Earlier(lapses[worst.Gang], due)
+		}
+	}
+	return lapses
+}
+
 // follow carries an account forward, and returns when it is next due. The idler may be the zero value.
 func (t *Table) follow(account *events.Overdraft, worst idler) (due time.Time) {
 	now := t.state.Now

@@ -21,9 +21,13 @@ const (
 	NoClaim       Verdict = "PreemptorOverShare"
 	Unreclaimable Verdict = "Unreclaimable"
 	WithinShare   Verdict = "WithinShare"
+	// QueueDeleted means that its queue has no share any more, and the preemptor's is not owed the room.
+	QueueDeleted Verdict = "QueueDeleted"
 	// NeededForShare means that its queue is over its share, but would lose what it is guaranteed or deserves.
 	NeededForShare Verdict = "NeededForShare"
 	Protected      Verdict = "Protected"
+	// PartlyProtected means that it can lose spare members, but a protected pod keeps it from going whole.
+	PartlyProtected Verdict = "PartlyProtected"
 	// TooSoon is for pods that are young, or whose eviction was lately refused.
 	TooSoon  Verdict = "TooSoon"
 	Budgeted Verdict = "DisruptionBudget"
@@ -31,10 +35,10 @@ const (
 	NoSpares Verdict = "NoSpareMembers"
 )
 
-// Judge weighs one gang by itself. It returns no verdict on one that runs nothing which is contested, or is being bound.
+// Judge weighs one gang by itself. It returns no verdict on one that runs and holds nothing which is contested, or is being bound.
 // The picker must have been weighed and have taken nothing. It is of no use for a plan afterwards.
 func (p *Picker) Judge(gang *cluster.Gang) Verdict {
-	pods := cluster.Where(maps.Values(gang.Pods), p.Runs)
+	pods := append(cluster.Where(maps.Values(gang.Pods), p.Runs), p.Held(gang)...)
 	var lack events.Resources
 	for _, a := range p.Amounts {
 		if slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Needs.Requests.Get(a.Name) > 0 }) {
@@ -46,7 +50,11 @@ func (p *Picker) Judge(gang *cluster.Gang) Verdict {
 	}
 	p.RetryAt = time.Time{}
 	if offer, possible := p.Cover(pods, lack, nil); possible {
-		return p.judgeOption(offer.Options[0])
+		verdict := p.judgeOption(offer.Options[0])
+		if verdict == Evictable && offer.Options[0].victim.hasProtected() {
+			return PartlyProtected
+		}
+		return verdict
 	}
 	v := p.victimOf(gang)
 	switch queue := p.State.Queues[gang.Queue()]; {
@@ -56,12 +64,17 @@ func (p *Picker) Judge(gang *cluster.Gang) Verdict {
 		return p.whySafe(queue)
 	case v.rival != nil && p.Shielded != nil && p.Shielded(gang) && !p.hasLent(v.rival):
 		return NoClaim
-	case slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Protection().Protected && v.kept.Has(pod) }):
+	case v.hasProtected():
 		return Protected
 	case !p.RetryAt.IsZero():
 		return TooSoon
 	}
 	return NoSpares
+}
+
+// hasProtected reports whether a victim that has been surveyed cannot go whole, because of a protected pod.
+func (v *victim) hasProtected() bool {
+	return !v.breakable && slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return pod.Protection().Protected && v.kept.Has(pod) })
 }
 
 func (p *Picker) judgeOption(option Option) Verdict {
@@ -88,6 +101,8 @@ func (p *Picker) whySafe(queue *cluster.Queue) Verdict {
 	switch _, hasClaim := p.claims[r.fork]; {
 	case !hasClaim:
 		return NoClaim
+	case r.deleted:
+		return QueueDeleted
 	case len(r.branches) == 0:
 		return Unreclaimable
 	}
