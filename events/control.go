@@ -1,5 +1,7 @@
 package events
 
+import "time"
+
 // Lead opens a leader's term and fences the one before. The service's core
 // starts afresh here, so a replay can check it from any Lead on.
 type Lead struct {
@@ -25,6 +27,12 @@ type Standstill struct {
 	Why string `json:"why,omitempty"`
 }
 
+// Peak is the most that the nodes have lately had, and when they last lost any of it. The fold works it out, so only a snapshot has one.
+type Peak struct {
+	Capacity Resources `json:"capacity,omitempty"`
+	Shrunk   time.Time `json:"shrunk,omitzero"`
+}
+
 // Checkpoint closes a snapshot: the messages whose Saw is AsOf hold the whole state at that sequence.
 type Checkpoint struct {
 	AsOf uint64 `json:"asOf"`
@@ -37,5 +45,6 @@ type Checkpoint struct {
 func (e *Lead) Subject() string     { return e.Service.Subject("lead") }
 func (e *Tick) Subject() string     { return e.Service.Subject("tick") }
 func (*Synced) Subject() string     { return "muster.watcher.synced" }
+func (*Peak) Subject() string       { return "muster.watcher.peak" }
 func (*Standstill) Subject() string { return "muster.watcher.standstill" }
 func (*Checkpoint) Subject() string { return "muster.watcher.checkpoint" }

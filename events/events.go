@@ -74,6 +74,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"runtimeclass":     decodeBatch[RuntimeClass],
 	"gone":             decodeBatch[Gone],
 	"synced":           decodeBatch[Synced],
+	"peak":             decodeBatch[Peak],
 	"standstill":       decodeBatch[Standstill],
 	"checkpoint":       decodeBatch[Checkpoint],
 	"lead":             decodeBatch[Lead],

@@ -26,25 +26,29 @@ func misfit(state *cluster.State, queue *cluster.Queue) string {
 		return ""
 	}
 	pool := Most(state, queue.Up)
-	for _, floor := range []struct {
-		field   string
-		amounts events.Resources
-	}{{"guarantee", queue.Guarantee}, {"deserved", queue.Deserved}} {
-		for _, amount := range floor.amounts {
-			if amount.Value > pool.Get(amount.Name) {
-				return fmt.Sprintf("Its %s of %s %s is more than the cluster or its parent has, and is ignored while that is so.", floor.field, amount.Quantity(), amount.Name)
-			}
+	const ignored = "Its %s of %s %s is more than the cluster or its parent has, and is ignored while that is so."
+	for _, amount := range queue.Guarantee {
+		switch {
+		case amount.Value > Guarantee(state, queue, amount.Name):
+			return fmt.Sprintf(ignored, "guarantee", amount.Quantity(), amount.Name)
+		case amount.Value > pool.Get(amount.Name):
+			return fmt.Sprintf("Its guarantee of %s %s is more than the cluster has, so all that there is counts as guaranteed.", amount.Quantity(), amount.Name)
+		}
+	}
+	for _, amount := range queue.Deserved {
+		if amount.Value > pool.Get(amount.Name) {
+			return fmt.Sprintf(ignored, "deserved", amount.Quantity(), amount.Name)
 		}
 	}
 	for _, amount := range Most(state, queue) {
 		var promised int64
 		for _, child := range queue.Children {
-			if guarantee := child.Guarantee.Get(amount.Name); guarantee <= amount.Value { // one that is more is the child's fault, and is ignored
+			if guarantee := child.Guarantee.Get(amount.Name); guarantee <= amount.Value { // one that is more is the child's fault
 				promised += guarantee
 			}
 		}
 		if promised > amount.Value {
-			return fmt.Sprintf("Its children are guaranteed more %s than it has, so each gets a part of its guarantee.", amount.Name)
+			return fmt.Sprintf("Its children are guaranteed more %s than it has, so not all can have their guarantees at once.", amount.Name)
 		}
 	}
 	return ""

@@ -69,6 +69,8 @@ func TestFault(t *testing.T) {
 		`more than the 2 of queue "c" above it`:                {"a": {parent: "b", capability: 3}, "b": {parent: "c"}, "c": {capability: 2}},
 		"7 nvidia.com/gpu, more than its own guarantee of 6":   {"a": {guarantee: 6}, "b": {parent: "a", guarantee: 4}, "c": {parent: "a", guarantee: 3}},
 		"more than the cluster":                                {"a": {guarantee: 13}},
+		"is ignored while":                                     {"a": {guarantee: 25}},
+		"all that there is counts":                             {"a": {guarantee: 24}},
 		"or its parent has":                                    {"a": {parent: "b", guarantee: 3}, "b": {capability: 2}},
 		"children are guaranteed more":                         {"a": {}, "b": {parent: "a", guarantee: 7}, "c": {parent: "a", guarantee: 6}},
 	} {
@@ -90,7 +92,8 @@ func TestWhoComesFirst(t *testing.T) {
 		"under a guarantee before what is deserved":   {"first": {uses: 5, guarantee: 6}, "second": {deserved: 6}},
 		"the smaller part of a guarantee":             {"first": {uses: 3, guarantee: 8}, "second": {uses: 1, guarantee: 2}},
 		"a guarantee that is met counts no more":      {"first": {uses: 1}, "second": {uses: 2, guarantee: 2}},
-		"nor does one beyond the cluster":             {"first": {uses: 1}, "second": {uses: 2, guarantee: 13}},
+		"nor does one far beyond the cluster":         {"first": {uses: 1}, "second": {uses: 2, guarantee: 25}},
+		"but one that lacks some nodes does":          {"first": {uses: 2, guarantee: 24}, "second": {uses: 1}},
 		"the dominant resource counts":                {"first": {uses: 2}, "second": {uses: 1, usesCPU: 90}},
 		"but not while only another one is contended": {"first": {uses: 1, usesCPU: 90, asks: 99}, "second": {uses: 2}},
 		"cousins go by their parents": {

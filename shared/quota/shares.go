@@ -76,23 +76,19 @@ func (s *Shares) limit(queue *cluster.Queue, name corev1.ResourceName) int64 {
 	return leftFor(s.pool, queue, name, capability(queue, name))
 }
 
-// Figure returns how much of a branch's guarantee, or of what it deserves, is left for the pool. One that is more than its parent could ever have counts as 0.
+// Figure returns how much of a branch's guarantee, or of what it deserves, is left for the pool.
 func (s *Shares) Figure(b Branch, name corev1.ResourceName, tier Tier) int64 {
 	queue := b.Queue
 	if b.Own || queue.Queue == nil {
 		return 0
 	}
-	figure := figures(queue)[tier].Get(name)
-	if figure == 0 {
+	if figures(queue)[tier].Get(name) == 0 {
 		return 0
 	}
 	if _, known := s.most[queue.Up]; !known {
 		s.most[queue.Up] = Most(s.state, queue.Up)
 	}
-	if figure > s.most[queue.Up].Get(name) {
-		return 0
-	}
-	return leftFor(s.pool, queue, name, figure)
+	return leftFor(s.pool, queue, name, figure(s.state, queue, name, tier, s.most[queue.Up].Get(name)))
 }
 
 // demand is how much of a resource a queue and its descendants would use if they could.

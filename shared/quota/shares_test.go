@@ -29,7 +29,8 @@ func TestSharesOfTwelveGPUs(t *testing.T) {
 		"serve what is deserved before priority":  {queues{"a": {deserved: 5, asks: 99}, "b": {priority: 1, asks: 99}}, 5, 7},
 		"serve a guarantee first of all":          {queues{"a": {guarantee: 9, asks: 99}, "b": {deserved: 9, asks: 99}}, 9, 3},
 		"cut guarantees that exceed them alike":   {queues{"a": {guarantee: 12, asks: 99}, "b": {guarantee: 6, asks: 99}}, 8, 4},
-		"ignore a guarantee that cannot be met":   {queues{"a": {guarantee: 13, asks: 99}, "b": {asks: 99}}, 6, 6},
+		"ignore a guarantee that cannot be met":   {queues{"a": {guarantee: 25, asks: 99}, "b": {asks: 99}}, 6, 6},
+		"keep one that lacks some nodes":          {queues{"a": {guarantee: 13, asks: 99}, "b": {asks: 99}}, 12, 0},
 		"are divided level by level":              {queues{"p": {}, "a": {parent: "p", asks: 99}, "c": {parent: "p", asks: 99}, "b": {asks: 99}}, 3, 6},
 		"count a parent's own gangs as one child": {queues{"a": {parent: "b", weight: 3, asks: 99}, "b": {asks: 99}}, 9, 12},
 		"leave out a queue with a missing parent": {queues{"a": {parent: "missing", asks: 99}, "b": {asks: 99}}, 0, 12},
@@ -90,8 +91,8 @@ func dealOut(all queues, capacity int64) map[string]float64 {
 		switch q, has := all[name], dealt[name]; {
 		case has >= float64(q.asks) || (q.capability > 0 && has >= float64(q.capability)):
 			return math.Inf(1)
-		case q.guarantee <= capacity && has < float64(q.guarantee):
-			return has / float64(q.guarantee)
+		case q.guarantee <= 2*capacity && has < float64(min(q.guarantee, capacity)):
+			return has / float64(min(q.guarantee, capacity))
 		case q.deserved <= capacity && has < float64(q.deserved):
 			return 1 + has/float64(q.deserved)
 		default:

@@ -77,23 +77,24 @@ func (s *Scales) Standing(b Branch) Standing {
 		return Standing{Tier: ByWeight, Use: Dominant(used, s.Scarce(queue))}
 	}
 	scarce := s.Scarce(queue.Up)
-	for tier, floor := range figures(queue) {
-		if use, applies := s.partOf(b, floor, scarce); applies && use < 1 {
+	for tier := range figures(queue) {
+		if use, applies := s.partOf(b, Tier(tier), scarce); applies && use < 1 {
 			return Standing{Tier(tier), queue.Priority, use}
 		}
 	}
 	return Standing{ByWeight, queue.Priority, Dominant(used, scarce) / float64(queue.Weight)}
 }
 
-// partOf returns the largest part of a floor that is used, on any nodes. A figure beyond all that the
-// parent could have does not count, nor does one for a resource that the queue's waiting pods do not want.
-func (s *Scales) partOf(b Branch, floor, scarce events.Resources) (part float64, applies bool) {
+// partOf returns the largest part of a tier's figures that is used, on any nodes.
+// It leaves out one for a resource that the queue's waiting pods do not want.
+func (s *Scales) partOf(b Branch, tier Tier, scarce events.Resources) (part float64, applies bool) {
 	parent, asked := b.Queue.Up, b.Queue.Total.Asked
-	for _, amount := range floor {
+	for _, amount := range figures(b.Queue)[tier] {
 		if _, known := s.most[parent]; !known {
 			s.most[parent] = Most(s.ledger.state, parent)
 		}
-		if amount.Value > 0 && amount.Value <= s.most[parent].Get(amount.Name) && scarce.Get(amount.Name) > 0 {
+		amount.Value = figure(s.ledger.state, b.Queue, amount.Name, tier, s.most[parent].Get(amount.Name))
+		if amount.Value > 0 && scarce.Get(amount.Name) > 0 {
 			part = max(part, float64(s.ledger.Amount(b, amount.Name))/float64(amount.Value))
 			applies = applies || len(asked) == 0 || asked.Get(amount.Name) > 0
 		}

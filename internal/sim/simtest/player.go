@@ -36,6 +36,7 @@ import (
 //	native NAME [min=N] (Kubernetes' own PodGroup)     join NAME [count=N] [from=N] [AMOUNT...] (its pods, NAME-0 and so on)
 //	trainjob NAME [queue=QUEUE], and below it a line for each step: ROLE [count=N] [Ready=STEP] [Complete=STEP] [AMOUNT...]
 //	jobset NAME [COMPLETED-STEP...] (edits that of a trainjob)
+//	unnode NODE... (deletes them)
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
 //	stall POD (its bind is refused once, and the binds then pause)
 //
@@ -94,6 +95,10 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 		p.Delete(sim.Get(p.Sim, sim.PodGroup(c.Words[0], 0)))
 	case "unqueue":
 		p.Delete(sim.Get(p.Sim, sim.Queue(c.Words[0])))
+	case "unnode":
+		for _, name := range c.Words {
+			p.Delete(sim.Get(p.Sim, sim.Node(name)))
+		}
 	case "advance":
 		duration, err := time.ParseDuration(c.Words[0])
 		if err != nil {

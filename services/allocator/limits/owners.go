@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -21,20 +20,6 @@ type guarantees struct {
 	trees  []*tree
 	byKey  map[treeKey]*tree
 	owners map[corev1.ResourceName]map[*cluster.Queue]*owner
-	// spans say, for each resource, between which sizes of the cluster the same guarantees are possible.
-	spans map[corev1.ResourceName]span
-}
-
-type span struct{ from, below int64 }
-
-// holdFor reports whether the same guarantees are possible in a cluster that has so much for gangs.
-func (g *guarantees) holdFor(most events.Resources) bool {
-	for name, s := range g.spans {
-		if size := most.Get(name); size < s.from || size >= s.below {
-			return false
-		}
-	}
-	return true
 }
 
 // owner is a queue whose guarantee of one resource counts.
@@ -47,8 +32,8 @@ type owner struct {
 // area is the nodes that some owners can use.
 type area struct {
 	nodes quota.Scope
-	// room is what they have, and whole what all the nodes of the owners' node groups have.
-	room, whole int64
+	// room is what they have.
+	room int64
 }
 
 func (a *area) within(other *area) bool {
@@ -81,18 +66,16 @@ type survey struct {
 
 // newGuarantees returns trees with no use yet. sizes sums the nodes of each kind.
 func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resources) guarantees {
-	g := guarantees{byKey: map[treeKey]*tree{}, owners: map[corev1.ResourceName]map[*cluster.Queue]*owner{}, spans: map[corev1.ResourceName]span{}}
-	surveys, most := map[corev1.ResourceName]*survey{}, quota.Most(state, nil)
-	var visit func(queue *cluster.Queue, ceilings events.Resources)
-	visit = func(parent *cluster.Queue, ceilings events.Resources) {
-		ceilings = append(slices.Clip(ceilings), parent.Capability...)
+	g := guarantees{byKey: map[treeKey]*tree{}, owners: map[corev1.ResourceName]map[*cluster.Queue]*owner{}}
+	surveys := map[corev1.ResourceName]*survey{}
+	var visit func(*cluster.Queue)
+	visit = func(parent *cluster.Queue) {
 		for _, queue := range parent.Children {
 			if !queue.Open() || queue.LimitsUnknown {
 				continue // nothing could start in the room
 			}
 			for _, amount := range queue.Guarantee {
-				overParent := slices.ContainsFunc(ceilings, func(c events.Amount) bool { return c.Name == amount.Name && c.Value < amount.Value })
-				if queue.Fault != "" || amount.Value == 0 || overParent || !g.possible(amount, most) {
+				if queue.Fault != "" || quota.Guarantee(state, queue, amount.Name) == 0 {
 					continue
 				}
 				if surveys[amount.Name] == nil {
@@ -100,11 +83,11 @@ func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resourc
 				}
 				surveys[amount.Name].owners[queue] = &owner{queue: queue, guarantee: amount.Value}
 			}
-			visit(queue, ceilings)
+			visit(queue)
 		}
 	}
 	if root := state.ExistingQueue(events.RootQueue); root != nil {
-		visit(root, nil)
+		visit(root)
 	}
 	for _, name := range slices.Sorted(maps.Keys(surveys)) {
 		g.owners[name] = surveys[name].owners
@@ -113,22 +96,6 @@ func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resourc
 		}
 	}
 	return g
-}
-
-// possible reports whether the cluster could meet a guarantee, and notes for which sizes that stays so.
-func (g *guarantees) possible(guarantee events.Amount, most events.Resources) bool {
-	s, known := g.spans[guarantee.Name]
-	if !known {
-		s.below = math.MaxInt64
-	}
-	possible := guarantee.Value <= most.Get(guarantee.Name)
-	if possible {
-		s.from = max(s.from, guarantee.Value)
-	} else {
-		s.below = min(s.below, guarantee.Value)
-	}
-	g.spans[guarantee.Name] = s
-	return possible
 }
 
 func newSurvey(state *cluster.State, resource corev1.ResourceName, sizes map[quota.NodeKind]events.Resources) *survey {
@@ -143,10 +110,7 @@ func newSurvey(state *cluster.State, resource corev1.ResourceName, sizes map[quo
 
 func (s *survey) trees() (trees []*tree) {
 	areas := s.findAreas()
-	for _, a := range areas {
-		s.scale(a, a.whole)
-	}
-	s.scale(nil, s.state.Capacity.Get(s.resource))
+	s.scale()
 	plant := func(name string, a *area) {
 		var nodes quota.Scope
 		var room int64
@@ -203,7 +167,6 @@ func (s *survey) findAreas() []*area {
 	intern := func(a *area) *area {
 		name := a.name()
 		if known := byName[name]; known != nil {
-			known.whole = max(known.whole, a.whole)
 			return known
 		}
 		byName[name] = a
@@ -265,10 +228,7 @@ func (s *survey) sizeOf(groups events.NodeGroups, least quota.Access) (sum int64
 func (s *survey) areaOf(groups events.NodeGroups, least quota.Access) *area {
 	a := &area{nodes: quota.Scope{}}
 	for kind, size := range s.sizes {
-		if !groups.Allows(kind.Group) {
-			continue
-		}
-		if a.whole += size; kind.InService && kind.Access >= least {
+		if groups.Allows(kind.Group) && kind.InService && kind.Access >= least {
 			a.nodes[kind], a.room = struct{}{}, a.room+size
 		}
 	}
@@ -298,15 +258,8 @@ func (s *survey) unions(areas []*area) (unions []*area) {
 		unions = append(unions, joined)
 	}
 	for _, union := range unions {
-		var groups cluster.Set[string]
 		for kind := range union.nodes {
 			union.room += s.sizes[kind]
-			groups.Add(kind.Group)
-		}
-		for kind, size := range s.sizes {
-			if groups.Has(kind.Group) {
-				union.whole += size
-			}
 		}
 	}
 	return unions
@@ -327,10 +280,11 @@ func (s *survey) wants(queue *cluster.Queue, counts func(*cluster.Queue) bool, e
 	return sum
 }
 
-// scale gives siblings that are guaranteed more of an area than there is the same part of their guarantees.
-func (s *survey) scale(a *area, whole int64) {
+// scale gives siblings that are guaranteed more than a capability above them the same part of their guarantees.
+// Too few nodes scale nothing: that would keep every owner from a gang of its guarantee's size, though the nodes could take one.
+func (s *survey) scale() {
 	root, wants := s.state.Queues[events.RootQueue], map[*cluster.Queue]int64{}
-	counts := func(queue *cluster.Queue) bool { return s.ownerIn(a, queue) != nil }
+	counts := func(queue *cluster.Queue) bool { return s.owners[queue] != nil }
 	var give func(queue *cluster.Queue, part int64)
 	give = func(queue *cluster.Queue, part int64) {
 		if counts(queue) {
@@ -344,7 +298,7 @@ func (s *survey) scale(a *area, whole int64) {
 			give(child, partOf(wants[child], min(part, wanted), wanted))
 		}
 	}
-	give(root, min(whole, s.wants(root, counts, wants)))
+	give(root, s.wants(root, counts, wants))
 }
 
 // partOf returns amount × part ÷ whole, rounded down. The part is at most the whole.

@@ -40,6 +40,9 @@ type records struct {
 	// foreign has the pods of no gang, by node.
 	foreign cluster.Index[string, types.UID]
 
+	// peak is that by which the guarantees were judged.
+	peak events.Resources
+
 	totals   map[use]events.Resources
 	inGroups map[inGroup]events.Resources
 	// givenBack is by how much the use of some gangs has fallen since the last cycle.
@@ -144,7 +147,7 @@ func (b *Book) openOrClose() {
 }
 
 func (b *Book) follow() {
-	replant := b.followNodes() || b.stale.policy || (len(b.guarantees.spans) > 0 && !b.guarantees.holdFor(quota.Most(b.state, nil)))
+	replant := b.followNodes() || b.stale.policy || !slices.Equal(b.peak, b.state.Peak())
 	if replant {
 		b.guarantees = guarantees{}
 	}
@@ -335,7 +338,7 @@ func (b *Book) replant() {
 	for _, n := range b.nodes {
 		change(sizes, n.kind, n.size, 1)
 	}
-	b.guarantees = newGuarantees(b.state, sizes)
+	b.guarantees, b.peak = newGuarantees(b.state, sizes), b.state.Peak()
 	for u, amounts := range b.totals {
 		b.addToTrees(u, amounts, 1)
 	}
