@@ -18,11 +18,12 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/hypernodes"
 	"github.com/muster-scheduler/muster/shared/kube"
 	"github.com/muster-scheduler/muster/shared/quota"
 )
 
-// checkQueuesAndNetwork gives the faults that Muster posts as Events. It reads the objects, since there may be no log yet.
+// checkQueuesAndNetwork gives the faults that Muster posts as Events, and notes what is named but absent. It reads the objects, since there may be no log yet.
 func (e *exam) checkQueuesAndNetwork(ctx context.Context) error {
 	var facts []events.Event
 	project := func(object metav1.Object) {
@@ -50,26 +51,34 @@ func (e *exam) checkQueuesAndNetwork(ctx context.Context) error {
 }
 
 func queueFindings(state *cluster.State) (findings []Finding) {
+	check := quota.NewCheck(state)
 	for _, name := range slices.Sorted(maps.Keys(state.Queues)) {
 		queue, level := state.Queues[name], Warning
 		if queue.Fault != "" || (queue.Up == nil && queue.Parent != "") {
 			level = Problem // its groups wait
 		}
-		if fault := quota.Fault(state, queue); fault != "" {
+		if fault := check.Fault(queue); fault != "" {
 			findings = append(findings, Finding{level, fmt.Sprintf("queue %q", name), screen.Clean(fault)})
+		}
+		if absent := check.Absences(queue); len(absent) > 0 {
+			findings = append(findings, Finding{Note, fmt.Sprintf("queue %q", name), screen.Clean(strings.Join(absent, " "))})
 		}
 	}
 	return findings
 }
 
 func hyperNodeFindings(state *cluster.State) (findings []Finding) {
+	var claims hypernodes.Claims
+	claims.Update(state)
 	for node := range cluster.All[*events.HyperNode](state) {
 		level := Warning
 		if node.Fault != "" {
 			level = Problem
 		}
-		if fault := state.HyperNodeFault(node); fault != "" {
+		if fault := claims.Fault(state, node); fault != "" {
 			findings = append(findings, Finding{level, fmt.Sprintf("HyperNode %q", node.Name), screen.Clean(fault)})
+		} else if claims.SelectsNothing(node) {
+			findings = append(findings, Finding{Note, fmt.Sprintf("HyperNode %q", node.Name), "It matches no node now."})
 		}
 	}
 	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Subject, b.Subject) })

@@ -96,10 +96,10 @@ func Of(moment *history.Moment, namespace string, services []events.Service, vac
 	}
 	s.countNodes(moment.State)
 	s.listGangs(moment.State)
-	shares := nodepools.New(moment.State).Usable().Shares
+	shares, check := nodepools.New(moment.State).Usable().Shares, quota.NewCheck(moment.State)
 	for _, name := range slices.Sorted(maps.Keys(moment.Queues)) {
 		if queue := moment.Queues[name]; queue.Up == nil {
-			s.listQueues(moment.State, shares, queue, 0)
+			s.listQueues(moment.State, shares, check, queue, 0)
 		}
 	}
 	var owed map[events.Service]int
@@ -156,11 +156,11 @@ func (s *Status) listGangs(state *cluster.State) {
 }
 
 // listQueues adds a queue and its descendants, and returns its row.
-func (s *Status) listQueues(state *cluster.State, shares *quota.Shares, queue *cluster.Queue, depth int) Queue {
+func (s *Status) listQueues(state *cluster.State, shares *quota.Shares, check quota.Check, queue *cluster.Queue, depth int) Queue {
 	row := Queue{Name: queue.Name, State: "Missing", Used: queue.Total.Used, depth: depth}
 	if queue.Queue != nil {
 		row.Parent, row.State, row.Capability = queue.Parent, string(cmp.Or(queue.Status.State, scheduling.QueueStateOpen)), queue.Capability
-		row.Share, row.Fault = shares.Of(queue), quota.Fault(state, queue)
+		row.Share, row.Fault = shares.Of(queue), check.Fault(queue)
 	}
 	for _, gang := range slices.Concat(slices.Collect(maps.Keys(queue.Gangs)), slices.Collect(maps.Keys(queue.Orphans))) {
 		if stage := explain.StandingOf(state, gang).Stage; stage.Waits() && stage != explain.Gate {
@@ -172,7 +172,7 @@ func (s *Status) listQueues(state *cluster.State, shares *quota.Shares, queue *c
 	at := len(s.Queues)
 	s.Queues = append(s.Queues, row)
 	for _, child := range queue.Children {
-		below := s.listQueues(state, shares, child, depth+1)
+		below := s.listQueues(state, shares, check, child, depth+1)
 		s.Queues[at].Waiting += below.Waiting
 		s.Queues[at].Running += below.Running
 	}

@@ -26,6 +26,9 @@ type flagged map[types.UID]string
 // syncFaults looks at all objects of a kind when any changes, since one can be at fault for another's sake.
 func (s shell) syncFaults(changes *cluster.Changes) {
 	queues, network := changes.QueuePolicy || changes.NodeFacts, slices.ContainsFunc(changes.Edits, isHyperNode)
+	if network || changes.NodeFacts {
+		network = s.claims.Update(s.State) || network
+	}
 	if !queues && !network {
 		return
 	}
@@ -36,15 +39,16 @@ func (s shell) syncFaults(changes *cluster.Changes) {
 		}
 	}
 	if queues {
+		check := quota.NewCheck(s.State)
 		for _, queue := range s.State.Queues {
 			if queue.Queue != nil {
-				s.flag(queueKind, queue.Object, quota.Fault(s.State, queue))
+				s.flag(queueKind, queue.Object, check.Fault(queue))
 			}
 		}
 	}
 	if network {
 		for node := range cluster.All[*events.HyperNode](s.State) {
-			s.flag(hyperNodeKind, node.Object, s.State.HyperNodeFault(node))
+			s.flag(hyperNodeKind, node.Object, s.claims.Fault(s.State, node))
 		}
 	}
 }

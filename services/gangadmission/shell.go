@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/hypernodes"
 	"github.com/muster-scheduler/muster/shared/notices"
 	"github.com/muster-scheduler/muster/shared/runner"
 )
@@ -17,7 +18,10 @@ func Service() runner.Service {
 		Name:    events.Admission,
 		NewCore: NewCore,
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-			return shell{Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), stuck: map[*cluster.Gang]types.UID{}, models: models{}, flagged: flagged{}}, nil
+			return shell{
+				Term: term, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
+				stuck: map[*cluster.Gang]types.UID{}, models: models{}, flagged: flagged{}, claims: &hypernodes.Claims{},
+			}, nil
 		},
 	}
 }
@@ -29,6 +33,7 @@ type shell struct {
 	stuck   map[*cluster.Gang]types.UID
 	models  models
 	flagged flagged
+	claims  *hypernodes.Claims
 }
 
 func (s shell) Sync(changes *cluster.Changes) {

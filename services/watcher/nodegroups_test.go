@@ -28,7 +28,7 @@ func TestNodeGroupLimits(t *testing.T) {
 		{name: "too many", text: "{" + strings.Join(many, ",") + "}", wantFault: "at most 128"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			limits, fault := nodeGroupLimitsOf(c.text)
+			limits, _, fault := nodeGroupLimitsOf(c.text)
 			if got := faultText(fault); !strings.Contains(got, c.wantFault) || (got == "") != (c.wantFault == "") {
 				t.Errorf("the fault is %q, want %q", got, c.wantFault)
 			}

@@ -12,6 +12,9 @@ import (
 // contradictions lists where a queue's spec is at odds with itself, or with those above and below it, whatever nodes there are.
 func contradictions(state *cluster.State, queue *cluster.Queue) (found []string) {
 	say := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
+	if queue.Negative != "" {
+		say("It has a negative limit of %s, which counts as 0.", queue.Negative)
+	}
 	if more, limit := firstAbove(queue.Guarantee, queue.Capability); more != "" {
 		say("Its guarantee of %s is more than its capability of %s, which still holds.", more, limit)
 	}

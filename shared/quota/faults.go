@@ -2,15 +2,30 @@ package quota
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
+// Check looks for what is wrong with queues. It holds until the state changes.
+type Check struct {
+	state *cluster.State
+	// groups are the node groups that have a node.
+	groups func() cluster.Set[string]
+}
+
+// NewCheck looks at the nodes only if some queue calls for it.
+func NewCheck(state *cluster.State) Check {
+	return Check{state, sync.OnceValue(func() cluster.Set[string] { return nodeGroups(state) })}
+}
+
 // Fault says what is wrong with a queue that exists, and what is done about it. It is empty for a sound queue.
-func Fault(state *cluster.State, queue *cluster.Queue) string {
-	return strings.TrimSpace(misfit(state, queue) + " " + strings.Join(contradictions(state, queue), " "))
+func (c Check) Fault(queue *cluster.Queue) string {
+	found := append([]string{misfit(c.state, queue), c.stranded(queue)}, contradictions(c.state, queue)...)
+	return strings.Join(slices.DeleteFunc(found, func(text string) bool { return text == "" }), " ")
 }
 
 // misfit says why a queue cannot be read, has no place in the tree, or is promised more than there is.

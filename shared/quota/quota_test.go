@@ -75,7 +75,7 @@ func TestFault(t *testing.T) {
 		"children are guaranteed more":                         {"a": {}, "b": {parent: "a", guarantee: 7}, "c": {parent: "a", guarantee: 6}},
 	} {
 		state := all.on(12)
-		if got := quota.Fault(state, state.Queues["a"]); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := quota.NewCheck(state).Fault(state.Queues["a"]); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("among %+v the fault of a is %q, want %q", all, got, want)
 		}
 	}

@@ -25,6 +25,9 @@ const invalidObjects = `
 - create: {apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: flat}, spec: {tier: 1, members: [{type: HyperNode, selector: {exactMatch: {name: rack}}}]}}
 - create: {apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: typo}, spec: {tier: 2, members: [{type: HyperNode, selector: {exactMatch: {name: rakc}}}]}}
 - create: {apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: labels}, spec: {tier: 2, members: [{type: HyperNode, selector: {labelMatch: {matchLabels: {a: b}}}}]}}
+- create: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: negative}, spec: {capability: {cpu: "-8"}}}
+- create: {apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: spine}, spec: &spine {tier: 2, members: [{type: HyperNode, selector: {exactMatch: {name: flat}}}]}}
+- create: {apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: twin}, spec: *spine}
 - expect: [{object: queues.scheduling.volcano.sh/orphan, path: .status.state, matches: Open}]
 - delete: queues.scheduling.volcano.sh/doomed
 `
@@ -56,6 +59,8 @@ func TestInvalidQueuesAndHyperNodesAreTold(t *testing.T) {
 		{"Queue", "loop", "warning", `Its parent "loop" leads back to it`},
 		{"Queue", "orphan", "PROBLEM", `Its parent "doomed" does not exist`},
 		{"Queue", "torn", "warning", `It both requires and forbids the node group "h100"`},
+		{"Queue", "negative", "warning", `It has a negative limit of cpu`},
+		{"HyperNode", "twin", "warning", `Its member "flat" is also in HyperNode "spine"`},
 		{"HyperNode", "rack", "PROBLEM", `It lacks nodes .*spec.members\[0\].selector: .*missing closing \)`},
 		{"HyperNode", "flat", "warning", `Its member "rack" adds no nodes`},
 		{"HyperNode", "typo", "warning", `Its member "rakc" does not exist`},
@@ -73,7 +78,7 @@ func TestInvalidQueuesAndHyperNodesAreTold(t *testing.T) {
 `)
 	expectEvent("Queue", "orphan", "Normal", "It has been mended")
 	expectEvent("HyperNode", "rack", "Normal", "It has been mended")
-	if regexp.MustCompile(`"orphan":|"rack":`).Match(doctor()) {
+	if regexp.MustCompile(`(PROBLEM|warning) .*("orphan"|"rack"):`).Match(doctor()) {
 		t.Error("doctor still finds what has been mended")
 	}
 	c.play(`[delete: queues.scheduling.volcano.sh/doomed]`)
