@@ -27,7 +27,7 @@ func (s Style) continued(start string, taken int, prose string) string {
 
 // wrap breaks text between words. One that is longer than the width has a line to itself.
 func wrap(text string, width int) (lines []string) {
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+" "+word) <= width {
 			lines[last] += " " + word
 		} else {

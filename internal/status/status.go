@@ -135,13 +135,14 @@ func (s *Status) listGangs(state *cluster.State) {
 		if gang.Group != nil {
 			row.Minimum = gang.Group.MinMember
 		}
-		if row.Why != nil {
+		switch {
+		case row.Why != nil:
 			row.Message = ref.Why(state, gang, row.Why)
-		} else if gang.Group == nil {
+		case gang.Group == nil:
 			row.Message = "It has no PodGroup."
-		} else if gang.Destination() != "" && gang.Warning != nil {
+		case gang.Destination() != "" && gang.Warning != nil:
 			row.Message = gang.Warning.Message
-		} else {
+		default:
 			row.Message = explain.HeldBy(gang).Sentences(state.Now)
 		}
 		switch {

@@ -75,11 +75,12 @@ func (s *State) Outgrown(g *Gang) bool {
 		if g.wasPromised(pod) {
 			requests = onePod
 		}
-		if pod.Stage == Waiting {
+		switch {
+		case pod.Stage == Waiting:
 			waiting[pod.Role] = append(waiting[pod.Role], requests)
-		} else if (pod.Stage == Bound || pod.Stage == Assigned) && !lacking.Met() {
+		case (pod.Stage == Bound || pod.Stage == Assigned) && !lacking.Met():
 			need = need.Plus(requests, 1)
-		} else if pod.Stage == Bound {
+		case pod.Stage == Bound:
 			need = need.Plus(onePod, 1)
 		}
 	}

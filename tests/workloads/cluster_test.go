@@ -80,7 +80,7 @@ func (o operator) start(t *testing.T, s *sandbox.Sandbox) {
 	m, err := manager.New(s.Config, manager.Options{
 		Scheme:        kinds,
 		WebhookServer: server,
-		Metrics:       metricsserver.Options{BindAddress: "0"},             // no listener
+		Metrics:       metricsserver.Options{BindAddress: "0"},          // no listener
 		Controller:    config.Controller{SkipNameValidation: new(true)}, // two operators have one that is called "pod"
 	})
 	must(t, err)

@@ -162,7 +162,7 @@ func (w *world) step() {
 }
 
 // addGang may protect the gang in any of the ways that there are.
-func (w *world) addGang(queue string, minimum, size, each int) *cluster.Gang {
+func (w *world) addGang(queue string, minimum, size, each int) {
 	w.serial++
 	group, how, priority := sim.PodGroup(fmt.Sprint("gang-", w.serial), minimum), w.random.IntN(5), w.random.Int32N(2)
 	if group.Spec.Queue = queue; how == 0 {
@@ -179,7 +179,6 @@ func (w *world) addGang(queue string, minimum, size, each int) *cluster.Gang {
 		objects = append(objects, pod)
 	}
 	w.Apply(objects...)
-	return w.State.Pods[objects[1].GetUID()].Gang
 }
 
 func (w *world) podsIn(stage cluster.Stage) (pods []*corev1.Pod) {

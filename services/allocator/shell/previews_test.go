@@ -159,39 +159,39 @@ func TestRefusedDryRunLeavesTheTemplateAndIsTriedAgain(t *testing.T) {
 		}
 		r.after(time.Hour, 1000, failedDryRun)
 		r.set(func() { r.refusal = nil })
-		r.fold(podQuota(5, 0))
+		r.fold(fivePodQuota(0))
 		if r.after(soonestRetry, 1100, ""); len(wantedStandIns(r.gang())) != 1 {
 			t.Error("the launcher has no stand-in")
 		}
 	})
 }
 
-func podQuota(hard, used int64) *events.ResourceQuota {
+func fivePodQuota(used int64) *events.ResourceQuota {
 	return &events.ResourceQuota{
 		Object: events.Object{UID: "quota", Namespace: "lab", Name: "few"},
-		Hard:   events.Resources{{Name: corev1.ResourcePods, Value: hard}}, Used: events.Resources{{Name: corev1.ResourcePods, Value: used}},
+		Hard:   events.Resources{{Name: corev1.ResourcePods, Value: 5}}, Used: events.Resources{{Name: corev1.ResourcePods, Value: used}},
 	}
 }
 
 func TestWaitingGangAsksAgainOnlyWhenQuotaIsFreed(t *testing.T) {
 	withRing(t, func(r *ring) {
 		r.refusal = errNoQuota
-		r.fold(podQuota(5, 4))
+		r.fold(fivePodQuota(4))
 		r.submit(1, 1000)
 		r.fold(&events.Wait{Group: ringGroup, Why: &events.Reason{Cause: events.NoRoom}})
 		r.after(retriesEnd+latestRetry, 1000, failedDryRun)
 		before := r.dryRuns
-		r.fold(podQuota(5, 5))
+		r.fold(fivePodQuota(5))
 		if r.after(time.Hour, 1000, failedDryRun); r.dryRuns != before {
 			t.Errorf("%d dry runs, though nothing could help", r.dryRuns-before)
 		}
-		r.fold(podQuota(5, 4))
-		r.fold(podQuota(5, 3))
+		r.fold(fivePodQuota(4))
+		r.fold(fivePodQuota(3))
 		if r.after(time.Hour, 1000, failedDryRun); r.dryRuns != before+1 {
 			t.Errorf("%d dry runs after quota was freed, want 1", r.dryRuns-before)
 		}
 		r.set(func() { r.refusal = nil })
-		r.fold(podQuota(5, 2))
+		r.fold(fivePodQuota(2))
 		r.after(soonestRetry, 1100, "")
 	})
 }
