@@ -91,7 +91,11 @@ func (s *Sim) evict(eviction writes.Eviction) {
 	var evicted []metav1.Object
 	for _, victim := range eviction.Pods {
 		pod := s.livePod(victim)
-		pod.DeletionTimestamp = new(metav1.NewTime(s.now.Add(gracePeriod)))
+		grace := gracePeriod
+		if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
+			grace = time.Duration(*seconds) * time.Second
+		}
+		pod.DeletionTimestamp = new(metav1.NewTime(s.now.Add(grace)))
 		evicted = append(evicted, pod)
 	}
 	s.store(evicted...)

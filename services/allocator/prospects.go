@@ -54,7 +54,7 @@ func ClaimOf(c core.Core, gang *cluster.Gang) *Claim {
 	case why.Cause != events.OverQuota:
 		return nil
 	}
-	preemptor := victims.Preemptor{Gang: gang, Priority: a.state.Priority(gang), Amounts: a.snapshot.Contested(gang, least, failure)}
+	preemptor := victims.Preemptor{Gang: gang, Priority: a.state.Priority(gang), Amounts: a.snapshot.Contested(gang, least, failure), Asks: least}
 	if why.Spare {
 		preemptor.SparesOnly = !members.New(a.state, a.snapshot, gang, new(plan.Follow(a.state, gang, plan.News{}))).AreReplicas()
 	}

@@ -23,6 +23,7 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		Deadline:      ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0),
 		Protected:     forbidsEviction(pod) || pod.Namespace == metav1.NamespaceSystem || ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority,
 		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
+		SlowToStop:    ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0) > int64(events.PromptStop/time.Second),
 		Lasting:       isService(pod),
 	}
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none

@@ -57,7 +57,23 @@ func editedBudget(edit cluster.Edit) (namespace string, edited bool) {
 
 // pins reports whether a member makes its gang firm. A gang that cannot go whole keeps its minimum, whichever members make that.
 func (b *Book) pins(pod *cluster.Pod) bool {
-	return b.evicts && pod.Gang != nil && pod.Stage <= cluster.Bound && (pod.Protection().Protected || pod.Cooldown > 0 || b.budgets.couldKeep(pod))
+	return b.evicts && pod.Gang != nil && pod.Stage <= cluster.Bound && (pod.Protection().Protected || pod.Cooldown > 0 || pod.SlowToStop || b.budgets.couldKeep(pod))
+}
+
+// takesFirmly reports whether the room that a pod has cannot be taken back. One that is leaving is no member, and pins only its own.
+func (b *Book) takesFirmly(pod *cluster.Pod) bool {
+	return pod.Gang == nil || b.isFirm(pod.Gang) || pod.SlowToStop
+}
+
+// slowsDown reports whether a gang that would go promptly is about to get a member that would not.
+func (b *Book) slowsDown(gang *cluster.Gang) (slows bool) {
+	for _, pod := range gang.Pods {
+		if pod.SlowToStop && pod.Node != "" {
+			return false
+		}
+		slows = slows || pod.SlowToStop
+	}
+	return slows && b.evicts
 }
 
 // isFirm leaves out that a gang's queue may be unreclaimable, which depends on who asks.

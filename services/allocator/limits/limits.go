@@ -146,8 +146,9 @@ func (b *Book) Charge(gang *cluster.Gang, queue, node string, requests events.Re
 }
 
 // GivenBack returns how much a gang has lost or given back under a ceiling since the last cycle, and no gang has taken again.
+// A borrower has no claim to that for a pod which would be slow to give it back.
 func (b *Book) GivenBack(c quota.Ceiling, gang *cluster.Gang) int64 {
-	if b.records == nil || b.givenBack[gang] == nil {
+	if b.records == nil || b.givenBack[gang] == nil || b.slowsDown(gang) {
 		return 0
 	}
 	var own, all int64

@@ -261,7 +261,7 @@ func (b *Book) followPod(uid types.UID) {
 	if pod := b.state.Pods[uid]; pod != nil {
 		r = record{gang: pod.Gang, node: pod.Location(), pins: b.pins(pod)}
 		if r.node != "" {
-			r.use, r.requests = use{pod.Queue(), b.kindOf(r.node), pod.Gang == nil || b.isFirm(pod.Gang), pod.Stays()}, pod.Needs.Requests
+			r.use, r.requests = use{pod.Queue(), b.kindOf(r.node), b.takesFirmly(pod), pod.Stays()}, pod.Needs.Requests
 		}
 	}
 	if b.pods[uid] = r; r.node == "" && !r.pins {

@@ -37,7 +37,7 @@ func (e *Evictions) hasGrounds(gang *waitqueue.Ticket, least events.Resources) b
 		}
 		break
 	}
-	owing, _ := e.guarantees().Owing(queue, asked)
+	owing, _ := e.guarantees().Owing(queue, asked, least)
 	return owing != nil
 }
 

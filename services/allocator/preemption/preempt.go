@@ -1,6 +1,7 @@
 package preemption
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -33,6 +34,8 @@ type Request struct {
 	Failure  *placement.Failure
 	// RetryAt is that of the gang's last Outcome.
 	RetryAt time.Time
+	// prompt is set for a plan that counts on no pod which is slow to go.
+	prompt bool
 }
 
 // Outcome is the answer to a Request.
@@ -57,7 +60,9 @@ func (e *Evictions) Preempt(r Request) (out Outcome) {
 	table.Show(table.ViewOf(&r.Contender))
 	looks := 0
 	if e.awaitedPods(&r) > 0 {
-		looks = e.plan(&r, e.seatedMembers(&r), nil, &out)
+		if e.hasten(r, &out); out.Reservation == nil {
+			looks = e.plan(&r, e.seatedMembers(&r), nil, &out)
+		}
 	}
 	if out.Reservation != nil {
 		return out
@@ -92,8 +97,7 @@ func (e *Evictions) findVictims(r *Request, out *Outcome) (looks int) {
 				continue
 			}
 		}
-		picker := e.newPicker(victims.Preemptor{Gang: r.Gang, Priority: r.Priority, Amounts: e.snapshot.Contested(r.Gang, least, r.Failure), SparesOnly: r.Spares && !r.Entitled})
-		if looks += e.plan(r, some, picker, out); !r.Spares {
+		if looks += e.planPromptFirst(*r, some, least, out); !r.Spares {
 			break
 		}
 	}
@@ -110,6 +114,9 @@ func (e *Evictions) plan(r *Request, some []snapshot.Member, picker *victims.Pic
 		minimum = cluster.Minimum{Total: len(some)}
 	}
 	going, overdue := e.going()
+	if r.prompt {
+		going = slices.DeleteFunc(going, e.lingers)
+	}
 	s := e.newSearch(&r.Contender, r.Members.Problem(some, minimum), picker)
 	nodes, chosen := s.run(going)
 	out.RetryAt = core.Earlier(out.RetryAt, overdue)

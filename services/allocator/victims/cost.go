@@ -12,6 +12,8 @@ type class struct {
 	exposure exposure
 	Priority int32
 	Whole    bool
+	// slow is set if a pod has a long grace period.
+	slow bool
 }
 
 func (c class) compare(other class) int {
@@ -20,12 +22,19 @@ func (c class) compare(other class) int {
 		return cmp.Compare(c.exposure, other.exposure)
 	case c.Priority != other.Priority:
 		return cmp.Compare(c.Priority, other.Priority)
-	case c.Whole == other.Whole:
-		return 0
-	case other.Whole:
-		return -1
+	case c.Whole != other.Whole:
+		return graver(c.Whole)
+	case c.slow != other.slow:
+		return graver(c.slow)
 	}
-	return 1
+	return 0
+}
+
+func graver(is bool) int {
+	if is {
+		return 1
+	}
+	return -1
 }
 
 // Cost is what an eviction loses, the gravest first.
@@ -85,7 +94,8 @@ func (p *Picker) Loss() (loss Loss) {
 		if v.rival != nil {
 			each.exposure = v.rival.first
 		}
-		for range unit.Pods {
+		for _, pod := range unit.Pods {
+			each.slow = pod.SlowToStop
 			loss.pods = append(loss.pods, each)
 		}
 		if v.offer != p.offers {

@@ -157,7 +157,7 @@ func (c *covering) appendOptions(options []Option, pod *cluster.Pod, part float6
 	}
 	c.survey(v)
 	cost := func(whole bool, pods float64, since time.Time, freed events.Resources) Cost {
-		return Cost{c.sizeOf(freed), class{c.exposureOf(v.rival), v.priority, whole}, pods, since}
+		return Cost{c.sizeOf(freed), class{c.exposureOf(v.rival), v.priority, whole, pod.SlowToStop || (whole && v.slow)}, pods, since}
 	}
 	if v.spares > 0 && c.Style != WholeOnly && !v.kept.Has(pod) && !c.refused.Has(choice{v, pod}) {
 		options = append(options, Option{cost(false, 1/part, pod.Since, pod.Needs.Requests), pod, v})

@@ -44,6 +44,10 @@ type Preemptor struct {
 	Priority int32
 	// Amounts are what it adds to its queue's use of the resources that are contested.
 	Amounts events.Resources
+	// Asks has the other resources too.
+	Asks events.Resources
+	// Prompt is set if it takes no pod that has a long grace period.
+	Prompt bool
 	// SparesOnly is set for spare members, which are not worth a whole gang unless their queue is owed the room.
 	SparesOnly bool
 }
@@ -73,6 +77,8 @@ type Picker struct {
 	Style Style
 	// Limited is set once an option has been refused, or a queue has lost all that it may.
 	Limited bool
+	// PassedSlow is set once a pod has been left alone only because the preemptor is Prompt.
+	PassedSlow bool
 	// RetryAt is the earliest time at which a pod that was passed over may be evicted, and Looks counts the pods looked at.
 	RetryAt time.Time
 	Looks   int

@@ -46,7 +46,7 @@ func (p *Picker) Weigh() (changed bool) {
 			break
 		}
 	}
-	owing, owed := p.Guarantees.Owing(mine, p.Amounts)
+	owing, owed := p.Guarantees.Owing(mine, p.Amounts, p.Asks)
 	changed = !maps.Equal(claims, p.claims) || owing != p.owing
 	p.claims, p.owing, p.owed = claims, owing, owed
 	p.moves++
@@ -107,7 +107,7 @@ func (p *Picker) exposureOf(r *rival) exposure {
 // exposureFor goes by the shares, and then by what a rival has borrowed of the preemptor's guarantee.
 func (p *Picker) exposureFor(r *rival, amounts events.Resources) exposure {
 	byShares := p.exposureIn(r, amounts)
-	if byShares == safe && p.hasBorrowed(r, amounts) {
+	if byShares == safe && (p.hasBorrowed(r, amounts) || p.standsInTheWay(r, amounts)) {
 		return overGuarantee
 	}
 	return byShares
@@ -151,7 +151,7 @@ func (p *Picker) shareAllows(r *rival, pods []*cluster.Pod) bool {
 	for _, pod := range pods {
 		freed = freed.Plus(pod.Needs.Requests, 1)
 	}
-	if p.hasBorrowed(r, freed) {
+	if p.hasBorrowed(r, freed) || p.standsInTheWay(r, freed) {
 		return true
 	}
 	if !p.isGuaranteed(r) && p.breaksGuarantee(r, freed) {

@@ -27,6 +27,8 @@ type victim struct {
 	since   time.Time
 	// breakable is set if it may go whole, and broken once it does.
 	breakable, broken bool
+	// slow is set if any of those pods has a long grace period.
+	slow bool
 	// kept are pods that may not go alone.
 	kept cluster.Set[*cluster.Pod]
 	// lost are its pods in any plan, and spares is how many more it could lose by count alone.
@@ -112,7 +114,7 @@ func (p *Picker) survey(v *victim) {
 		case gang.Group == nil || pod.IsHead() || gang.Group.Indivisible:
 			v.kept.Add(pod)
 		}
-		v.running = append(v.running, pod)
+		v.running, v.slow = append(v.running, pod), v.slow || pod.SlowToStop
 		if v.since.IsZero() || pod.Since.Before(v.since) {
 			v.since = pod.Since
 		}
@@ -141,6 +143,10 @@ func (p *Picker) protects(pod *cluster.Pod, guaranteed bool) bool {
 		protection = pod.ProtectionFromGuarantees()
 	}
 	if protection.Protected {
+		return true
+	}
+	if p.Prompt && pod.SlowToStop {
+		p.PassedSlow = true
 		return true
 	}
 	until := p.Refused(pod)
