@@ -117,6 +117,9 @@ func (a *allocator) explain(f *failure, who *reservations.Contender) *events.Rea
 		Cause: events.NoRoom, Name: stuck.Role, Obstacles: a.nameOwners(f), Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
 		Asks: stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
 	}
+	if !why.SuitsNoNode() {
+		why.Budget = a.snapshot.Limits().Budget(who.Gang, f.Failure.Least)
+	}
 	if f.Failure.RanOut {
 		why.Cause = events.SearchRanOut
 	}

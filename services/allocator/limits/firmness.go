@@ -1,8 +1,6 @@
 package limits
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -14,6 +12,7 @@ import (
 type budgets map[string][]budget
 
 type budget struct {
+	name      string
 	selector  labels.Selector
 	allowsAll bool
 }
@@ -28,21 +27,24 @@ func (bs budgets) reread(state *cluster.State, namespaces cluster.Set[string]) {
 			continue
 		}
 		if selector, err := metav1.LabelSelectorAsSelector(fact.Selector); err == nil {
-			bs[fact.Namespace] = append(bs[fact.Namespace], budget{selector, fact.AllowsAll})
+			bs[fact.Namespace] = append(bs[fact.Namespace], budget{fact.Name, selector, fact.AllowsAll})
 		}
 	}
 }
 
-// couldKeep goes by what the budgets may come to allow, and not by what they do now. The API server evicts no pod that has several.
-func (bs budgets) couldKeep(pod *cluster.Pod) bool {
-	matches := 0
-	return slices.ContainsFunc(bs[pod.Namespace], func(b budget) bool {
-		if !b.selector.Matches(labels.Set(pod.Labels)) {
-			return false
+// keeper names a budget that could keep a pod, if any could. It goes by what they may come to
+// allow, and not by what they do now. The API server evicts no pod that has several.
+func (bs budgets) keeper(pod *cluster.Pod) (name string) {
+	keeps := false
+	for _, b := range bs[pod.Namespace] {
+		if b.selector.Matches(labels.Set(pod.Labels)) {
+			keeps, name = keeps || name != "" || !b.allowsAll, max(name, b.name)
 		}
-		matches++
-		return !b.allowsAll || matches > 1
-	})
+	}
+	if !keeps {
+		return ""
+	}
+	return name
 }
 
 // editedBudget returns the namespace of a budget that has come or gone, or has changed in more than its count.
@@ -57,7 +59,7 @@ func editedBudget(edit cluster.Edit) (namespace string, edited bool) {
 
 // pins reports whether a member makes its gang firm. A gang that cannot go whole keeps its minimum, whichever members make that.
 func (b *Book) pins(pod *cluster.Pod) bool {
-	return b.evicts && pod.Gang != nil && pod.Stage <= cluster.Bound && (pod.Protection().Protected || pod.Cooldown > 0 || pod.SlowToStop || b.budgets.couldKeep(pod))
+	return b.evicts && pod.Gang != nil && pod.Stage <= cluster.Bound && (pod.Protection().Protected || pod.Cooldown > 0 || pod.SlowToStop || b.budgets.keeper(pod) != "")
 }
 
 // takesFirmly reports whether the room that a pod has cannot be taken back. One that is leaving is no member, and pins only its own.

@@ -27,6 +27,8 @@ type owner struct {
 	queue     *cluster.Queue
 	guarantee int64
 	area      *area
+	// parts are of that area. The guarantee is kept in each too, since the owner's pods may tolerate no more.
+	parts []*area
 }
 
 // area is the nodes that some owners can use.
@@ -49,7 +51,7 @@ func (a *area) within(other *area) bool {
 func (a *area) name() string {
 	var kinds []string
 	for kind := range a.nodes {
-		kinds = append(kinds, fmt.Sprintf("%s:%d", kind.Group, kind.Access))
+		kinds = append(kinds, strings.TrimSpace(fmt.Sprintf("%s:%d %s", kind.Group, kind.Access, kind.Taints)))
 	}
 	slices.Sort(kinds)
 	return strings.Join(kinds, ",")
@@ -60,12 +62,13 @@ type survey struct {
 	state    *cluster.State
 	resource corev1.ResourceName
 	// sizes has the kinds of node that have any of it.
-	sizes  map[quota.NodeKind]int64
-	owners map[*cluster.Queue]*owner
+	sizes    map[quota.NodeKind]int64
+	owners   map[*cluster.Queue]*owner
+	tolerant map[*cluster.Queue]tolerance
 }
 
 // newGuarantees returns trees with no use yet. sizes sums the nodes of each kind.
-func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resources) guarantees {
+func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resources, tolerant map[*cluster.Queue]tolerance) guarantees {
 	g := guarantees{byKey: map[treeKey]*tree{}, owners: map[corev1.ResourceName]map[*cluster.Queue]*owner{}}
 	surveys := map[corev1.ResourceName]*survey{}
 	var visit func(*cluster.Queue)
@@ -79,7 +82,7 @@ func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resourc
 					continue
 				}
 				if surveys[amount.Name] == nil {
-					surveys[amount.Name] = newSurvey(state, amount.Name, sizes)
+					surveys[amount.Name] = newSurvey(state, amount.Name, sizes, tolerant)
 				}
 				surveys[amount.Name].owners[queue] = &owner{queue: queue, guarantee: amount.Value}
 			}
@@ -98,8 +101,8 @@ func newGuarantees(state *cluster.State, sizes map[quota.NodeKind]events.Resourc
 	return g
 }
 
-func newSurvey(state *cluster.State, resource corev1.ResourceName, sizes map[quota.NodeKind]events.Resources) *survey {
-	s := &survey{state: state, resource: resource, sizes: map[quota.NodeKind]int64{}, owners: map[*cluster.Queue]*owner{}}
+func newSurvey(state *cluster.State, resource corev1.ResourceName, sizes map[quota.NodeKind]events.Resources, tolerant map[*cluster.Queue]tolerance) *survey {
+	s := &survey{state: state, resource: resource, sizes: map[quota.NodeKind]int64{}, owners: map[*cluster.Queue]*owner{}, tolerant: tolerant}
 	for kind, size := range sizes {
 		if size.Get(resource) > 0 {
 			s.sizes[kind] = size.Get(resource)
@@ -124,7 +127,7 @@ func (s *survey) trees() (trees []*tree) {
 			case a == nil:
 				return o.guarantee, o.guarantee
 			default:
-				return o.guarantee, o.area.room
+				return o.guarantee, min(o.area.room, a.room)
 			}
 		}))
 	}
@@ -150,7 +153,7 @@ func (s *survey) anyUnderCapability() bool {
 
 // ownerIn returns nil unless a queue's guarantee must be met within an area. A nil area is the whole cluster.
 func (s *survey) ownerIn(a *area, queue *cluster.Queue) *owner {
-	if o := s.owners[queue]; o != nil && (a == nil || o.area == a || o.area.within(a)) {
+	if o := s.owners[queue]; o != nil && (a == nil || o.area == a || o.area.within(a) || slices.Contains(o.parts, a)) {
 		return o
 	}
 	return nil
@@ -160,7 +163,7 @@ func (s *survey) ownerIn(a *area, queue *cluster.Queue) *owner {
 func (s *survey) findAreas() []*area {
 	alike := map[string][]*owner{}
 	for queue, o := range s.owners {
-		key := fmt.Sprint(accessOf(queue), string(events.JSON(s.groupsOf(queue))))
+		key := fmt.Sprint(accessOf(queue), s.tolerant[queue], string(events.JSON(s.groupsOf(queue))))
 		alike[key] = append(alike[key], o)
 	}
 	byName := map[string]*area{}
@@ -173,14 +176,16 @@ func (s *survey) findAreas() []*area {
 		return a
 	}
 	for _, owners := range alike {
-		groups, least, promised := s.groupsOf(owners[0].queue), accessOf(owners[0].queue), s.promised(owners)
-		// A taint may keep the owners off, so it is counted on only if their guarantees could not be met without those nodes.
-		for least > quota.Tainted && s.sizeOf(groups, least) < promised {
-			least--
-		}
-		a := intern(s.areaOf(groups, least))
+		whole, parts := s.reachOf(owners[0].queue, s.promised(owners))
+		a := intern(s.areaOf(whole))
 		for _, o := range owners {
 			o.area = a
+		}
+		for _, part := range parts {
+			a := intern(s.areaOf(part))
+			for _, o := range owners {
+				o.parts = append(o.parts, a)
+			}
 		}
 	}
 	for _, union := range s.unions(slices.Collect(maps.Values(byName))) {
@@ -215,20 +220,62 @@ func accessOf(queue *cluster.Queue) quota.Access {
 	return quota.Untainted
 }
 
+// reach is the nodes of some groups that need no more than the least access, or have taints that are tolerated.
+type reach struct {
+	groups    events.NodeGroups
+	least     quota.Access
+	tolerated []string
+}
+
+func (r reach) has(kind quota.NodeKind) bool {
+	return r.groups.Allows(kind.Group) && (kind.Access >= r.least || slices.Contains(r.tolerated, kind.Taints))
+}
+
+// maxParts bounds the trees that one kind of owner adds.
+const maxParts = 8
+
+// reachOf returns the surest nodes that could meet what a queue and those like it are promised. If that takes taints
+// which none of its pods tolerates, it also returns the parts to which it may turn out to be confined.
+func (s *survey) reachOf(queue *cluster.Queue, promised int64) (whole reach, parts []reach) {
+	groups, t := s.groupsOf(queue), s.tolerant[queue]
+	known := reach{groups, quota.ForDevices, t.some}
+	for _, r := range []reach{{groups, accessOf(queue), t.all}, {groups, accessOf(queue), t.some}, known} {
+		if s.sizeOf(r) >= promised {
+			return r, nil
+		}
+	}
+	whole = reach{groups: groups, least: quota.Tainted}
+	if len(t.some) > 0 {
+		return whole, []reach{known}
+	}
+	var others cluster.Set[string]
+	for kind := range s.sizes {
+		if whole.has(kind) && !known.has(kind) {
+			others.Add(kind.Taints)
+		}
+	}
+	for _, taints := range slices.Sorted(maps.Keys(others)) {
+		if part := (reach{groups, quota.ForDevices, []string{taints}}); len(parts) < maxParts && s.sizeOf(part) >= promised {
+			parts = append(parts, part)
+		}
+	}
+	return whole, parts
+}
+
 // sizeOf counts the nodes that are out of service too, since they will be back.
-func (s *survey) sizeOf(groups events.NodeGroups, least quota.Access) (sum int64) {
+func (s *survey) sizeOf(r reach) (sum int64) {
 	for kind, size := range s.sizes {
-		if groups.Allows(kind.Group) && kind.Access >= least {
+		if r.has(kind) {
 			sum += size
 		}
 	}
 	return sum
 }
 
-func (s *survey) areaOf(groups events.NodeGroups, least quota.Access) *area {
+func (s *survey) areaOf(r reach) *area {
 	a := &area{nodes: quota.Scope{}}
 	for kind, size := range s.sizes {
-		if groups.Allows(kind.Group) && kind.InService && kind.Access >= least {
+		if r.has(kind) && kind.InService {
 			a.nodes[kind], a.room = struct{}{}, a.room+size
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -25,7 +26,8 @@ type record struct {
 	node     string
 	requests events.Resources
 	// pins is set for a pod that makes its gang firm.
-	pins bool
+	pins  bool
+	habit habit
 }
 
 // records are the book's copy of the state, by which it can take back what it has counted.
@@ -40,6 +42,10 @@ type records struct {
 	// foreign has the pods of no gang, by node.
 	foreign cluster.Index[string, types.UID]
 
+	// taints has those of the Tainted nodes, by their kind's. habits counts the members, and tolerant sums that up for the owners.
+	taints   map[string][]corev1.Taint
+	habits   cluster.Counts[habit]
+	tolerant map[*cluster.Queue]tolerance
 	// peak is that by which the guarantees were judged.
 	peak events.Resources
 
@@ -150,6 +156,7 @@ func (b *Book) follow() {
 	replant := b.followNodes() || b.stale.policy || !slices.Equal(b.peak, b.state.Peak())
 	if replant {
 		b.guarantees = guarantees{}
+		b.followTaints()
 	}
 	b.followBudgets()
 	for gang := range b.stale.gangs {
@@ -162,8 +169,12 @@ func (b *Book) follow() {
 	for gang := range b.stale.gangs {
 		b.followGang(gang)
 	}
+	newHabits := false
 	for uid := range b.stale.pods {
-		b.followPod(uid)
+		newHabits = b.followPod(uid) || newHabits
+	}
+	if replant || newHabits {
+		replant = b.followTolerances() || replant
 	}
 	if replant {
 		b.replant()
@@ -256,19 +267,27 @@ func (b *Book) followGang(gang *cluster.Gang) {
 	}
 }
 
-func (b *Book) followPod(uid types.UID) {
+// followPod reports whether the pod is the first or was the last with some habit.
+func (b *Book) followPod(uid types.UID) (newHabits bool) {
 	old, r := b.pods[uid], record{}
 	if pod := b.state.Pods[uid]; pod != nil {
-		r = record{gang: pod.Gang, node: pod.Location(), pins: b.pins(pod)}
+		r = record{gang: pod.Gang, node: pod.Location(), pins: b.pins(pod), habit: b.habitOf(pod)}
 		if r.node != "" {
 			r.use, r.requests = use{pod.Queue(), b.kindOf(r.node), b.takesFirmly(pod), pod.Stays()}, pod.Needs.Requests
 		}
 	}
-	if b.pods[uid] = r; r.node == "" && !r.pins {
+	if b.pods[uid] = r; r.node == "" && !r.pins && r.habit == (habit{}) {
 		delete(b.pods, uid)
 	}
+	if old.habit != r.habit {
+		known := len(b.habits)
+		b.countHabit(old.habit, -1)
+		newHabits = len(b.habits) != known
+		b.countHabit(r.habit, +1)
+		newHabits = newHabits || len(b.habits) != known
+	}
 	if old.equal(r) {
-		return
+		return newHabits
 	}
 	b.count(old, -1)
 	b.count(r, +1)
@@ -282,6 +301,7 @@ func (b *Book) followPod(uid types.UID) {
 	if r.gang == nil && r.node != "" {
 		b.foreign.Add(r.node, uid)
 	}
+	return newHabits
 }
 
 func (r record) equal(other record) bool {
@@ -338,7 +358,7 @@ func (b *Book) replant() {
 	for _, n := range b.nodes {
 		change(sizes, n.kind, n.size, 1)
 	}
-	b.guarantees, b.peak = newGuarantees(b.state, sizes), b.state.Peak()
+	b.guarantees, b.peak = newGuarantees(b.state, sizes, b.tolerant), b.state.Peak()
 	for u, amounts := range b.totals {
 		b.addToTrees(u, amounts, 1)
 	}

@@ -18,6 +18,7 @@ type Limits interface {
 	Of(*cluster.Gang) []quota.Ceiling
 	Ever(quota.Limit) int64
 	Owners(quota.Limit) []string
+	Budget(*cluster.Gang, events.Resources) string
 	Counts(c quota.Ceiling, gang *cluster.Gang, queue, node string) bool
 	GivenBack(quota.Ceiling, *cluster.Gang) int64
 	Guarantee(*cluster.Queue, corev1.ResourceName) int64
