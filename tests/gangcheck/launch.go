@@ -74,7 +74,7 @@ func (t *trial) launchJobs(ctx context.Context) error {
 	}
 	t.settle(ctx)
 
-	done := t.meter(ctx, t.Gangs*(t.Size+1))
+	done := t.meter(ctx, new(t.Gangs*(t.Size+1)))
 	started := time.Now()
 	if err := parallel(t.Gangs, func(i int) error { return t.submitMPIJob(ctx, fmt.Sprint("g", i)) }); err != nil {
 		return err

@@ -30,6 +30,15 @@ func rank(g *gang) {
 	}
 }
 
+// refill takes the room that a scheduler has freed beyond need, or the next gang would not have to preempt. It returns how many gangs that took.
+func (t *trial) refill(ctx context.Context, before int) (gangs int, err error) {
+	pods, err := t.pods(ctx, "")
+	for ; err == nil && len(pods)+(gangs+1)*t.Size <= t.Nodes*8; gangs++ {
+		_, err = t.timeOne(ctx, fmt.Sprint("refill-", before, "-", gangs))
+	}
+	return gangs, err
+}
+
 // checkVictims fails if the timed pods were bound beside the others, and not in their place.
 func (t *trial) checkVictims(ctx context.Context) error {
 	pods, err := t.pods(ctx, "")

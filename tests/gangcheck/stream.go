@@ -13,7 +13,7 @@ func (t *trial) stream(ctx context.Context) error {
 		return err
 	}
 	t.settle(ctx)
-	done := t.meter(ctx, t.Gangs*(t.Size+1))
+	done := t.meter(ctx, new(t.Gangs*(t.Size+1)))
 	began, submitted := time.Now(), make([]time.Time, t.Gangs)
 	err := parallel(t.Gangs, func(i int) error {
 		time.Sleep(time.Until(began.Add(time.Duration(i) * t.Interval)))
