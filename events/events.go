@@ -87,6 +87,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"move":             decodeBatch[Move],
 	"reservation":      decodeBatch[Reservation],
 	"overdraft":        decodeBatch[Overdraft],
+	"suspicion":        decodeBatch[Suspicion],
 	"restraint":        decodeBatch[Restraint],
 	"wait":             decodeBatch[Wait],
 	"warning":          decodeBatch[Warning],

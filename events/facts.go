@@ -46,6 +46,22 @@ type Node struct {
 	Allocatable Resources         `json:"allocatable,omitempty"`
 	// Features are those that the kubelet declares.
 	Features []string `json:"features,omitempty"`
+	// Unreachable is set while the kubelet is silent. SilentSince is when Kubernetes noticed, if it says.
+	Unreachable bool      `json:"unreachable,omitempty"`
+	SilentSince time.Time `json:"silentSince,omitzero"`
+	// Conditions are the types of those that are True or, where the type ends in Ready, False.
+	Conditions []string `json:"conditions,omitempty"`
+	// Cleared is its ClearAnnotation.
+	Cleared string `json:"cleared,omitempty"`
+	// Standing is set only by the fold, from the node's Suspicion.
+	Standing Standing `json:"-"`
+}
+
+// Standing is how a Suspicion bears on where pods go.
+type Standing struct {
+	// AvoidedFor keeps new pods off the node, and TriedLast sends them there only if no other will do.
+	AvoidedFor NodeFault
+	TriedLast  bool
 }
 
 // Namespace is a Kubernetes Namespace.

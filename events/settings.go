@@ -16,6 +16,10 @@ type Settings struct {
 	MinRunTime time.Duration `json:"minRunTime,omitempty"`
 	// ReleaseBrokenAfter is how long a running gang may stay below its minimum, if Evict is set.
 	ReleaseBrokenAfter time.Duration `json:"releaseBrokenAfter,omitempty"`
+	// BadConditions are the types of the node conditions that mean a fault.
+	BadConditions []string `json:"badConditions,omitempty"`
+	// ReplaceAfter is how long a member stays on a node with a Symptom, if Evict is set.
+	ReplaceAfter time.Duration `json:"replaceAfter,omitempty"`
 	// DryRuns is set if a shell reports a Preview of promised members, so that a gang can wait for one. It is no option.
 	DryRuns bool `json:"dryRuns,omitempty"`
 	// RunKinds are the Kubeflow kinds that job-controller runs.
@@ -26,5 +30,10 @@ type Settings struct {
 
 // DefaultSettings are those of a Muster that is given no options.
 func DefaultSettings() Settings {
-	return Settings{HoldAfter: 10 * time.Minute, ReleaseBrokenAfter: 15 * time.Minute}
+	return Settings{HoldAfter: 10 * time.Minute, ReleaseBrokenAfter: 15 * time.Minute, ReplaceAfter: 30 * time.Second, BadConditions: []string{
+		// node-problem-detector
+		"CperHardwareErrorFatal", "KernelDeadlock", "ReadonlyFilesystem", "XfsShutdown",
+		// NVSentinel
+		"GpuMemWatch", "GpuNvlinkWatch", "GpuPcieWatch", "SysLogsGPUFallenOff", "SysLogsSXIDError", "SysLogsXIDError",
+	}}
 }

@@ -1,8 +1,6 @@
 package watcher
 
 import (
-	"log/slog"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,20 +29,6 @@ func controllerOf(object metav1.Object) *events.Owner {
 		return nil
 	}
 	return &events.Owner{APIVersion: clip(owner.APIVersion), Kind: clip(owner.Kind), Name: clip(owner.Name), UID: types.UID(clip(string(owner.UID)))}
-}
-
-func projectNode(node *corev1.Node) *events.Node {
-	taints := slices.Clone(node.Spec.Taints)
-	for i := range taints {
-		taints[i].TimeAdded = nil
-	}
-	if len(node.Status.Allocatable) > maxNodeAmounts {
-		slog.Warn("A node has "+excess(maxNodeAmounts, "kinds of resource")+", and offers only so many", "name", node.Name)
-	}
-	return &events.Node{
-		Object: identify(node), Labels: node.Labels, Taints: taints, Cordoned: node.Spec.Unschedulable,
-		Allocatable: commonest(events.ResourcesOf(node.Status.Allocatable, maxRequest-1), maxNodeAmounts), Features: node.Status.DeclaredFeatures,
-	}
 }
 
 func projectNamespace(namespace *corev1.Namespace) *events.Namespace {

@@ -105,13 +105,14 @@ func (ks *kinds) count(node sorted, sign int) {
 
 func (ks *kinds) kindFor(node *events.Node) *kind {
 	sample := events.Node{Labels: maps.Clone(node.Labels), Cordoned: node.Cordoned, Allocatable: node.Allocatable.Extended(), Features: node.Features}
+	sample.Standing.AvoidedFor = node.Standing.AvoidedFor
 	maps.DeleteFunc(sample.Labels, func(label, _ string) bool { return !ks.labels.Has(label) })
 	for _, taint := range node.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			sample.Taints = append(sample.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 		}
 	}
-	key := string(events.JSON(&sample))
+	key := string(events.JSON(&sample)) + string(sample.Standing.AvoidedFor)
 	if ks.byKey[key] == nil {
 		ks.byKey[key] = &kind{sample: sample, key: key}
 		ks.epoch++

@@ -41,6 +41,9 @@ var (
 	cordon     = &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 )
 
+// suspectWeight puts a node with a recent fault after all others.
+const suspectWeight = 1 << 40
+
 // untoleratedWeight makes one PreferNoSchedule taint outweigh any preferred affinity.
 const untoleratedWeight = 1 << 32
 
@@ -85,10 +88,16 @@ func (r Rules) Evaluate(fact *events.Node) Verdict {
 			v.Tolerated, v.Obstacle = false, &events.Obstacle{Constraint: events.Tainted, Name: taint.Key}
 		}
 	}
-	if !v.Selected {
+	if fact.Standing.TriedLast {
+		v.Score -= suspectWeight
+	}
+	switch {
+	case !v.Selected:
 		v.Obstacle = unselected
-	} else if fact.Cordoned && !r.tolerates(cordon) {
+	case fact.Cordoned && !r.tolerates(cordon):
 		v.Obstacle = cordoned
+	case fact.Standing.AvoidedFor != "" && v.Obstacle == nil:
+		v.Obstacle = &events.Obstacle{Constraint: events.Suspect, Name: string(fact.Standing.AvoidedFor)}
 	}
 	return v
 }

@@ -26,6 +26,8 @@ func CoreFlags(s *events.Settings) *pflag.FlagSet {
 	flags.Var((*span)(&s.HoldAfter), "hold-after", "how long a gang waits before it holds freed room against its equals")
 	flags.Var((*span)(&s.MinRunTime), "min-run-time", "how long a pod runs before it may be evicted")
 	flags.Var((*span)(&s.ReleaseBrokenAfter), "release-broken-after", "with --evict, how long a broken gang keeps its room from gangs that could start in it (0 is for ever)")
+	flags.StringSliceVar(&s.BadConditions, "bad-conditions", s.BadConditions, "the `types` of node conditions that keep new pods off a node")
+	flags.Var((*span)(&s.ReplaceAfter), "replace-after", "with --evict, how long a member stays on a faulty node before it is replaced (0 is for ever)")
 	return flags
 }
 

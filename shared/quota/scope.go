@@ -36,7 +36,7 @@ func KindOf(node *events.Node) NodeKind {
 	if node == nil {
 		return NodeKind{}
 	}
-	kind := NodeKind{Group: node.Labels[events.NodeGroupLabel], Access: Untainted, InService: !node.Cordoned}
+	kind := NodeKind{Group: node.Labels[events.NodeGroupLabel], Access: Untainted, InService: !node.Cordoned && node.Standing.AvoidedFor == ""}
 	for _, taint := range node.Taints {
 		switch {
 		case taint.Effect == corev1.TaintEffectPreferNoSchedule:

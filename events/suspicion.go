@@ -1,0 +1,89 @@
+package events
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Suspicion is what the allocator holds against a node. One with only a Node ends the one before.
+type Suspicion struct {
+	Node Object `json:"node"`
+	// Symptoms are what is wrong with it now, the oldest first.
+	Symptoms []Symptom `json:"symptoms,omitempty"`
+	// Last is its latest fault, which may be over. Faults counts the recent ones.
+	Last   Symptom `json:"last,omitzero"`
+	Faults int     `json:"faults,omitempty"`
+	// AvoidedUntil is set while new pods are kept off it for a fault that nothing shows the end of, such as a refusal.
+	AvoidedUntil time.Time `json:"avoidedUntil,omitzero"`
+	// TriedLastUntil is when its faults are forgotten, unless there is another.
+	TriedLastUntil time.Time `json:"triedLastUntil,omitzero"`
+	// Cleared is the node's ClearAnnotation as it was last acted on.
+	Cleared string `json:"cleared,omitempty"`
+}
+
+// ClearAnnotation has a node's past faults forgotten whenever its value changes.
+const ClearAnnotation = "muster.sh/clear-faults"
+
+// Empty reports whether there is nothing to remember.
+func (s *Suspicion) Empty() bool { return len(s.Symptoms) == 0 && s.Faults == 0 }
+
+// Avoided returns why new pods are kept off the node, or nil. The Suspicion may be nil.
+func (s *Suspicion) Avoided() *Symptom {
+	switch {
+	case s == nil:
+		return nil
+	case len(s.Symptoms) > 0:
+		return &s.Symptoms[0]
+	case !s.AvoidedUntil.IsZero():
+		return &s.Last
+	}
+	return nil
+}
+
+// Afflicting returns the oldest symptom that harms a pod which runs on the node, or nil. The Suspicion may be nil.
+func (s *Suspicion) Afflicting(pod types.UID) *Symptom {
+	if s == nil {
+		return nil
+	}
+	for i := range s.Symptoms {
+		if symptom := &s.Symptoms[i]; len(symptom.Pods) == 0 || slices.Contains(symptom.Pods, pod) {
+			return symptom
+		}
+	}
+	return nil
+}
+
+// Symptom is one sign of a fault of a node.
+type Symptom struct {
+	Fault NodeFault `json:"fault"`
+	Name  string    `json:"name,omitempty"`
+	// Since is when the allocator first saw it.
+	Since time.Time `json:"since,omitzero"`
+	// Pods are the only ones that it harms. If there are none, it harms all.
+	Pods []types.UID `json:"pods,omitempty"`
+}
+
+// NodeFault is the kind of a Symptom.
+type NodeFault string
+
+// The faults.
+const (
+	Unreachable     NodeFault = "Unreachable"
+	BadCondition    NodeFault = "BadCondition"    // Name is the condition's type
+	UnhealthyDevice NodeFault = "UnhealthyDevice" // Name is the device
+	TaintedDevice   NodeFault = "TaintedDevice"   // Name is the taint's key
+	RefusesPods     NodeFault = "RefusesPods"     // Name is the kubelet's reason
+	ShutDown        NodeFault = "ShutDown"
+)
+
+// Mishap is what its node has done to a bound pod: UnhealthyDevice, RefusesPods or ShutDown.
+type Mishap struct {
+	Fault NodeFault `json:"fault"`
+	Name  string    `json:"name,omitempty"`
+	// Message is the kubelet's, for a refusal.
+	Message string `json:"message,omitempty"`
+}
+
+func (*Suspicion) Subject() string { return "muster.allocator.suspicion" }
