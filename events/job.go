@@ -153,8 +153,10 @@ type Member struct {
 	ExitCode *int   `json:"exitCode,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	Message  string `json:"message,omitempty"`
-	// Disrupted is set on a pod that was preempted or drained, through no fault of its own.
+	// Disrupted is set on a pod that ends through no fault of its own: it was preempted, drained, refused or shut down.
 	Disrupted bool `json:"disrupted,omitempty"`
+	// Refused is set as well if the kubelet refused it before it had ever run.
+	Refused bool `json:"refused,omitempty"`
 	// Discarded is set on a pod that Volcano's controller was about to delete.
 	Discarded bool `json:"discarded,omitempty"`
 }

@@ -32,13 +32,10 @@ func memberOf(pod *corev1.Pod) *events.Member {
 		member.Version, _ = strconv.Atoi(pod.Annotations[batch.JobVersion]) // anything else is the first version
 		_, member.Discarded = pod.Annotations[outOfSyncKey]
 	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+	for _, status := range containerStatuses(pod) {
 		member.Restarts += int(status.RestartCount)
 	}
-	// The kubelet also gives this condition to a pod that outgrew its limits, which is the pod's own fault.
-	member.Disrupted = slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason != corev1.PodReasonTerminationByKubelet
-	})
+	member.Disrupted, member.Refused = isDisrupted(pod), isRefused(pod) && !hasRun(pod)
 	if pod.Status.Phase == corev1.PodFailed {
 		member.ExitCode = exitCodeOf(pod, container)
 		member.Reason, member.Message = clip(pod.Status.Reason), clip(pod.Status.Message)

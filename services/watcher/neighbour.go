@@ -14,7 +14,7 @@ func projectIdleNeighbour(pod *corev1.Pod, member *events.Member) *events.Pod {
 	if member == nil && !nominated {
 		return nil
 	}
-	fact := &events.Pod{Object: identify(pod), Member: member, Phase: pod.Status.Phase, Deleting: pod.DeletionTimestamp != nil}
+	fact := &events.Pod{Object: identify(pod), Member: member, Phase: phaseOf(pod, member), Deleting: pod.DeletionTimestamp != nil}
 	if nominated {
 		fact.Nominated, fact.Priority = clip(pod.Status.NominatedNodeName), ptr.Deref(pod.Spec.Priority, 0)
 		fact.Template = events.Template{Labels: pod.Labels, Needs: footprintOf(pod)}

@@ -108,7 +108,7 @@ func (o *outbox) note(subject string, uid types.UID, now projection) {
 }
 
 func hasLastWords(pod *events.Pod) bool {
-	return (pod.Group != "" && pod.Node != "") || (pod.Member != nil && pod.Member.Disrupted)
+	return (pod.Group != "" && pod.Node != "") || (pod.Member != nil && (pod.Member.Disrupted || pod.Mishap.Fault != ""))
 }
 
 // isEcho reports whether a change to a known object is that a member has been bound. Its room

@@ -25,6 +25,7 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 		SlowToStop:    ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0) > int64(events.PromptStop/time.Second),
 		Lasting:       isService(pod),
+		GoneBy:        goneBy(pod),
 	}
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
 	if pod.Spec.NodeName != "" {
@@ -35,10 +36,14 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 			tenure.Since = condition.LastTransitionTime.UTC()
 		}
 	}
-	if pod.DeletionTimestamp != nil {
-		tenure.GoneBy = pod.DeletionTimestamp.UTC()
-	}
 	return tenure
+}
+
+func goneBy(pod *corev1.Pod) time.Time {
+	if pod.DeletionTimestamp == nil {
+		return time.Time{}
+	}
+	return pod.DeletionTimestamp.UTC()
 }
 
 func isService(pod *corev1.Pod) bool {
