@@ -235,7 +235,7 @@ type Seat struct {
 	Free bool `json:"free,omitempty"`
 }
 
-// Restraint is what keeps a gang from reserving or evicting for a time, and its pods from being evicted. It lasts as long as the PodGroup.
+// Restraint is what keeps a gang from starting, reserving or evicting for a time, and its pods from being evicted. It lasts as long as the PodGroup.
 type Restraint struct {
 	Group Object `json:"group"`
 	// ReserveAfter ends the pause that follows a reservation which lapsed.
@@ -248,6 +248,20 @@ type Restraint struct {
 	Changed   bool      `json:"changed,omitempty"`
 	// Unevictable says until when each of its pods whose eviction was refused is left alone.
 	Unevictable map[types.UID]time.Time `json:"unevictable,omitempty"`
+	// Refused keeps it from being placed, after kubelets have refused its pods.
+	Refused Refused `json:"refused,omitzero"`
+}
+
+// Refused is a gang's run of pods that kubelets have refused.
+type Refused struct {
+	// Times counts them, and those that were bound in the same second as one. Bound is that second, for the last.
+	Times int       `json:"times"`
+	Bound time.Time `json:"bound,omitzero"`
+	// Until ends the back-off.
+	Until time.Time `json:"until"`
+	// Node is the last to refuse, and Message what its kubelet said.
+	Node    string `json:"node"`
+	Message string `json:"message"`
 }
 
 // Trouble is the state of a gang whose binds were refused, or whose claims failed.

@@ -51,6 +51,8 @@ type Node struct {
 	SilentSince time.Time `json:"silentSince,omitzero"`
 	// Conditions are the types of those that are True or, where the type ends in Ready, False.
 	Conditions []string `json:"conditions,omitempty"`
+	// Degraded is set if a device plugin offers fewer devices than it has.
+	Degraded bool `json:"degraded,omitempty"`
 	// Cleared is its ClearAnnotation.
 	Cleared string `json:"cleared,omitempty"`
 	// Standing is set only by the fold, from the node's Suspicion.

@@ -21,13 +21,33 @@ type Suspicion struct {
 	TriedLastUntil time.Time `json:"triedLastUntil,omitzero"`
 	// Cleared is the node's ClearAnnotation as it was last acted on.
 	Cleared string `json:"cleared,omitempty"`
+	// Past has the faults that are over, the oldest first. The summary above follows from them and the Symptoms.
+	Past []Incident `json:"past,omitempty"`
+	// Counted are the pods that still exist, and whose Mishap has been acted on.
+	Counted []types.UID `json:"counted,omitempty"`
+}
+
+// Incident is a fault that is over, or that nothing shows the end of.
+type Incident struct {
+	Symptom
+	// At is when it was last seen.
+	At time.Time `json:"at"`
+	// Accuser is the PodGroup of a refused pod, for as long as the fault may be the pod's own.
+	Accuser Object `json:"accuser,omitzero"`
+	// Doubted is set if the accuser's namespace has been refused on other nodes too.
+	Doubted bool `json:"doubted,omitempty"`
+	// Race is set if the pod's room had been taken by one that Muster did not know of.
+	Race bool `json:"race,omitempty"`
 }
 
 // ClearAnnotation has a node's past faults forgotten whenever its value changes.
 const ClearAnnotation = "muster.sh/clear-faults"
 
 // Empty reports whether there is nothing to remember.
-func (s *Suspicion) Empty() bool { return len(s.Symptoms) == 0 && s.Faults == 0 }
+func (s *Suspicion) Empty() bool { return !s.Suspect() && len(s.Past)+len(s.Counted) == 0 }
+
+// Suspect reports whether the node is avoided or tried last.
+func (s *Suspicion) Suspect() bool { return s.Avoided() != nil || s.Faults > 0 }
 
 // Avoided returns why new pods are kept off the node, or nil. The Suspicion may be nil.
 func (s *Suspicion) Avoided() *Symptom {
@@ -63,6 +83,10 @@ type Symptom struct {
 	Since time.Time `json:"since,omitzero"`
 	// Pods are the only ones that it harms. If there are none, it harms all.
 	Pods []types.UID `json:"pods,omitempty"`
+	// Excused is set if it will leave no mark: the node fell silent with many others, or is starting up.
+	Excused bool `json:"excused,omitempty"`
+	// Lingers is set if the fault may well go on when nothing shows it any more, so that the node is avoided for a time.
+	Lingers bool `json:"lingers,omitempty"`
 }
 
 // NodeFault is the kind of a Symptom.

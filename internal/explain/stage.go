@@ -36,6 +36,7 @@ var stages = map[events.Cause]Stage{
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
 	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes, events.OthersAnnounced: Nodes,
 	events.BindRefused:     Binds,
+	events.KubeletRefused:  Binds,
 	events.WorkersNotReady: Gate, events.NotSynced: Gate, events.NotAdmitted: Gate,
 	events.JobInactive: Stopped,
 }

@@ -44,7 +44,7 @@ func (c *Cluster) replacedBy(event events.Event) []events.Event {
 		return []events.Event{cmp.Or(c.Overdrafts[event.Queue], &events.Overdraft{Queue: event.Queue})}
 	case *events.Suspicion:
 		if node := c.ExistingNode(event.Node.Name); node != nil {
-			return []events.Event{cmp.Or(node.Suspicion, &events.Suspicion{Node: event.Node})}
+			return []events.Event{cmp.Or(node.Record, &events.Suspicion{Node: event.Node})}
 		}
 	case *events.Ration:
 		if job := c.Jobs[event.Job.UID]; job != nil {

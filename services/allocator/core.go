@@ -14,6 +14,7 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
 	"github.com/muster-scheduler/muster/services/allocator/restraints"
 	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/services/allocator/suspects"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 	"github.com/muster-scheduler/muster/shared/waitqueue"
@@ -31,6 +32,7 @@ type allocator struct {
 	announced    *announced.Gate
 	budget       *budget.Budget
 	restraints   *restraints.Book
+	suspects     *suspects.Judge
 	reasons      reasons
 	moves        moves
 	// stalled are the gangs whose holds are to end as soon as another wants their room.
@@ -64,8 +66,8 @@ func newAllocator(state *cluster.State, settings events.Settings, room *snapshot
 	return &allocator{
 		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
 		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
-		announced: announced.New(state, room, settings.Evict),
-		reasons:   reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
+		announced: announced.New(state, room, settings.Evict), suspects: suspects.New(state, settings.BadConditions, book),
+		reasons: reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 		moves: moves{behind: map[*cluster.Gang]*cluster.Gang{}},
 	}
 }
@@ -91,6 +93,7 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 		a.queue.ReviewSoon()
 	}
 	a.evictions.Observe(changes)
+	a.suspects.Observe(changes)
 	a.moves.observe(changes)
 	a.reviewClasses(changes)
 	a.planReview(changes)
@@ -112,12 +115,15 @@ func (a *allocator) Deadline() time.Time {
 	if a.inbox.vacancy {
 		return a.state.Now
 	}
-	return a.queue.Deadline()
+	return core.Earlier(a.queue.Deadline(), a.suspects.Deadline())
 }
 
 // Decide is one scheduling cycle.
 func (a *allocator) Decide() []events.Event {
-	// 1. Bring the snapshot up to date, and wake the gangs that the news concerns.
+	// 1. Judge the nodes, bring the snapshot up to date, and wake the gangs that the news concerns.
+	if suspicions := a.suspects.Decide(); len(suspicions) > 0 {
+		return append(suspicions, a.restraints.Decisions()...) // the rest is decided once the nodes show them
+	}
 	a.snapshot.Refresh()
 	if moves := a.moveDecisions(); len(moves) > 0 {
 		a.inbox.dirty.AddAll(a.wakeUnderCeilings())

@@ -122,7 +122,7 @@ func (a *allocator) placeMinimum(t *turn) {
 		return
 	}
 	var exempt []*reservations.Reservation
-	if t.why = cmp.Or(evicted, t.plan.Why(), members.WhyNotReady(gang), members.WhyUnpreviewed(gang, a.settings)); t.why == nil && t.entry != nil {
+	if t.why = cmp.Or(evicted, t.plan.Why(), a.whyRefused(t), members.WhyNotReady(gang), members.WhyUnpreviewed(gang, a.settings)); t.why == nil && t.entry != nil {
 		if t.why, exempt = a.completeMinimum(t); t.why == nil && !t.repairs {
 			t.why = a.placeAnnounced(t)
 		}
@@ -133,6 +133,16 @@ func (a *allocator) placeMinimum(t *turn) {
 	ofMinimum := t.failed
 	a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt)
 	t.failed = cmp.Or(ofMinimum, t.failed)
+}
+
+// whyRefused keeps back a gang whose pods kubelets keep refusing.
+func (a *allocator) whyRefused(t *turn) *events.Reason {
+	refused := a.restraints.Of(t.gang).Refused
+	if !a.state.Now.Before(refused.Until) || t.gang.Tally[cluster.Waiting] == 0 {
+		return nil
+	}
+	a.queue.AwaitTime(t.gang, refused.Until)
+	return &events.Reason{Cause: events.KubeletRefused, Name: refused.Node, Detail: refused.Message, Spare: t.gang.Started()}
 }
 
 // completeMinimum places what the minimum lacks, or says why it cannot. It also returns the reservations that gave way to the queue's share.

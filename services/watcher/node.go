@@ -26,6 +26,9 @@ func projectNode(node *corev1.Node) *events.Node {
 		Allocatable: commonest(events.ResourcesOf(node.Status.Allocatable, maxRequest-1), maxNodeAmounts), Features: node.Status.DeclaredFeatures,
 		Cleared: clip(node.Annotations[events.ClearAnnotation]),
 	}
+	for _, has := range events.ResourcesOf(node.Status.Capacity, maxRequest-1).Extended() {
+		fact.Degraded = fact.Degraded || fact.Allocatable.Get(has.Name) < has.Value
+	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionUnknown {
 			fact.Unreachable, fact.SilentSince = true, condition.LastTransitionTime.UTC()

@@ -14,7 +14,10 @@ func (s *State) setSuspicion(decision *events.Suspicion) {
 	if node == nil || node.UID != decision.Node.UID {
 		return
 	}
-	if node.Suspicion = decision; decision.Empty() {
+	if node.Record = decision; decision.Empty() {
+		node.Record = nil
+	}
+	if node.Suspicion = decision; !decision.Suspect() {
 		node.Suspicion = nil
 	}
 	s.changes.Suspected.Add(node)
@@ -25,8 +28,8 @@ func (s *State) setSuspicion(decision *events.Suspicion) {
 
 // followHealth takes a node's new fact, or nil. It returns the fact with the Standing that the node has.
 func (s *State) followHealth(node *Node, fact *events.Node) *events.Node {
-	if fact == nil && node.Suspicion != nil {
-		node.Suspicion = nil
+	if fact == nil && node.Record != nil {
+		node.Suspicion, node.Record = nil, nil
 		s.changes.Suspected.Add(node)
 	}
 	if delete(s.Silent, node); fact != nil && fact.Unreachable {

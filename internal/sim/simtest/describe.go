@@ -32,6 +32,8 @@ func Describe(decision events.Event) string {
 		return describeReservation(d)
 	case *events.Overdraft:
 		return describeOverdraft(d)
+	case *events.Suspicion:
+		return describeSuspicion(d)
 	case *events.Warning:
 		if d.Message == "" {
 			return d.Group.Name + " is warned no more"

@@ -39,13 +39,15 @@ import (
 //	unnode NODE... (deletes them)
 //	refuse POD-OR-NODE...                 pause, resume (the binds)
 //	stall POD (its bind is refused once, and the binds then pause)
+//	silence NODE...     condition NODE... TYPE=STATUS     heal NODE... (ends both)     clear NODE... (their past faults)
+//	reject POD... [reason=REASON] (the kubelet's refusal)     shutdown POD...     unhealthy POD... (a device of each)
 //
 // The lines below a command are YAML that is laid over each object that it makes or edits.
 func PlayTranscripts(t *testing.T) {
 	t.Helper()
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		t.Helper()
-		p := &player{Sim: sim.New(sim.Settings("block", "rack")), jobSets: map[string]*jobSet{}, phases: map[events.Object]events.Phase{}}
+		p := &player{Sim: sim.New(sim.Settings("block", "rack")), jobSets: map[string]*jobSet{}, phases: map[events.Object]events.Phase{}, said: map[string]string{}}
 		p.OnDecision = func(decision events.Event) {
 			if line := p.describe(decision); line != "" {
 				p.lines = append(p.lines, line)
@@ -63,10 +65,15 @@ type player struct {
 	lines   []string
 	jobSets map[string]*jobSet
 	phases  map[events.Object]events.Phase
+	// said is the last line about each node.
+	said map[string]string
 }
 
 // describe leaves out a Phase that only notes the gang's size or its place, unless that is now at the back.
 func (p *player) describe(decision events.Event) string {
+	if suspicion, is := decision.(*events.Suspicion); is {
+		return p.describeAnew(suspicion)
+	}
 	phase, is := decision.(*events.Phase)
 	if !is {
 		return Describe(decision)
@@ -86,7 +93,7 @@ func (p *player) describe(decision events.Event) string {
 
 func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 	t.Helper()
-	c := sim.ParseCommand(data, "count", "from", "min", "owner", "workers", "synced", "queue", "priority", "allowed")
+	c := sim.ParseCommand(data, "count", "from", "min", "owner", "workers", "synced", "queue", "priority", "allowed", "reason")
 	p.lines = nil
 	switch data.Cmd {
 	case "delete":
@@ -120,6 +127,10 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 			pod.(*corev1.Pod).Status.Phase = corev1.PodSucceeded
 		}
 		p.Apply(pods...)
+	case "silence", "condition", "heal", "clear":
+		p.editNodes(data.Cmd, c)
+	case "reject", "shutdown", "unhealthy":
+		p.harmPods(data.Cmd, c)
 	case "trainjob":
 		p.trainJob(t, c)
 	case "jobset":
