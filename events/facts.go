@@ -167,6 +167,8 @@ type DisruptionBudget struct {
 	Allowed int `json:"allowed"`
 	// AllowsAll is set if its spec lets every pod go.
 	AllowsAll bool `json:"allowsAll,omitempty"`
+	// AllowsUnready is set if pods that are not Ready may be evicted whatever is Allowed.
+	AllowsUnready bool `json:"allowsUnready,omitempty"`
 }
 
 // MPIJob is a Kubeflow MPIJob of version v2beta1.

@@ -18,10 +18,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/services/jobcontroller"
+	"github.com/muster-scheduler/muster/services/jobcontroller/blueprint"
+	"github.com/muster-scheduler/muster/services/watcher"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 )
 
 // stage is a simulated cluster that a transcript builds:
@@ -31,7 +36,9 @@ import (
 //	mpijob NAME pods=N [AMOUNT...]       edit NODE-OR-POD...        delete GANG
 //	advance DURATION                     refuse POD... (to bind or evict them)
 //	jobset NAME (with its metadata and spec below)      replicaset NAME (likewise)
-//	budget NAME (allows no eviction of the pods with the label gang=NAME)
+//	budget NAME (for the pods with the label gang=NAME; it allows no eviction, unless its status below does)
+//	job NAME (of any kind, with its manifest below: it gets its PodGroup and its first pods)     ready GANG
+//	owned GANG KIND-OR-POD (gives its pods a controller)
 //	ungroup GANG (deletes its PodGroup)      regroup GANG (edits it)      unqueue QUEUE (deletes it)
 //	load EXPORT (in place of the cluster's log, for what only real controllers do)
 //
@@ -45,7 +52,11 @@ type stage struct {
 
 func newStage(t *testing.T, settings events.Settings) *stage {
 	t.Helper()
-	return &stage{Sim: sim.New(settings), t: t, gangs: map[string][]metav1.Object{}}
+	cores := sim.Cores()
+	if len(settings.RunKinds) > 0 {
+		cores[events.Jobs] = jobcontroller.NewCore
+	}
+	return &stage{Sim: sim.NewWith(settings, cores), t: t, gangs: map[string][]metav1.Object{}}
 }
 
 func (s *stage) play(verb string, o sim.Command) {
@@ -62,7 +73,20 @@ func (s *stage) play(verb string, o sim.Command) {
 		s.Apply(s.overlaid(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: int32(o.Number("value"))}, o.Overlay))
 	case "budget":
 		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"gang": name}}
-		s.Apply(&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: name}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}})
+		budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: sim.Namespace, Name: name}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}}
+		s.Apply(s.overlaid(budget, o.Overlay))
+	case "job":
+		s.job(name, o.Overlay)
+	case "ready":
+		s.editMembers(name, func(pod *corev1.Pod) {
+			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue})
+		})
+	case "owned":
+		owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: o.Words[1], Name: name, UID: "owner", Controller: new(true)}
+		if pod := sim.Get(s.Sim, sim.Pod(o.Words[1], "", "")); pod != nil {
+			owner = *metav1.NewControllerRef(pod, corev1.SchemeGroupVersion.WithKind("Pod"))
+		}
+		s.editMembers(name, func(pod *corev1.Pod) { pod.OwnerReferences = []metav1.OwnerReference{owner} })
 	case "ungroup":
 		s.Delete(s.gangs[name][0])
 	case "unqueue":
@@ -145,4 +169,42 @@ func (s *stage) mpiJob(name string, o sim.Command) {
 		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(job, mpi.SchemeGroupVersionKind)})
 	}
 	s.Apply(owned...)
+}
+
+func (s *stage) editMembers(gang string, edit func(*corev1.Pod)) {
+	for _, object := range s.gangs[gang] {
+		if pod, isPod := object.(*corev1.Pod); isPod {
+			pod = sim.Get(s.Sim, pod).DeepCopy()
+			edit(pod)
+			s.Apply(pod)
+		}
+	}
+}
+
+func (s *stage) job(name, manifest string) {
+	given := &unstructured.Unstructured{}
+	must(s.t, yaml.Unmarshal([]byte(manifest), given))
+	given.SetNamespace(sim.Namespace)
+	given.SetName(name)
+	s.Apply(given)
+	kind, err := jobkind.Of(given)
+	must(s.t, err)
+	job, err := kind.Decode(given)
+	must(s.t, err)
+	model := s.State.Jobs[given.GetUID()].Job
+	if model.Fault != "" {
+		s.t.Fatal(model.Fault)
+	}
+	drawn := blueprint.New(job, model, blueprint.Progress{})
+	drawn.Group.Name = name // a pretend UID in it would not be anonymized as a real one is
+	s.Apply(drawn.Group)
+	s.gangs[name] = []metav1.Object{drawn.Group, given}
+	for _, task := range model.Tasks {
+		for index := range task.Replicas {
+			pod := watcher.WithDefaults(drawn.Pod(events.Slot{Task: task.Name, Index: index}))
+			pod.Annotations[scheduling.KubeGroupNameAnnotationKey] = name
+			s.gangs[name] = append(s.gangs[name], pod)
+		}
+	}
+	s.Apply(s.gangs[name][2:]...)
 }

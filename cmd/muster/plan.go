@@ -17,7 +17,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/plan"
 )
 
-var planStatus = map[plan.Verdict]int{plan.Starts: 0, plan.Waits: 2, plan.Evicts: 3}
+var planStatus = map[plan.Verdict]int{plan.Starts: 0, plan.Waits: 2, plan.Evicts: 3, plan.Loses: 4, plan.Blocked: 5}
 
 var manifestExtensions = []string{".yaml", ".yml", ".json"}
 
@@ -33,7 +33,8 @@ func planCommand() *cobra.Command {
 		Use: "plan", Short: "Say whether a job would start now, where, and who would be evicted", Args: cobra.NoArgs,
 		Long: "Say what would happen if manifests were applied, or nodes added or drained. Nothing is written.\n\n" +
 			"The exit status is 0 if every gang that is submitted or displaced gets its room, 3 if it does but\n" +
-			"pods are evicted, 2 if one would wait, and 1 for an error.",
+			"pods are evicted, 2 if one would wait, and 1 for an error. It is 4 if a drain restarts or ends a job,\n" +
+			"or takes a head or a pod that nothing makes again, and 5 if a disruption budget blocks it.",
 		Example: "  muster plan -f job.yaml\n  muster plan -f job.yaml --add-nodes 2:gpu-7\n  muster plan --drain gpu-3",
 	}
 	p := &planner{tool: newTool(command)}
@@ -42,7 +43,7 @@ func planCommand() *cobra.Command {
 	pointFlag(command, &p.at, "at", "plan at")
 	flags := command.Flags()
 	flags.StringArrayVarP(&p.files, "filename", "f", nil, "manifests in a `FILE` or a directory; - is standard input")
-	flags.StringSliceVar(&p.request.Drain, "drain", nil, "cordon the `NODE`, and replace the pods on it")
+	flags.StringSliceVar(&p.request.Drain, "drain", nil, "cordon the `NODE`, and evict the pods on it")
 	flags.Func("add-nodes", "add `COUNT:NODE` copies of a node, or COUNT:cpu=96,nvidia.com/gpu=8 nodes of that size", func(text string) error {
 		nodes, err := plan.ParseNewNodes(text)
 		p.request.AddNodes = append(p.request.AddNodes, nodes)

@@ -18,6 +18,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
 	"github.com/muster-scheduler/muster/shared/eventlog"
+	"github.com/muster-scheduler/muster/shared/jobkind"
 )
 
 func TestMain(m *testing.M) {
@@ -34,12 +35,15 @@ func must(tb testing.TB, err error) {
 
 // TestTranscripts builds the cluster of each file in testdata/transcripts (see stage), and runs the lines that
 // start with "muster" on its log. The lines below one are its standard input. Eviction is on if the file's name
-// starts with "evict". Run the test with -rewrite to record new answers, and review the difference.
+// starts with "evict", and job-controller runs if it has "drain" in it. Run the test with -rewrite to record new answers, and review the difference.
 func TestTranscripts(t *testing.T) {
 	datadriven.Walk(t, "testdata/transcripts", func(t *testing.T, path string) {
 		t.Helper()
 		settings := sim.Settings("rack")
 		settings.Evict = strings.HasPrefix(filepath.Base(path), "evict")
+		if strings.Contains(path, "drain") {
+			settings.RunKinds = jobkind.KubeflowKinds()
+		}
 		s := newStage(t, settings)
 		datadriven.RunTest(t, path, func(t *testing.T, data *datadriven.TestData) string {
 			t.Helper()

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -75,4 +77,52 @@ func (s *submission) submitDeviceClaim(claim *resourceapi.ResourceClaim) {
 	}
 	s.create(claim)
 	s.report(claim)
+}
+
+// deviceClaims has those that are reserved for each pod. The fact of a bound pod does not name them.
+type deviceClaims map[types.UID][]*events.DeviceClaim
+
+func readDeviceClaims(state *cluster.State) deviceClaims {
+	claims := deviceClaims{}
+	for _, claim := range slices.SortedFunc(cluster.All[*events.DeviceClaim](state), func(a, b *events.DeviceClaim) int { return cmp.Compare(a.UID, b.UID) }) {
+		for _, pod := range claim.ReservedFor {
+			claims[pod] = append(claims[pod], claim)
+		}
+	}
+	return claims
+}
+
+// release returns what the claims' controller does when a pod has gone.
+func (dc deviceClaims) release(state *cluster.State, pod *events.Pod) (facts []events.Event) {
+	for _, was := range dc[pod.UID] {
+		claim, exists := state.Fact(was.UID).(*events.DeviceClaim)
+		if !exists || claim.Owner == pod.UID {
+			facts = append(facts, &events.Gone{UID: was.UID})
+			continue
+		}
+		shared := *claim
+		shared.ReservedFor = slices.DeleteFunc(slices.Clone(claim.ReservedFor), func(user types.UID) bool { return user == pod.UID })
+		if len(shared.ReservedFor) == 0 {
+			shared.Allocation = nil
+		}
+		facts = append(facts, &shared)
+	}
+	return facts
+}
+
+// renew gives a replacement the claims that a pod had, and returns those that are made for it.
+func (dc deviceClaims) renew(c *trial.Cluster, old, fresh *events.Pod) (facts []events.Event) {
+	if len(dc[old.UID]) > 0 {
+		fresh.Devices = nil
+	}
+	for _, claim := range dc[old.UID] {
+		owned := claim.Owner == old.UID
+		if owned {
+			claim = &events.DeviceClaim{Object: c.NewObject(claim.Namespace, claim.Name), Owner: fresh.UID, Spec: claim.Spec}
+			facts = append(facts, claim)
+		}
+		fresh.Devices = append(fresh.Devices, events.ClaimRef{Name: claim.Name, Owned: owned})
+		dc[fresh.UID] = append(dc[fresh.UID], claim)
+	}
+	return facts
 }

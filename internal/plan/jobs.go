@@ -126,8 +126,10 @@ func firstRun(now time.Time, job events.Fact, model *events.Job, group events.Fa
 // slotsOf returns the pods that a run, which may be nil, creates at once. The others are promised.
 func slotsOf(run *events.Run) (slots []events.Slot) {
 	for _, staffing := range ptr.Deref(run, events.Run{}).Staff {
-		for index := 0; index < staffing.Replicas && !staffing.Held; index++ {
-			slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
+		for _, span := range staffing.Vacant {
+			for index := span.From; index < span.To && !staffing.Held; index++ {
+				slots = append(slots, events.Slot{Task: staffing.Task, Index: index})
+			}
 		}
 	}
 	return slots

@@ -1,21 +1,17 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/services/watcher"
-	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // NewNodes are so many copies of a node or, if Like is empty, nodes that have just the amounts.
@@ -70,33 +66,4 @@ func existing(c *trial.Cluster, name string) (*events.Node, error) {
 		return node.Node, nil
 	}
 	return nil, fmt.Errorf("there is no node %q", name)
-}
-
-// drain cordons nodes and deletes the pods on them. It replaces the members of gangs, as their controllers would, and returns those gangs.
-func drain(c *trial.Cluster, names []string) (displaced []types.NamespacedName, err error) {
-	for _, name := range names {
-		node, err := existing(c, name)
-		if err != nil {
-			return nil, err
-		}
-		cordoned := *node
-		cordoned.Cordoned = true
-		c.Apply(&cordoned)
-	}
-	pods := cluster.Where(maps.Values(c.Pods), func(pod *cluster.Pod) bool { return slices.Contains(names, pod.Location()) })
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.UID, b.UID) })
-	var gangs cluster.Set[*cluster.Gang]
-	var facts []events.Event
-	for _, pod := range pods {
-		facts = append(facts, &events.Gone{UID: pod.UID})
-		if pod.Gang != nil && pod.Stage != cluster.Leaving {
-			facts = append(facts, c.Replacement(pod.Pod, pod.Name))
-			gangs.Add(pod.Gang)
-		}
-	}
-	for _, gang := range cluster.Sorted(gangs) {
-		displaced = append(displaced, gang.Key)
-	}
-	c.Apply(facts...)
-	return displaced, nil
 }

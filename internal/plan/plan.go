@@ -36,11 +36,13 @@ type Request struct {
 // Verdict sums up a plan.
 type Verdict string
 
-// The verdicts.
+// The verdicts, from the best to the worst.
 const (
-	Starts Verdict = "starts" // every gang that is submitted or displaced gets its room
-	Evicts Verdict = "evicts" // so too, but pods are evicted
-	Waits  Verdict = "waits"
+	Starts  Verdict = "starts" // every gang that is submitted or displaced gets its room
+	Evicts  Verdict = "evicts" // so too, but pods are evicted
+	Waits   Verdict = "waits"
+	Loses   Verdict = "loses"   // a drain restarts or ends a job, or takes a head or a pod that nothing makes again
+	Blocked Verdict = "blocked" // a drain does not finish
 )
 
 // Plan is what would happen.
@@ -55,6 +57,9 @@ type Plan struct {
 	Displaced []Outcome  `json:"displaced,omitempty"`
 	Freed     []Outcome  `json:"freed,omitempty"`
 	Evicted   []Eviction `json:"evicted,omitempty"`
+	// Blocked are the pods that a drain cannot evict, and Lost those that go for good.
+	Blocked []DrainedPod `json:"blocked,omitempty"`
+	Lost    []DrainedPod `json:"lost,omitempty"`
 }
 
 // Outcome is what becomes of one gang.
@@ -63,6 +68,9 @@ type Outcome struct {
 	Namespace string  `json:"namespace"`
 	Starts    bool    `json:"starts"`
 	Seats     []Seat  `json:"seats,omitempty"`
+	// Fate is set for a displaced gang, and Causes are sentences that say why.
+	Fate   Fate     `json:"fate,omitempty"`
+	Causes []string `json:"causes,omitempty"`
 	// Message says why the gang waits, or why its spare members do.
 	Message     string               `json:"message,omitempty"`
 	Explanation *explain.Explanation `json:"explanation,omitempty"`
@@ -87,7 +95,7 @@ type Eviction struct {
 
 // Make takes over the moment.
 func Make(moment *history.Moment, request Request) (*Plan, error) {
-	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment), Verdict: Starts}
+	p := &Plan{Sequence: moment.Sequence, Time: moment.Now, Notice: explain.Notice(moment)}
 	var waiting cluster.Set[*cluster.Gang]
 	c := trial.New(moment)
 	c.Settings.SchedulerNames = moment.Settings(events.Watcher).SchedulerNames // only the watcher need be told them
@@ -107,19 +115,20 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 			return err
 		}
 	}
-	displaced, err := drain(c, request.Drain)
+	s := &submission{Cluster: c, namespace: request.Namespace, deviceTemplates: map[types.NamespacedName]*resourceapi.ResourceClaimTemplate{}, runtimes: map[runtimeKey]*unstructured.Unstructured{}}
+	d, err := cordon(s, request.Drain)
 	if err != nil {
 		return err
 	}
-	s := &submission{Cluster: c, namespace: request.Namespace, deviceTemplates: map[types.NamespacedName]*resourceapi.ResourceClaimTemplate{}, runtimes: map[runtimeKey]*unstructured.Unstructured{}}
 	if err := s.submitAll(request.Objects); err != nil {
 		return err
 	}
 	if len(request.Objects) > 0 && s.ignored == len(request.Objects) {
 		return errors.New(strings.Join(append([]string{"the manifests have nothing to plan"}, s.notes...), "\n"))
 	}
+	d.run()
 	for more := true; more; {
-		for _, key := range slices.Concat(s.gangs, displaced) {
+		for _, key := range slices.Concat(s.gangs, d.order) {
 			c.Await(key)
 		}
 		c.Settle()
@@ -127,7 +136,8 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 			return err
 		}
 	}
-	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs), p.follow(c, displaced)
+	p.Notes, p.Submitted, p.Displaced = s.notes, p.follow(c, s.gangs, nil), p.follow(c, d.order, d.losses)
+	p.Blocked, p.Lost = d.blocked(), d.lost
 	for _, gang := range cluster.Sorted(waiting) {
 		if c.Gangs[gang.Key] == gang && starts(c.State, gang) && !s.joined.Has(gang.Key) {
 			p.Freed = append(p.Freed, outcomeOf(c.State, gang, p.Time))
@@ -136,26 +146,42 @@ func (p *Plan) carryOut(c *trial.Cluster, request Request, waiting cluster.Set[*
 	for _, e := range c.Evicted {
 		p.Evicted = append(p.Evicted, Eviction{c.NameOf(e.Group.Key()), e.Group.Namespace, len(e.Pods), e.Whole, e.Grounds, c.NameOf(e.For)})
 	}
-	if p.Verdict == Starts && len(p.Evicted) > 0 {
-		p.Verdict = Evicts
-	}
+	p.Verdict = p.verdict()
 	return nil
 }
 
-func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName) (outcomes []Outcome) {
+func (p *Plan) verdict() Verdict {
+	switch {
+	case len(p.Blocked) > 0:
+		return Blocked
+	case len(p.Lost) > 0 || slices.ContainsFunc(p.Displaced, func(o Outcome) bool { return o.Fate != Replaced }):
+		return Loses
+	case slices.ContainsFunc(slices.Concat(p.Submitted, p.Displaced), func(o Outcome) bool { return !o.Starts }):
+		return Waits
+	case len(p.Evicted) > 0:
+		return Evicts
+	}
+	return Starts
+}
+
+func (p *Plan) follow(c *trial.Cluster, keys []types.NamespacedName, losses map[types.NamespacedName]*loss) (outcomes []Outcome) {
 	explained := 0
 	for _, key := range keys {
-		if c.Gangs[key] == nil {
+		gang, lost := c.Gangs[key], cmp.Or(losses[key], &loss{})
+		if lost.fate.ends() || (lost.fate == Shrinks && (gang == nil || !gang.Lacking(cluster.Tally.Placeable).Met())) {
+			outcomes = append(outcomes, Outcome{Job: lost.job, Namespace: key.Namespace, Fate: lost.fate, Causes: lost.causes})
+			continue // it waits for nothing
+		}
+		if gang == nil {
 			continue // a manifest has replaced it
 		}
-		outcome := outcomeOf(c.State, c.Gangs[key], p.Time)
-		if why := c.Why(c.Gangs[key]); why != nil {
-			outcome.Message = ref.Why(c.State, c.Gangs[key], why)
+		outcome := outcomeOf(c.State, gang, p.Time)
+		outcome.Fate, outcome.Causes = lost.fate, lost.causes
+		if why := c.Why(gang); why != nil {
+			outcome.Message = ref.Why(c.State, gang, why)
 		}
 		if !outcome.Starts {
-			p.Verdict = Waits
-			explained++
-			if explained <= maxExplained {
+			if explained++; explained <= maxExplained {
 				outcome.Explanation = explain.Gang(c, key)
 			}
 		}

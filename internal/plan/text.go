@@ -20,11 +20,9 @@ func (p *Plan) Text(style screen.Style) string {
 		parts = append(parts, style.Alarm(p.Notice))
 	}
 	for _, o := range p.Submitted {
-		parts = append(parts, o.text(style, "would start now", "would wait"))
+		parts = append(parts, o.text(style))
 	}
-	for _, o := range p.Displaced {
-		parts = append(parts, o.text(style, "loses pods, and would keep its minimum", "loses pods, and would stay below its minimum"))
-	}
+	parts = append(parts, p.drainText(style)...)
 	var freed, evicted [][]screen.Cell
 	for _, o := range p.Freed {
 		freed = append(freed, screen.Row(o.Namespace, o.Job.String(), "on "+screen.SomeOf(o.byNode(), func(seats []Seat) string { return seats[0].Node })))
@@ -42,7 +40,7 @@ func (p *Plan) Text(style screen.Style) string {
 	if len(freed) > 0 {
 		parts = append(parts, style.Paint(screen.Green, "These wait now, and would start:")+"\n"+style.Table("  ", screen.First(maxRows, freed)))
 	}
-	if len(p.Submitted)+len(p.Displaced)+len(p.Freed)+len(p.Evicted) == 0 {
+	if len(p.Submitted)+len(p.Displaced)+len(p.Freed)+len(p.Evicted)+len(p.Blocked)+len(p.Lost) == 0 {
 		parts = append(parts, "No gang would start, move or stop.\n")
 	}
 	var last []string
@@ -52,12 +50,62 @@ func (p *Plan) Text(style screen.Style) string {
 	return strings.Join(slices.Concat(parts, last, []string{screen.AsOf(style, p.Sequence, p.Time)}), "\n")
 }
 
-func (o Outcome) text(style screen.Style, starts, waits string) string {
-	headline := style.Paint(screen.Green, starts)
-	if !o.Starts {
-		headline = style.Paint(screen.Yellow, waits)
+// drainText has the worst first.
+func (p *Plan) drainText(style screen.Style) (parts []string) {
+	list := func(title string, pods []DrainedPod) {
+		var rows [][]screen.Cell
+		for _, pod := range pods {
+			rows = append(rows, append(screen.Row(pod.Namespace, "pod/"+pod.Name, "on "+pod.Node), screen.Prose(pod.Why)))
+		}
+		if len(rows) > 0 {
+			parts = append(parts, style.Paint(screen.Red, title)+"\n"+style.Table("  ", screen.First(maxRows, rows)))
+		}
 	}
-	text := fmt.Sprintf("%s in namespace %s %s.\n", style.Paint(screen.Bold, o.Job.String()), screen.Clean(o.Namespace), headline)
+	list("The drain would not finish, because these cannot be evicted:", p.Blocked)
+	list("These would be lost for good:", p.Lost)
+	gangs := slices.SortedStableFunc(slices.Values(p.Displaced), func(a, b Outcome) int { return b.harm() - a.harm() })
+	for _, o := range gangs[:min(len(gangs), maxRows)] {
+		parts = append(parts, o.text(style))
+	}
+	if more := len(gangs) - maxRows; more > 0 {
+		parts = append(parts, fmt.Sprintf("And %s would lose pods and fare no worse, which -o json lists.\n", reason.Count(more, "more gang")))
+	}
+	return parts
+}
+
+func (o Outcome) harm() int {
+	if o.Starts {
+		return 2 * o.Fate.rank()
+	}
+	return 2*o.Fate.rank() + 1
+}
+
+// headlines has, for each fate, one for a gang that then has its room and one for a gang that does not.
+var headlines = map[Fate][2]string{
+	"":           {"would start now", "would wait"},
+	Replaced:     {"loses pods, and would keep its minimum", "loses pods, and would stay below its minimum"},
+	RestartsPart: {"would restart in part, and get its room again", "would restart in part, and then stay below its minimum"},
+	LosesHead:    {"loses its head, and has room to start over", "loses its head, and would stay below its minimum"},
+	Restarts:     {"would restart whole, and get its room again", "would restart whole, and then wait"},
+	Shrinks:      {"loses pods for good, and would run on without them", "loses pods for good, and would be left below its minimum"},
+	Completes:    {1: "would be completed early"},
+	Aborts:       {1: "would be aborted"},
+	Terminates:   {1: "would be terminated"},
+	Fails:        {1: "would fail"},
+}
+
+func (o Outcome) text(style screen.Style) string {
+	headline, colour := headlines[o.Fate][0], screen.Green
+	if !o.Starts {
+		headline, colour = headlines[o.Fate][1], screen.Yellow
+	}
+	if o.Fate.rank() > Replaced.rank() {
+		colour = screen.Red
+	}
+	text := fmt.Sprintf("%s in namespace %s %s.\n", style.Paint(screen.Bold, o.Job.String()), screen.Clean(o.Namespace), style.Paint(colour, headline))
+	for _, cause := range o.Causes {
+		text += screen.Clean(cause) + "\n"
+	}
 	if o.Explanation != nil {
 		return text + o.Explanation.Details(style)
 	}

@@ -74,6 +74,9 @@ func newRoster(job *cluster.Job, run *events.Run) *roster {
 	return r
 }
 
+// Surplus returns the pods that a job's Run has deleted, in no order.
+func Surplus(job *cluster.Job) []*events.Pod { return newRoster(job, job.Run).surplus }
+
 func (r *roster) has(slot events.Slot) bool {
 	c := r.byTask[slot.Task]
 	return c != nil && slot.Index < c.Replicas

@@ -50,6 +50,18 @@ func isService(pod *corev1.Pod) bool {
 	return pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && ptr.Deref(seconds(pod.Spec.ActiveDeadlineSeconds), 0) == 0 && !controllerOf(pod).Ends()
 }
 
+// upkeepOf tells pods apart as kubectl drain does.
+func upkeepOf(pod *corev1.Pod) events.Upkeep {
+	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
+	case static || (owner != nil && owner.Kind == "DaemonSet"):
+		return events.Daemon
+	case owner == nil:
+		return events.Bare
+	}
+	return ""
+}
+
 func setting(object metav1.Object, key string) string {
 	return cmp.Or(object.GetAnnotations()[key], object.GetLabels()[key])
 }
@@ -71,6 +83,8 @@ func projectDisruptionBudget(budget *policyv1.PodDisruptionBudget) *events.Disru
 	} else if most != nil {
 		fact.AllowsAll = most.String() == "100%"
 	}
+	fact.AllowsUnready = ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow ||
+		(budget.Status.DesiredHealthy > 0 && budget.Status.CurrentHealthy >= budget.Status.DesiredHealthy)
 	// The API server, too, allows nothing until the budget's controller has seen its latest spec.
 	if budget.Status.ObservedGeneration >= budget.Generation {
 		fact.Allowed = int(budget.Status.DisruptionsAllowed)
