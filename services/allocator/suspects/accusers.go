@@ -47,7 +47,7 @@ func (j *Judge) proveAccusations(node *cluster.Node, s *events.Suspicion) {
 
 // provenAt returns when a gang will have run for long enough with the pods that it has got elsewhere since a refusal, or zero.
 func provenAt(gang *cluster.Gang, refused time.Time, node string) (at time.Time) {
-	if gang == nil || !gang.Started() || gang.Tally.Unbound() > 0 || gang.Running < gang.Tally[cluster.Bound] {
+	if gang == nil || gang.Group == nil || !gang.Started() || gang.Tally.Unbound() > 0 || gang.Running < gang.Tally[cluster.Bound] {
 		return at
 	}
 	for _, pod := range gang.Pods {
