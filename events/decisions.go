@@ -262,7 +262,12 @@ type Refused struct {
 	// Node is the last to refuse, and Message what its kubelet said.
 	Node    string `json:"node"`
 	Message string `json:"message"`
+	// Unsuitable are the last few nodes that cannot run such pods. They are used again only if no others will do.
+	Unsuitable []string `json:"unsuitable,omitempty"`
 }
+
+// IsRecent reports whether another refusal would continue the run.
+func (r Refused) IsRecent(now time.Time) bool { return now.Sub(r.Until) < 10*time.Minute }
 
 // Trouble is the state of a gang whose binds were refused, or whose claims failed.
 type Trouble struct {

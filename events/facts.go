@@ -64,6 +64,8 @@ type Standing struct {
 	// AvoidedFor keeps new pods off the node, and TriedLast sends them there only if no other will do.
 	AvoidedFor NodeFault
 	TriedLast  bool
+	// Recovered is set if its last fault was seen to end.
+	Recovered bool
 }
 
 // Namespace is a Kubernetes Namespace.

@@ -26,6 +26,9 @@ evict: false
 holdAfter: ""
 minRunTime: ""
 releaseBrokenAfter: ""
+replaceAfter: ""
+# The types of node conditions that mean a fault. null leaves the flag's default, and [] means none.
+badConditions: null
 
 # Each service takes these settings from `defaults`, unless it has its own.
 services:

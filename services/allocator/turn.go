@@ -127,22 +127,12 @@ func (a *allocator) placeMinimum(t *turn) {
 			t.why = a.placeAnnounced(t)
 		}
 	}
-	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || a.restartElsewhere(t) || evicted != nil || t.entry == nil || !t.members.GatherRepairs() {
+	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || a.restartElsewhere(t) || evicted != nil || t.entry == nil || a.keepsBeingRefused(t) || !t.members.GatherRepairs() {
 		return
 	}
 	ofMinimum := t.failed
 	a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt)
 	t.failed = cmp.Or(ofMinimum, t.failed)
-}
-
-// whyRefused keeps back a gang whose pods kubelets keep refusing.
-func (a *allocator) whyRefused(t *turn) *events.Reason {
-	refused := a.restraints.Of(t.gang).Refused
-	if !a.state.Now.Before(refused.Until) || t.gang.Tally[cluster.Waiting] == 0 {
-		return nil
-	}
-	a.queue.AwaitTime(t.gang, refused.Until)
-	return &events.Reason{Cause: events.KubeletRefused, Name: refused.Node, Detail: refused.Message, Spare: t.gang.Started()}
 }
 
 // completeMinimum places what the minimum lacks, or says why it cannot. It also returns the reservations that gave way to the queue's share.

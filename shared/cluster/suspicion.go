@@ -47,6 +47,7 @@ func standingOf(suspicion *events.Suspicion) (standing events.Standing) {
 		standing.AvoidedFor = why.Fault
 	}
 	standing.TriedLast = suspicion != nil
+	standing.Recovered = suspicion != nil && !suspicion.Last.Lingers && suspicion.Last.Fault != events.RefusesPods
 	return standing
 }
 

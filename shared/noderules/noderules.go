@@ -21,6 +21,7 @@ type Rules struct {
 	tolerations []corev1.Toleration
 	features    []string
 	groups      events.NodeGroups
+	braves      bool
 }
 
 // Verdict is the result of filtering and scoring one node.
@@ -41,8 +42,8 @@ var (
 	cordon     = &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 )
 
-// suspectWeight puts a node with a recent fault after all others.
-const suspectWeight = 1 << 40
+// SuspectWeight puts a node with a recent fault after all others.
+const SuspectWeight = 1 << 40
 
 // untoleratedWeight makes one PreferNoSchedule taint outweigh any preferred affinity.
 const untoleratedWeight = 1 << 32
@@ -57,12 +58,36 @@ func Parse(given events.NodeRules, groups events.NodeGroups) Rules {
 		tolerations: given.Tolerations,
 		features:    given.Features,
 		groups:      groups,
+		braves:      Braves(given),
 	}
 	if given.Affinity != nil {
 		// Terms that do not parse prefer no node.
 		parsed.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(given.Affinity.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	return parsed
+}
+
+// Braves reports whether a pod is meant for its node whatever is wrong with that: it names it, as a DaemonSet's pod does, or has a
+// toleration for going to unreachable nodes. One for every taint does not count, since many training jobs have it.
+func Braves(given events.NodeRules) bool {
+	if slices.ContainsFunc(given.Tolerations, func(t corev1.Toleration) bool {
+		return t.Key == corev1.TaintNodeUnreachable && t.Effect != corev1.TaintEffectNoExecute
+	}) {
+		return true
+	}
+	if given.Affinity == nil || given.Affinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return false
+	}
+	terms := given.Affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	var names []string
+	for _, term := range terms {
+		for _, field := range term.MatchFields {
+			if field.Operator == corev1.NodeSelectorOpIn {
+				names = append(names, field.Values...)
+			}
+		}
+	}
+	return len(names) > 0 && len(names) == len(terms) && len(slices.Compact(names)) == 1
 }
 
 // Evaluate says whether the pod may use a node, and how much it would like to.
@@ -89,14 +114,14 @@ func (r Rules) Evaluate(fact *events.Node) Verdict {
 		}
 	}
 	if fact.Standing.TriedLast {
-		v.Score -= suspectWeight
+		v.Score -= SuspectWeight
 	}
 	switch {
 	case !v.Selected:
 		v.Obstacle = unselected
 	case fact.Cordoned && !r.tolerates(cordon):
 		v.Obstacle = cordoned
-	case fact.Standing.AvoidedFor != "" && v.Obstacle == nil:
+	case fact.Standing.AvoidedFor != "" && v.Obstacle == nil && !r.braves:
 		v.Obstacle = &events.Obstacle{Constraint: events.Suspect, Name: string(fact.Standing.AvoidedFor)}
 	}
 	return v

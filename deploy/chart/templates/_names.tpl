@@ -43,10 +43,13 @@ watcher gang-admission allocator launcher-gate job-controller
 
 {{- define "muster.policyFlags" -}}
 - --evict={{ .Values.evict }}
-{{- range $flag, $value := dict "hold-after" .Values.holdAfter "min-run-time" .Values.minRunTime "release-broken-after" .Values.releaseBrokenAfter }}
+{{- range $flag, $value := dict "hold-after" .Values.holdAfter "min-run-time" .Values.minRunTime "release-broken-after" .Values.releaseBrokenAfter "replace-after" .Values.replaceAfter }}
 {{- with $value }}
 - --{{ $flag }}={{ . }}
 {{- end }}
+{{- end }}
+{{- if kindIs "slice" .Values.badConditions }}
+- --bad-conditions={{ join "," .Values.badConditions }}
 {{- end }}
 {{- end }}
 

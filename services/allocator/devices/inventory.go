@@ -54,19 +54,24 @@ func takeInventory(state *cluster.State) *inventory {
 
 // taint adds the rules' taints to a copy of the devices that they select.
 func taint(slice *resourceapi.ResourceSliceSpec, rules []*events.DeviceTaintRule) {
-	allows := func(wanted *string, value string) bool { return wanted == nil || *wanted == value }
 	for _, rule := range rules {
-		selector := rule.Spec.DeviceSelector
-		if selector == nil || !allows(selector.Driver, slice.Driver) || !allows(selector.Pool, slice.Pool.Name) {
-			continue
-		}
-		slice.Devices = slices.Clone(slice.Devices)
+		copied := false
 		for i := range slice.Devices {
-			if device := &slice.Devices[i]; allows(selector.Device, device.Name) {
-				device.Taints = append(slices.Clip(device.Taints), rule.Spec.Taint)
+			if !Selects(rule, slice.Driver, slice.Pool.Name, slice.Devices[i].Name) {
+				continue
 			}
+			if !copied {
+				slice.Devices, copied = slices.Clone(slice.Devices), true
+			}
+			slice.Devices[i].Taints = append(slices.Clip(slice.Devices[i].Taints), rule.Spec.Taint)
 		}
 	}
+}
+
+// Selects reports whether a rule taints a device.
+func Selects(rule *events.DeviceTaintRule, driver, pool, device string) bool {
+	selector := rule.Spec.DeviceSelector
+	return selector != nil && ptr.Deref(selector.Driver, driver) == driver && ptr.Deref(selector.Pool, pool) == pool && ptr.Deref(selector.Device, device) == device
 }
 
 // classes lets the allocator read the DeviceClasses of the state.

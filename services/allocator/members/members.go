@@ -153,7 +153,7 @@ func (u *Unplaced) resolveClaims(m *snapshot.Member, serial int) *events.Reason 
 func (u *Unplaced) Problem(members []snapshot.Member, minimum cluster.Minimum) *placement.Problem {
 	problem := &placement.Problem{
 		Namespace: u.gang.Key.Namespace, Minimum: minimum, Topology: u.topology, Reach: u.reach, Avoid: u.plan.Avoid(),
-		Members: make([]placement.Member, len(members)), Groups: u.state.NodeGroupsOf(u.gang.Group.Queue),
+		Members: make([]placement.Member, len(members)), Groups: u.state.NodeGroupsOf(u.gang.Group.Queue), Whole: len(members) >= len(u.gang.Pods),
 	}
 	for i, m := range members {
 		problem.Members[i] = m.Member

@@ -208,7 +208,7 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 	verdicts := b.filter.verdicts
 	if few := a.nodesFor(b); len(few) <= len(a.fleet.slots)/8 {
 		return slices.Values(slices.SortedFunc(slices.Values(few), func(x, y *node) int {
-			return cmp.Or(cmp.Compare(verdicts[y.slot].Score, verdicts[x.slot].Score), x.rank.compare(y.rank))
+			return cmp.Or(cmp.Compare(a.standing(b, y), a.standing(b, x)), x.rank.compare(y.rank))
 		}))
 	}
 	start := b.start()
@@ -216,7 +216,7 @@ func (a *attempt) candidates(b *batch) iter.Seq[*node] {
 		more := true
 		for _, score := range b.filter.bestScoresFirst() {
 			a.fleet.packed.Ascend(start, func(n *node) bool {
-				if v := &verdicts[n.slot]; v.Obstacle == nil && v.Score == score {
+				if v := &verdicts[n.slot]; v.Obstacle == nil && (v.Score == score || (n.fact.Standing.Recovered && a.standing(b, n) == score)) {
 					more = yield(n)
 				}
 				return more

@@ -3,6 +3,7 @@ package placement
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
 )
 
 // class is a set of nodes that are equivalent for this gang. The search needs to try only one unused node of each class.
@@ -13,16 +14,16 @@ type class struct {
 	maxFits []int
 }
 
-// classify sorts nodes into classes, in packing order.
+// classify sorts nodes into classes, in packing order, with suspect nodes last.
 func (a *attempt) classify(nodes []*node, resources []resource) (classes []*class) {
 	a.fleet.Settle()
-	slices.SortFunc(nodes, func(x, y *node) int { return x.rank.compare(y.rank) })
+	slices.SortFunc(nodes, suspectsLast)
 	hasClaims := slices.ContainsFunc(a.batches, func(b *batch) bool { return b.Claims != nil })
 	known := map[string]*class{}
 	var traits []byte
 	maxFits := make([]int, len(a.batches))
 	for _, n := range nodes {
-		traits = traits[:0]
+		traits = strconv.AppendBool(traits[:0], n.fact.Standing.TriedLast)
 		for _, b := range a.batches {
 			maxFits[b.index] = a.maxFit(b, n, len(b.members))
 			traits = binary.AppendVarint(traits, int64(maxFits[b.index]))

@@ -26,7 +26,8 @@
 //   - A cap limits what the gang takes of some nodes, such as a node group. It is monotonic (caps.go).
 //   - [Claims] are volumes and devices, which other packages allocate.
 //   - Preferences and Volcano's task topology only choose among feasible nodes in a greedy pass
-//     (preferences.go, rolepreference.go). They never make a gang unschedulable.
+//     (preferences.go, rolepreference.go). They never make a gang unschedulable. Nor does a node's
+//     recent fault, which puts it last in every order (suspects.go).
 //
 // # How many members fit on a node
 //

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
 // addNetworkRules confines the gang, and each subgroup, to one domain where its Reach demands it.
@@ -48,6 +49,8 @@ type domainFit struct {
 	space []int
 	// total is the sum of space: the less, the tighter the fit.
 	total int
+	// onSuspects is how many members would have to go to suspect nodes.
+	onSuspects int
 	// empties counts the empty ones among it and the wider domains around it, and free says what each of those has left.
 	empties int
 	free    []float64
@@ -60,12 +63,20 @@ func (a *attempt) domainFits(batches []*batch, p *partition) []domainFit {
 		fits[domain] = domainFit{scope: scope{p, int32(domain)}, space: space[domain*len(batches):][:len(batches)]}
 	}
 	for i, b := range batches {
+		var suspect cluster.Counts[int32]
 		for _, n := range a.nodesFor(b) {
 			if domain := p.of[n.slot]; domain != none {
 				count := a.maxFitWithoutClaims(b, n, plenty)
 				fits[domain].space[i] += count
 				fits[domain].total += count
+				if a.shuns(b, n) {
+					suspect.Add(domain, count)
+				}
 			}
+		}
+		for domain, count := range suspect {
+			space := fits[domain].space[i]
+			fits[domain].onSuspects += max(0, min(b.left(), space)-(space-count))
 		}
 	}
 	fits = slices.DeleteFunc(fits, func(fit domainFit) bool { return fit.total == 0 })
@@ -138,7 +149,7 @@ func (a *attempt) placeFirst(b *batch) bool {
 	for _, fit := range append(fitting, rest...) {
 		nodes := slices.Clone(fit.partition.domains[fit.domain])
 		a.fleet.Settle()
-		slices.SortFunc(nodes, func(x, y *node) int { return x.rank.compare(y.rank) })
+		slices.SortFunc(nodes, suspectsLast)
 		if i := slices.IndexFunc(nodes, func(n *node) bool { return a.fitNow(b, n, 1) > 0 }); i >= 0 {
 			a.put(b, nodes[i], 1)
 			return true

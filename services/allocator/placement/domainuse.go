@@ -42,8 +42,8 @@ func (f *Fleet) useOf(s scope, columns []int) domainUse {
 	return use
 }
 
-// sortDomains puts first the domains that break into the fewest empty ones: themselves, and those of wider tiers around them.
-// Among equals, the tightest fit goes first, and then the one with least free, tier by tier.
+// sortDomains puts first the domains that need the fewest suspect nodes, and then those that break into the fewest empty ones:
+// themselves, and those of wider tiers around them. Among equals, the tightest fit goes first, and then the one with least free, tier by tier.
 func (a *attempt) sortDomains(fits []domainFit, batches []*batch) {
 	if len(fits) < 2 {
 		return
@@ -71,7 +71,7 @@ func (a *attempt) sortDomains(fits []domainFit, batches []*batch) {
 		fit.free = free[from:]
 	}
 	slices.SortFunc(fits, func(x, y domainFit) int {
-		if order := cmp.Or(cmp.Compare(x.empties, y.empties), cmp.Compare(x.total, y.total)); order != 0 {
+		if order := cmp.Or(cmp.Compare(x.onSuspects, y.onSuspects), cmp.Compare(x.empties, y.empties), cmp.Compare(x.total, y.total)); order != 0 {
 			return order
 		}
 		return cmp.Or(slices.Compare(x.free, y.free), cmp.Compare(x.domain, y.domain))

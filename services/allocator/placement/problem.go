@@ -18,6 +18,8 @@ type Problem struct {
 	Caps []quota.Ceiling
 	// Groups are the node groups that the gang's queue may use.
 	Groups events.NodeGroups
+	// Whole is set if the Members are all the pods of their gang.
+	Whole bool
 	// Avoid lists nodes that must not be used.
 	Avoid []string
 	// Domain, if set, is the only one of the Domains to use.

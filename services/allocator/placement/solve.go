@@ -47,7 +47,7 @@ func (a *attempt) fingerprint() string {
 		return ""
 	}
 	var text strings.Builder
-	fmt.Fprint(&text, a.Minimum.Total, a.Quota, a.Budget, GroupsKey(a.Groups))
+	fmt.Fprint(&text, a.Minimum.Total, a.Quota, a.Budget, a.Whole, GroupsKey(a.Groups))
 	a.describeCaps(&text)
 	for _, b := range a.batches {
 		fmt.Fprintf(&text, "%q %d %d %t %s", b.Role, a.Minimum.Roles[b.Role], len(b.members), b.Required, b.Shape.Value())

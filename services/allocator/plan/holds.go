@@ -49,8 +49,9 @@ func (p *Plan) noteLoss(pod *events.Pod) {
 	}
 	if hold := p.Lost[at]; hold.Count < MaxMembers {
 		hold.Count++
-		hold.Nodes = append(slices.Clip(hold.Nodes), pod.Node)
-		hold.LostAt = p.now
+		if hold.LostAt = p.now; pod.Mishap.Fault == "" {
+			hold.Nodes = append(slices.Clip(hold.Nodes), pod.Node)
+		}
 	}
 }
 

@@ -95,10 +95,14 @@ func (p *Plan) Vacancies() int { return MaxMembers - len(p.record.Members) }
 
 // Avoid lists the nodes that have refused the gang lately.
 func (p *Plan) Avoid() []string {
-	if p.record.Trouble == nil {
-		return nil
+	var nodes []string
+	if restraint := p.gang.Restraint; restraint != nil && restraint.Refused.IsRecent(p.now) {
+		nodes = restraint.Refused.Unsuitable
 	}
-	return p.record.Trouble.Nodes
+	if p.record.Trouble == nil {
+		return nodes
+	}
+	return slices.Concat(nodes, p.record.Trouble.Nodes)
 }
 
 // Assign adds the members that an assumption has given nodes. If it returns a reason instead, the caller must Forget the assumption.

@@ -10,6 +10,8 @@ import (
 	"github.com/muster-scheduler/muster/services/allocator/volumes"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
+	"github.com/muster-scheduler/muster/shared/noderules"
+	"github.com/muster-scheduler/muster/shared/reason"
 )
 
 const (
@@ -82,11 +84,14 @@ func (p *Plan) claimProgress(state *cluster.State) (ready int, fault, node strin
 		}
 	}
 	for _, member := range p.record.Members {
-		if member.Preparing && !p.isAt(member, cluster.Assigned) {
+		if !member.Preparing {
+			continue
+		}
+		if !p.isAt(member, cluster.Assigned) {
 			return 0, "a member went while its claims were being made ready", ""
 		}
-		if member.Preparing && state.ExistingNode(member.Node) == nil {
-			return 0, "node " + member.Node + " was deleted", member.Node
+		if fault := faultOf(state.ExistingNode(member.Node), p.gang.Pods[member.Pod]); fault != "" {
+			return 0, "node " + member.Node + " " + fault, member.Node
 		}
 	}
 	for _, claim := range p.record.Claims {
@@ -104,4 +109,15 @@ func (p *Plan) claimProgress(state *cluster.State) (ready int, fault, node strin
 		}
 	}
 	return ready, "", ""
+}
+
+// faultOf says why a pod may no longer go to its node, or is empty.
+func faultOf(node *cluster.Node, pod *cluster.Pod) string {
+	if node == nil {
+		return "was deleted"
+	}
+	if symptom := node.Suspicion.Avoided(); symptom != nil && !noderules.Braves(pod.Needs.Rules) {
+		return reason.Symptom(symptom)
+	}
+	return ""
 }

@@ -24,7 +24,7 @@ func New(ctx context.Context, term runner.Term, project Project) runner.Shell {
 	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
 	return shell{
 		state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{},
-		demand: demand.New(term.State), alarm: newAlarm(ctx, term), unrest: &unrest{},
+		demand: demand.New(term.State), alarm: newAlarm(ctx, term), unrest: &unrest{}, avoided: avoided{},
 		previews: newPreviews(term.State, term.Actions, dryRunner{term.Kube, project}.admit, term.Report, c.notices),
 	}
 }
@@ -39,6 +39,7 @@ type shell struct {
 	demand   *demand.Board
 	alarm    alarm
 	unrest   *unrest
+	avoided  avoided
 	// evicting has the pods that are being evicted for each preemptor.
 	evicting map[types.NamespacedName][]events.Object
 }
@@ -69,6 +70,9 @@ func (s shell) Sync(changes *cluster.Changes) {
 	s.syncStandIns(changes.Pods, retold)
 	for gang := range changes.Warned {
 		s.syncWarning(gang)
+	}
+	for node := range changes.Suspected {
+		s.syncAvoidance(node)
 	}
 	var pods cluster.Set[*cluster.Pod]
 	pods.AddAll(changes.Pods)

@@ -1,6 +1,7 @@
 package suspects
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -8,8 +9,12 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// proofTime is how long a gang must have run on to show that its pods are sound.
-const proofTime = 10 * time.Second
+const (
+	// proofTime is how long a gang must have run on to show that its pods are sound.
+	proofTime = 10 * time.Second
+	// maxCorroborated is of how many nodes a namespace is believed on another's word. Both may have bad pods.
+	maxCorroborated = 3
+)
 
 func isAccusation(i events.Incident) bool { return i.Accuser.Name != "" }
 
@@ -60,47 +65,59 @@ func provenAt(gang *cluster.Gang, refused time.Time, node string) (at time.Time)
 }
 
 // doubt takes the weight off a namespace's accusations, if it has lately made them of several nodes.
+// Those of a node that is known to refuse sound pods stand, and so do a few that another namespace has made too.
 func (j *Judge) doubt(cases docket, namespace string) {
 	for node := range j.accused {
 		j.open(cases, node)
 	}
-	var made []*events.Incident
-	var nodes cluster.Set[*cluster.Node]
-	for node, s := range cases {
+	isOwn := func(i events.Incident) bool {
+		return i.Accuser.Namespace == namespace && j.state.Now.Sub(i.At) < shortMemory
+	}
+	isOthers := func(i events.Incident) bool { return isAccusation(i) && i.Accuser.Namespace != namespace }
+	isProven := func(i events.Incident) bool { return i.Fault == events.RefusesPods && !i.Race && !isAccusation(i) }
+	accused := cluster.Where(maps.Values(cases), func(s *events.Suspicion) bool {
+		return slices.ContainsFunc(s.Past, isOwn) && !slices.ContainsFunc(s.Past, isProven)
+	})
+	for _, s := range accused {
+		credible := len(accused) == 1 || (len(accused) <= maxCorroborated && slices.ContainsFunc(s.Past, isOthers))
 		for at := range s.Past {
-			if i := &s.Past[at]; isAccusation(*i) && i.Accuser.Namespace == namespace && j.state.Now.Sub(i.At) < shortMemory {
-				made = append(made, i)
-				nodes.Add(node)
+			if isOwn(s.Past[at]) && !credible {
+				s.Past[at].Doubted = true
 			}
 		}
-	}
-	for _, i := range made {
-		i.Doubted = i.Doubted || len(nodes) > 1
 	}
 }
 
 // hearOthers ends an avoidance that rests on one party's repeated word, as soon as another waits for the node. That one will settle it.
 func (j *Judge) hearOthers(s *events.Suspicion) {
-	var firm []*events.Incident
-	for at := range s.Past {
-		if isFirm(s.Past[at]) {
-			firm = append(firm, &s.Past[at])
-		}
-	}
-	if len(firm) < 2 {
+	run := lastAccusations(s)
+	if len(run) == 0 || !run[0].Lingers || run[0].At.Sub(run[len(run)-1].At) < pause.First {
 		return
 	}
-	before, last := firm[len(firm)-2], firm[len(firm)-1]
-	if !isAccusation(*last) || !last.Lingers || before.Accuser.Namespace != last.Accuser.Namespace || last.At.Sub(before.At) < pause.First {
-		return
-	}
+	accuser := run[0].Accuser
+	alone := !slices.ContainsFunc(run, func(i *events.Incident) bool { return i.Accuser != accuser })
 	for key, gang := range j.state.Gangs {
-		isOther := key.Namespace != last.Accuser.Namespace || (before.Accuser == last.Accuser && key != last.Accuser.Key())
-		if isOther && isKeptOut(gang) {
-			last.Lingers = false
+		if isOther := key.Namespace != accuser.Namespace || (alone && key != accuser.Key()); isOther && isKeptOut(gang) {
+			for _, i := range run {
+				i.Lingers = false
+			}
 			return
 		}
 	}
+}
+
+// lastAccusations returns, the latest first, the faults since the last one that is not an accusation by the same namespace.
+func lastAccusations(s *events.Suspicion) (run []*events.Incident) {
+	for at := range slices.Backward(s.Past) {
+		switch i := &s.Past[at]; {
+		case !isFirm(*i):
+		case !isAccusation(*i) || (run != nil && i.Accuser.Namespace != run[0].Accuser.Namespace):
+			return run
+		default:
+			run = append(run, i)
+		}
+	}
+	return run
 }
 
 func isKeptOut(gang *cluster.Gang) bool {

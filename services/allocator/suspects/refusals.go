@@ -13,15 +13,22 @@ import (
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
-// maxRaces is how many a node may lose within shortMemory before they count as any other refusal.
-const maxRaces = 3
+const (
+	// maxRaces is how many a node may see within shortMemory before they count as any other refusal.
+	maxRaces = 3
+	// maxUnsuitable bounds the nodes that a gang remembers.
+	maxUnsuitable = 32
+)
 
 var gangBackoff = core.Backoff{First: time.Second, Most: 5 * time.Minute}
 
 // The kubelet's reasons that are about the pod, and those that come of a view of the node which was a moment old.
 var (
-	podReasons  = []string{"AppArmor", "PodOSNotSupported", "PodOSSelectorNodeLabelDoesNotMatch", "SMTAlignmentError", "SysctlForbidden"}
-	raceReasons = []string{"NodeAffinity", "NodePorts", "TaintToleration"}
+	podReasons = []string{
+		"AppArmor", "InitContainerRestartPolicyForbidden", "PodFeatureUnsupported", "PodLevelResourcesNotSupported", "PodOSNotSupported",
+		"PodOSSelectorNodeLabelDoesNotMatch", "SMTAlignmentError", "SupplementalGroupsPolicyNotSupported", "SysctlForbidden",
+	}
+	raceReasons = []string{"NodeAffinity", "NodePorts", "TaintToleration", "VolumeAttachmentLimitExceeded"}
 )
 
 // takeMishaps acts once on each pod that its node has ended. One that still takes room is a matter for the symptoms.
@@ -35,7 +42,7 @@ func (j *Judge) takeMishaps(cases docket) {
 			continue
 		}
 		s := j.open(cases, node)
-		if slices.Contains(s.Counted, uid) || (pod.Mishap.Fault == events.UnhealthyDevice && live != nil && live.Location() != "") {
+		if counted := node.Record != nil && slices.Contains(node.Record.Counted, uid); counted || (pod.Mishap.Fault == events.UnhealthyDevice && live != nil && live.Location() != "") {
 			continue
 		}
 		if live != nil {
@@ -67,7 +74,8 @@ func (j *Judge) incidentOf(node *cluster.Node, s *events.Suspicion, pod *events.
 	switch {
 	case mishap.Fault == events.UnhealthyDevice:
 		incident.Symptom = j.unhealthyDevice(node, pod)
-	case mishap.Fault != events.RefusesPods:
+	case mishap.Fault == events.ShutDown || mishap.Name == "NodeShutdown":
+		incident.Fault, incident.Name = events.ShutDown, ""
 	case slices.Contains(podReasons, mishap.Name):
 		return incident, false
 	case lostRace(node, pod) && !keepsLosing(s, now):
@@ -105,11 +113,15 @@ func (j *Judge) backOff(gang *cluster.Gang, pod *events.Pod) {
 	if pod.Mishap.Message != "" {
 		next.Message += ": " + pod.Mishap.Message
 	}
-	if now.Sub(last.Until) < shortMemory {
+	if last.IsRecent(now) {
+		next.Unsuitable = last.Unsuitable
 		if next.Times, next.Bound = last.Times, last.Bound; pod.Since.After(last.Bound) {
 			next.Times, next.Bound = last.Times+1, pod.Since
 		}
 		next.Until = now.Add(gangBackoff.After(next.Times))
+	}
+	if known := next.Unsuitable; slices.Contains(podReasons, pod.Mishap.Name) && !slices.Contains(known, pod.Node) {
+		next.Unsuitable = slices.Concat(known[max(0, len(known)-maxUnsuitable+1):], []string{pod.Node})
 	}
 	restraint.Refused = next
 	j.restraints.Set(gang, restraint)

@@ -32,11 +32,15 @@ type Judge struct {
 	alarms  core.Alarms[*cluster.Node]
 	// accused are the nodes with an incident that has an Accuser.
 	accused cluster.Set[*cluster.Node]
+	taints  taints
 }
 
 // New returns a judge, which must be told of every change.
 func New(state *cluster.State, badConditions []string, book *restraints.Book) *Judge {
-	return &Judge{state: state, badConditions: badConditions, restraints: book, mishaps: map[types.UID]*events.Pod{}}
+	return &Judge{
+		state: state, badConditions: badConditions, restraints: book, mishaps: map[types.UID]*events.Pod{},
+		taints: taints{slices: cluster.Index[pool, *events.DeviceSlice]{}},
+	}
 }
 
 // Observe notes the nodes that may have to be judged anew.
@@ -53,6 +57,7 @@ func (j *Judge) Observe(changes *cluster.Changes) {
 		}
 	}
 	j.observeSilence(changes)
+	j.observeTaints(changes)
 	j.observeAccusers(changes)
 }
 

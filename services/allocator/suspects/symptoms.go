@@ -59,7 +59,8 @@ func (j *Judge) runs(uid types.UID) bool {
 // ownSymptoms are those that the node's fact shows.
 func (j *Judge) ownSymptoms(node *cluster.Node) (found []events.Symptom) {
 	if node.Unreachable {
-		found = append(found, events.Symptom{Fault: events.Unreachable, Since: j.state.Now})
+		neverReported := len(node.Allocatable) == 0
+		found = append(found, events.Symptom{Fault: events.Unreachable, Since: j.state.Now, Excused: neverReported})
 	}
 	for _, condition := range node.Conditions {
 		if slices.Contains(j.badConditions, condition) {
@@ -78,11 +79,14 @@ func (j *Judge) deviceSymptoms(node *cluster.Node) (found []events.Symptom) {
 			symptom.Since = j.state.Now
 			at, found = len(found), append(found, symptom)
 		}
-		found[at].Pods = append(found[at].Pods, pod)
+		found[at].Pods = slices.Compact(append(found[at].Pods, pod))
 	}
 	for _, pod := range slices.SortedFunc(slices.Values(node.Members), func(a, b *cluster.Pod) int { return cmp.Compare(a.UID, b.UID) }) {
 		if pod.Mishap.Fault == events.UnhealthyDevice {
 			add(j.unhealthyDevice(node, pod.Pod), pod.UID)
+		}
+		for _, key := range j.taintsOf(pod.Pod) {
+			add(events.Symptom{Fault: events.TaintedDevice, Name: key}, pod.UID)
 		}
 	}
 	return found
@@ -90,6 +94,6 @@ func (j *Judge) deviceSymptoms(node *cluster.Node) (found []events.Symptom) {
 
 // unhealthyDevice lingers if nothing keeps the device from the next pod.
 func (j *Judge) unhealthyDevice(node *cluster.Node, pod *events.Pod) events.Symptom {
-	withdrawn := len(pod.Devices) == 0 && node.Degraded
+	withdrawn := (len(pod.Devices) == 0 && node.Degraded) || len(j.taintsOf(pod)) > 0
 	return events.Symptom{Fault: events.UnhealthyDevice, Name: pod.Mishap.Name, Since: j.state.Now, Lingers: !withdrawn}
 }

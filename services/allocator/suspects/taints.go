@@ -1,0 +1,120 @@
+package suspects
+
+import (
+	"maps"
+	"slices"
+
+	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
+	"k8s.io/utils/ptr"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/devices"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// taints has what bars any device. In a healthy cluster that is nothing.
+type taints struct {
+	slices cluster.Index[pool, *events.DeviceSlice]
+	rules  cluster.Set[*events.DeviceTaintRule]
+}
+
+type pool struct{ driver, name string }
+
+func (t *taints) empty() bool { return len(t.slices)+len(t.rules) == 0 }
+
+func bars(taint resourceapi.DeviceTaint) bool {
+	return taint.Effect == resourceapi.DeviceTaintEffectNoSchedule || taint.Effect == resourceapi.DeviceTaintEffectNoExecute
+}
+
+// observeTaints has the nodes judged anew whose members may have gained or lost a barred device.
+func (j *Judge) observeTaints(changes *cluster.Changes) {
+	everywhere := false
+	for _, edit := range changes.Edits {
+		for _, node := range slices.Concat(j.taints.file(edit.Old, false), j.taints.file(edit.New, true)) {
+			if everywhere = everywhere || node == ""; j.state.Nodes[node] != nil {
+				j.due.Add(j.state.Nodes[node])
+			}
+		}
+		if claim, is := edit.Either().(*events.DeviceClaim); is && !j.taints.empty() {
+			for _, uid := range claim.ReservedFor {
+				j.noteDevices(j.state.Pods[uid])
+			}
+		}
+	}
+	if everywhere {
+		j.due.Add(slices.Collect(maps.Values(j.state.Nodes))...)
+	} else if !j.taints.empty() {
+		for pod := range changes.Pods {
+			j.noteDevices(pod)
+		}
+	}
+}
+
+func (j *Judge) noteDevices(pod *cluster.Pod) {
+	if pod != nil && len(pod.Devices) > 0 && j.state.Nodes[pod.Node] != nil {
+		j.due.Add(j.state.Nodes[pod.Node])
+	}
+}
+
+// file adds or removes a fact that bars devices, and returns their node, which is "" if it could be any. It ignores other facts.
+func (t *taints) file(fact events.Fact, exists bool) (nodes []string) {
+	switch fact := fact.(type) {
+	case *events.DeviceSlice:
+		if !slices.ContainsFunc(fact.Spec.Devices, func(d resourceapi.Device) bool { return slices.ContainsFunc(d.Taints, bars) }) {
+			return nil
+		}
+		key := pool{fact.Spec.Driver, fact.Spec.Pool.Name}
+		if t.slices.Remove(key, fact); exists {
+			t.slices.Add(key, fact)
+		}
+		return []string{ptr.Deref(fact.Spec.NodeName, "")}
+	case *events.DeviceTaintRule:
+		if !bars(fact.Spec.Taint) {
+			return nil
+		}
+		if delete(t.rules, fact); exists {
+			t.rules.Add(fact)
+		}
+		return []string{""}
+	}
+	return nil
+}
+
+// taintsOf returns, in order, the keys of the taints that bar a bound pod's devices.
+func (j *Judge) taintsOf(pod *events.Pod) (keys []string) {
+	if j.taints.empty() || pod.Node == "" {
+		return nil
+	}
+	for _, ref := range pod.Devices {
+		if claim := cluster.Get[*events.DeviceClaim](j.state, pod.Namespace, ref.Name); claim != nil && claim.Allocation != nil {
+			for _, given := range claim.Allocation.Devices.Results {
+				keys = append(keys, j.taints.against(given)...)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// against goes by the request's tolerations, of which an allocation has a copy. Admin access is for watching a device, whatever its state.
+func (t *taints) against(given resourceapi.DeviceRequestAllocationResult) (keys []string) {
+	var all []resourceapi.DeviceTaint
+	for slice := range t.slices[pool{given.Driver, given.Pool}] {
+		if at := slices.IndexFunc(slice.Spec.Devices, func(d resourceapi.Device) bool { return d.Name == given.Device }); at >= 0 {
+			all = append(all, slice.Spec.Devices[at].Taints...)
+		}
+	}
+	for rule := range t.rules {
+		if devices.Selects(rule, given.Driver, given.Pool, given.Device) {
+			all = append(all, rule.Spec.Taint)
+		}
+	}
+	for _, taint := range all {
+		tolerated := slices.ContainsFunc(given.Tolerations, func(t resourceapi.DeviceToleration) bool { return resourceclaim.ToleratesTaint(t, taint) })
+		if bars(taint) && !tolerated && !ptr.Deref(given.AdminAccess, false) {
+			keys = append(keys, taint.Key)
+		}
+	}
+	return keys
+}
