@@ -96,6 +96,7 @@ var decoders = map[string]func([]byte) (Header, []Event, error){
 	"release":          decodeBatch[Release],
 	"run":              decodeBatch[Run],
 	"quote":            decodeBatch[Quote],
+	"rollcall":         decodeBatch[RollCall],
 	"rejection":        decodeBatch[Rejection],
 	"ration":           decodeBatch[Ration],
 }

@@ -144,15 +144,18 @@ func SlotOf(job, pod string) (slot Slot, fits bool) {
 type Member struct {
 	// Job is the pod's controller. For an MPI launcher that is a batch Job, and there is no Slot.
 	Job types.UID `json:"job"`
+	// Kind is that of the job, which its pods may outlive.
+	Kind JobKind `json:"kind,omitempty"`
 	Slot
 	Created time.Time `json:"created"`
 	// Version is the job's at the time that the pod was made.
 	Version  int `json:"version,omitempty"`
 	Restarts int `json:"restarts,omitempty"`
-	// A failed pod may have an exit code, and the kubelet's reason and message.
-	ExitCode *int   `json:"exitCode,omitempty"`
-	Reason   string `json:"reason,omitempty"`
-	Message  string `json:"message,omitempty"`
+	// A failed pod may have the time at which it ended, an exit code, and the kubelet's reason and message.
+	Ended    time.Time `json:"ended,omitzero"`
+	ExitCode *int      `json:"exitCode,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	Message  string    `json:"message,omitempty"`
 	// Disrupted is set on a pod that ends through no fault of its own: it was preempted, drained, refused or shut down.
 	Disrupted bool `json:"disrupted,omitempty"`
 	// Refused is set as well if the kubelet refused it before it had ever run.

@@ -42,7 +42,19 @@ type Run struct {
 	// Marked lists the running pods that were ever marked for eviction, by their owner: the job, or its launcher.
 	// One that goes without a last fact is taken to have been evicted.
 	Marked map[types.UID][]types.UID `json:"marked,omitempty"`
-	// Delayed are the actions that wait out a policy's timeout.
+	// Excuse is set during and after a disruption or the fault of a node, and Setback is the last such fault.
+	Excuse  *Excuse  `json:"excuse,omitempty"`
+	Setback *Setback `json:"setback,omitempty"`
+	// Spent has the times of the latest retries. Refunded counts those that were taken off Retries again, because a fault showed soon after.
+	Spent    []time.Time `json:"spent,omitempty"`
+	Refunded int         `json:"refunded,omitempty"`
+	// Forgiven is, by task, how many of the restarts of its pods' containers do not count.
+	Forgiven map[string]int `json:"forgiven,omitempty"`
+	// Doubt is when the job would have failed, had it not had to wait for a RollCall.
+	// LauncherFailure is kept for that time, which the launcher's batch Job may not outlive.
+	Doubt           time.Time `json:"doubt,omitzero"`
+	LauncherFailure *Trigger  `json:"launcherFailure,omitempty"`
+	// Delayed are the actions that wait out a policy's timeout, or a Doubt.
 	Delayed []Trigger `json:"delayed,omitempty"`
 	// Obeyed Commands are to be deleted, and so is an Expired job.
 	Obeyed  []Object `json:"obeyed,omitempty"`

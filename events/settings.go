@@ -22,6 +22,8 @@ type Settings struct {
 	ReplaceAfter time.Duration `json:"replaceAfter,omitempty"`
 	// DryRuns is set if a shell reports a Preview of promised members, so that a gang can wait for one. It is no option.
 	DryRuns bool `json:"dryRuns,omitempty"`
+	// RollCalls is set, likewise, if a shell reports a RollCall.
+	RollCalls bool `json:"rollCalls,omitempty"`
 	// RunKinds are the Kubeflow kinds that job-controller runs.
 	RunKinds []JobKind `json:"runKinds,omitempty"`
 	// PyTorchInitImage is that of the container init-pytorch. Only the shell needs it, so it stays out of the log.

@@ -125,7 +125,7 @@ func (p *process) run(ctx context.Context, name string, clients *kube.Clients, c
 	if p.settings.RunKinds, err = p.runKinds.Resolve(ctx, clients); err != nil {
 		return err
 	}
-	p.settings.DryRuns = p.runs("allocator")
+	p.settings.DryRuns, p.settings.RollCalls = p.runs("allocator"), p.runs("job-controller")
 	r := &runner.Runner{
 		Kube: clients, NATS: conn, Version: version(), Identity: host + "_" + instance,
 		Settings: p.settings, SoleUser: len(p.entries) > 1, Namespace: p.namespace, Replicas: p.replicas, CheckpointBytes: p.checkpointKiB << 10,

@@ -50,6 +50,8 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.createGroup()}
 	case events.TooFewPods:
 		return []remedy{s.createPods(why), s.lowerMinimum(why)}
+	case events.PodStranded, events.NodeLost:
+		return []remedy{s.finishDeletions()}
 	case events.SchedulingGates:
 		return []remedy{s.liftSchedulingGates()}
 	case events.Unsupported:

@@ -32,7 +32,7 @@ var stages = map[events.Cause]Stage{
 	events.QueueMissing: Queue, events.QueueNotOpen: Queue, events.NotFirst: Queue, events.NotMoved: Queue, events.Backlog: Queue,
 	events.OverQuota: Quota, events.Guaranteed: Quota, events.OverResourceQuota: Quota,
 	events.GroupMissing: Pods, events.TooFewPods: Pods, events.SchedulingGates: Pods, events.TooFewSubgroups: Pods, events.AnnouncedPods: Pods, events.DryRunPending: Pods,
-	events.NoProgress: Pods, events.PodRefused: Pods, events.DryRunRefused: Pods,
+	events.NoProgress: Pods, events.PodRefused: Pods, events.DryRunRefused: Pods, events.PodStranded: Pods, events.NodeLost: Pods,
 	events.ClaimUnusable: Claims, events.ClaimsPending: Claims,
 	events.NoRoom: Nodes, events.SearchRanOut: Nodes, events.Preempting: Nodes, events.Evicted: Nodes, events.OthersAnnounced: Nodes,
 	events.BindRefused:     Binds,

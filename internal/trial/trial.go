@@ -54,7 +54,7 @@ type Eviction struct {
 // New takes over a moment, and makes the decisions that its leaders had yet to record.
 func New(moment *history.Moment) *Cluster {
 	c := &Cluster{State: moment.State, Settings: moment.Settings(events.Allocator), Owed: map[events.Service]int{}}
-	c.Settings.DryRuns = false // nobody would answer
+	c.Settings.DryRuns, c.Settings.RollCalls = false, false // nobody would answer
 	c.admission = gangadmission.NewCore(c.State, moment.Settings(events.Admission))
 	c.allocator = allocator.NewCore(c.State, c.Settings)
 	c.gate = launchergate.NewCore(c.State, moment.Settings(events.Gate))

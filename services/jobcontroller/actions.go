@@ -45,6 +45,13 @@ func (t *turn) act(triggers ...events.Trigger) {
 	}
 }
 
+// isFatal reports whether an action would end the job for a failure that a dead node can cause.
+func (t *turn) isFatal(trigger events.Trigger) bool {
+	_, stops := stoppingActions[trigger.Action]
+	isLast := t.job.MaxRetry > 0 && t.run.Retries+1 >= t.job.MaxRetry && t.run.Phase() != batch.Restarting
+	return isFailure(trigger.Event) && !trigger.Free && (stops || isLast)
+}
+
 // part is some neighbouring slots of one task.
 type part struct {
 	task string
@@ -92,7 +99,7 @@ func (t *turn) restart(trigger events.Trigger) {
 	t.run.Trigger = &trigger
 	t.enter(batch.Restarting)
 	if !trigger.Free {
-		if t.run.Retries++; t.job.MaxRetry > 0 && t.run.Retries >= t.job.MaxRetry {
+		if t.spend(trigger); t.job.MaxRetry > 0 && t.run.Retries >= t.job.MaxRetry {
 			t.stop(batch.Failed, trigger)
 		}
 	}

@@ -94,5 +94,5 @@ func showsEnd(job *events.Job) bool {
 // isOvertaken reports whether another controller has moved the job on since its Run, as after a rollback.
 func isOvertaken(job *cluster.Job) bool {
 	status := &job.VolcanoStatus
-	return int(status.Version) > job.Run.Version || int(status.RetryCount) > job.Run.Retries || (showsEnd(job.Job) && !job.Run.Finished())
+	return int(status.Version) > job.Run.Version || int(status.RetryCount) > job.Run.Retries+job.Run.Refunded || (showsEnd(job.Job) && !job.Run.Finished())
 }

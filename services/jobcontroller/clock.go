@@ -18,6 +18,8 @@ func (c *clock) reached(at time.Time) bool {
 	if !at.After(c.now) {
 		return true
 	}
-	c.wake = core.Earlier(c.wake, at)
+	c.wakeAt(at)
 	return false
 }
+
+func (c *clock) wakeAt(at time.Time) { c.wake = core.Earlier(c.wake, at) }

@@ -11,21 +11,20 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
 )
 
 type controller struct {
-	state  *cluster.State
-	kinds  kinds
-	dirty  cluster.Set[*cluster.Job]
-	alarms core.Alarms[*cluster.Job]
-	// disrupted has the jobs and launchers that have lost a pod to a preemption or a drain since the last round.
-	disrupted cluster.Set[types.UID]
+	state     *cluster.State
+	kinds     kinds
+	dirty     cluster.Set[*cluster.Job]
+	alarms    core.Alarms[*cluster.Job]
+	losses    losses
 	victims   victims
+	ailing    ailing
+	rollCalls bool
 	lines     *lines
 }
 
@@ -33,23 +32,27 @@ type controller struct {
 type kinds []events.JobKind
 
 func (k kinds) include(job *cluster.Job) bool {
-	return job.Job != nil && (job.Kind == events.KindVolcano || slices.Contains(k, job.Kind))
+	return job.Job != nil && k.has(job.Kind)
+}
+
+func (k kinds) has(kind events.JobKind) bool {
+	return kind == events.KindVolcano || slices.Contains(k, kind)
 }
 
 // NewCore returns job-controller's core.
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
-	return &controller{state: state, kinds: settings.RunKinds, victims: victims{}, lines: newLines(state)}
+	return &controller{
+		state: state, kinds: settings.RunKinds, victims: victims{}, rollCalls: settings.RollCalls, lines: newLines(state),
+		ailing: ailing{state: state, nodes: map[string]*cluster.Node{}},
+	}
 }
 
 func (c *controller) Observe(changes *cluster.Changes) {
 	c.dirty.AddAll(touchedJobs(c.state, changes))
 	c.dirty.AddAll(c.victims.observe(c.state, changes.Replanned))
 	c.lines.observe(changes)
-	for pod := range changes.Pods {
-		if pod.Member != nil && c.victims.marks(pod.Pod) && (isLost(pod.Pod) || (pod.Stage == cluster.Gone && !isFinished(pod.Pod))) {
-			c.disrupted.Add(pod.Member.Job)
-		}
-	}
+	c.losses.observe(changes, c.victims, &c.ailing) // first, since a deleted node is forgotten with its last pod
+	c.ailing.observe(changes)
 }
 
 func (c *controller) Deadline() time.Time {
@@ -58,6 +61,7 @@ func (c *controller) Deadline() time.Time {
 
 func (c *controller) Decide() (decisions []events.Event) {
 	c.dirty.AddAll(c.alarms.Ring(c.state.Now))
+	c.dirty.AddAll(c.ailing.take())
 	var rations []events.Event
 	for _, job := range slices.SortedFunc(maps.Keys(c.dirty), func(a, b *cluster.Job) int { return cmp.Compare(a.UID, b.UID) }) {
 		c.alarms.Clear(job)
@@ -69,7 +73,7 @@ func (c *controller) Decide() (decisions []events.Event) {
 			rations = append(rations, ended)
 		}
 	}
-	c.dirty, c.disrupted = nil, nil
+	c.dirty, c.losses = nil, losses{}
 	return append(append(decisions, rations...), c.lines.decide()...)
 }
 
@@ -81,8 +85,12 @@ func (c *controller) decide(job *cluster.Job) (*events.Run, *turn) {
 	case !c.kinds.include(job) || job.Fault != "":
 		return nil, nil
 	}
-	t := newTurn(c.state, job, c.disrupted)
+	t := newTurn(c.state, job, c.losses, c.rollCalls)
 	t.followDisruptions(c.victims)
+	if t.run.Active() {
+		t.followFaults(&c.ailing)
+		t.followExcuse()
+	}
 	t.take()
 	if !t.wake.IsZero() {
 		c.alarms.Set(job, t.wake)

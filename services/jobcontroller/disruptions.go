@@ -40,6 +40,34 @@ func (v victims) observe(state *cluster.State, replanned cluster.Set[*cluster.Ga
 // marks reports whether a pod is marked for eviction, by the allocator or by Kubernetes.
 func (v victims) marks(pod *events.Pod) bool { return v[pod.UID] != nil || pod.Member.Disrupted }
 
+// losses are those since the last round. Their pods may have gone by the next.
+type losses struct {
+	// disrupted has the jobs and launchers that have lost a pod through no fault of their own.
+	disrupted cluster.Set[types.UID]
+	// refused has the slots whose pods never ran.
+	refused cluster.Set[jobSlot]
+}
+
+type jobSlot struct {
+	job types.UID
+	events.Slot
+}
+
+func (l *losses) observe(changes *cluster.Changes, victims victims, nodes *ailing) {
+	for pod := range changes.Pods {
+		if pod.Member == nil {
+			continue
+		}
+		vanished := pod.Stage == cluster.Gone && !isFinished(pod.Pod)
+		if (victims.marks(pod.Pod) && (vanished || isLost(pod.Pod))) || (vanished && nodes.mishapOf(pod.Pod).Fault != "") {
+			l.disrupted.Add(pod.Member.Job)
+		}
+		if pod.Member.Refused {
+			l.refused.Add(jobSlot{pod.Member.Job, pod.Member.Slot})
+		}
+	}
+}
+
 func isLost(pod *events.Pod) bool {
 	return pod.Phase == corev1.PodFailed || (pod.Deleting && pod.Phase != corev1.PodSucceeded)
 }
@@ -54,26 +82,24 @@ func (t *turn) followDisruptions(victims victims) {
 	for owner, pods := range t.run.Marked {
 		for _, uid := range pods {
 			if wasMarked.Add(uid); t.state.Fact(uid) == nil {
-				t.disrupted.Add(owner)
+				t.losses.disrupted.Add(owner)
 			}
 		}
 	}
 	t.run.Marked = map[types.UID][]types.UID{}
-	for _, pods := range []map[types.UID]*events.Pod{t.job.Pods, t.state.LauncherPods(t.job)} {
-		for uid, pod := range pods {
-			switch owner, marked := pod.Member.Job, victims.marks(pod); {
-			case isLost(pod) && marked:
-				t.disrupted.Add(owner)
-			case !isLost(pod) && !isFinished(pod) && (marked || wasMarked.Has(uid)):
-				t.run.Marked[owner] = append(t.run.Marked[owner], uid)
-			}
+	for pod := range podsOf(t.state, t.job) {
+		switch owner, marked := pod.Member.Job, victims.marks(pod); {
+		case isLost(pod) && marked:
+			t.losses.disrupted.Add(owner)
+		case !isLost(pod) && !isFinished(pod) && (marked || wasMarked.Has(pod.UID)):
+			t.run.Marked[owner] = append(t.run.Marked[owner], pod.UID)
 		}
 	}
 	for owner, pods := range t.run.Marked {
 		slices.Sort(pods)
 		t.run.Marked[owner] = pods[:min(len(pods), maxMarked)]
 	}
-	t.blameless = t.disrupted.Has(t.job.UID) || isDisrupted(t.job)
+	t.blameless = t.losses.disrupted.Has(t.job.UID) || isDisrupted(t.job)
 }
 
 // isDisrupted reports whether the job's pods are being drained, preempted or rolled back.
@@ -82,7 +108,7 @@ func isDisrupted(job *cluster.Job) bool {
 		return true
 	}
 	for _, pod := range job.Pods {
-		if pod.Member.Disrupted {
+		if pod.Member.Disrupted && (pod.Deleting || pod.Phase != corev1.PodSucceeded) {
 			return true
 		}
 	}

@@ -40,19 +40,22 @@ func (t *turn) answerIncidents() {
 	}
 	var due, delayed []events.Trigger
 	for _, happened := range t.incidents() {
-		policy := t.policyFor(happened)
-		if policy == nil {
+		policy, free := t.policyFor(happened), t.isFree(happened)
+		if policy == nil && free && happened.event == bus.PodFailedEvent && !t.failedLongAgo(t.pods.at(happened.Slot)) {
+			policy = &events.Policy{Action: bus.RestartPodAction}
+		} else if policy == nil {
 			continue
 		}
 		trigger, known := waiting[incident{event: happened.event, Slot: happened.Slot}]
 		if !known {
-			trigger = events.Trigger{Event: happened.event, Action: policy.Action, Slot: happened.Slot, Free: t.blameless}
+			trigger = events.Trigger{Event: happened.event, Action: policy.Action, Slot: happened.Slot}
 			trigger.At = happened.since(t.now).Add(ptr.Deref(policy.Timeout, 0))
 		}
-		if trigger.Free && trigger.Action == events.FailJob { // the pod has only lost its peers
+		trigger.Free = trigger.Free || free
+		if _, stops := stoppingActions[trigger.Action]; stops && trigger.Free && isFailure(trigger.Event) { // the pod has only lost its peers
 			trigger.Action = bus.RestartPodAction
 		}
-		if t.reached(trigger.At) {
+		if t.reached(trigger.At) && (!t.isFatal(trigger) || !t.inDoubt()) {
 			due = append(due, trigger)
 		} else if happened.event != bus.PodPendingEvent && len(delayed) < maxDelayed {
 			delayed = append(delayed, trigger)
@@ -60,6 +63,10 @@ func (t *turn) answerIncidents() {
 	}
 	t.run.Delayed = delayed
 	t.act(due...)
+}
+
+func isFailure(event bus.Event) bool {
+	return event == bus.PodFailedEvent || event == bus.TaskFailedEvent
 }
 
 // since needs no record for a pending pod, which has been so all its life.
@@ -85,7 +92,7 @@ func (t *turn) incidents() []incident {
 	return all
 }
 
-// evictions lists the slots whose pods somebody else has deleted since the last Run,
+// evictions lists the slots whose pods somebody else has deleted or stopped since the last Run,
 // and those of earlier ones that have a timeout and no running pod yet.
 func (t *turn) evictions() (all []incident) {
 	var seen cluster.Set[events.Slot]
@@ -104,7 +111,7 @@ func (t *turn) evictions() (all []incident) {
 		from := 0
 		for _, vacant := range append(slices.Clip(staffing.Vacant), events.Span{From: staffing.Replicas}) {
 			for index := from; index < vacant.From; index++ {
-				if slot := (events.Slot{Task: staffing.Task, Index: index}); t.pods.has(slot) && t.pods.at(slot) == nil {
+				if slot := (events.Slot{Task: staffing.Task, Index: index}); t.pods.has(slot) && t.pods.at(slot) == nil && !t.losses.refused.Has(jobSlot{t.job.UID, slot}) {
 					add(slot)
 				}
 			}

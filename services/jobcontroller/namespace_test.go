@@ -58,6 +58,7 @@ func newNamespace(tb testing.TB, quotas string) *namespace {
 	tb.Helper()
 	n := &namespace{world: newWorld(tb, nil), quotas: map[string]*corev1.ResourceQuota{}, said: map[string]string{}}
 	n.shell = n.write
+	n.editNodes("up", "node")
 	n.play("quotas", nil, quotas)
 	return n
 }

@@ -19,6 +19,7 @@ import (
 const (
 	podGroupPending = string(batch.PodGroupPending)
 	invalidSpec     = "InvalidSpec"
+	nodeFault       = "NodeFault"
 )
 
 // syncNotices says why the job waits, and what has lately happened to it.
@@ -38,11 +39,23 @@ func (s *shell) syncNotices(job *cluster.Job, p *progress) {
 	}
 }
 
-func happenings(job *cluster.Job) []notices.Notice {
-	if job.Kind == events.KindVolcano {
-		return volcanoHappenings(job)
+func happenings(job *cluster.Job) (all []notices.Notice) {
+	if setback := job.Run.Setback; setback != nil {
+		all = append(all, happening(job.Job, corev1.EventTypeWarning, nodeFault, describeSetback(setback), setback.At))
 	}
-	return kubeflowHappenings(job)
+	if job.Kind == events.KindVolcano {
+		return append(all, volcanoHappenings(job)...)
+	}
+	return append(all, kubeflowHappenings(job)...)
+}
+
+func describeSetback(setback *events.Setback) string {
+	symptom := reason.Symptom(&events.Symptom{Fault: setback.Fault, Name: setback.Name})
+	text := fmt.Sprintf("Node %s, of pod %s, %s. The job spends no retry on that.", setback.Node, setback.Pod.Name, symptom)
+	if setback.Message != "" {
+		text += " The kubelet says: " + setback.Message
+	}
+	return text
 }
 
 // volcanoHappenings are the job's last action, under Volcano's reasons, and its end, for which Volcano has none.

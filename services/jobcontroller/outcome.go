@@ -17,10 +17,13 @@ func (t *turn) endIfDecided() {
 		if launcher.Failure == nil {
 			t.stop(batch.Completed, events.Trigger{Event: events.LauncherFinished})
 		} else {
-			t.stop(batch.Failed, launcherFailure(launcher.Failure, slices.Collect(maps.Values(t.state.LauncherPods(t.job)))))
+			t.run.LauncherFailure = new(launcherFailure(launcher.Failure, slices.Collect(maps.Values(t.state.LauncherPods(t.job)))))
 		}
 	} else if (t.job.MinSuccess > 0 && t.pods.succeeded >= t.job.MinSuccess) || slices.ContainsFunc(t.pods.crews, (*crew).hasQuorum) {
 		t.stop(batch.Completed, events.Trigger{Event: events.PodsFinished})
+	}
+	if failure := t.run.LauncherFailure; failure != nil && (failure.Reason == batchv1.JobReasonDeadlineExceeded || !t.inDoubt()) {
+		t.stop(batch.Failed, *failure)
 	}
 }
 
@@ -49,7 +52,7 @@ func (c *crew) hasQuorum() bool {
 
 func (t *turn) enforceLimits() {
 	switch job := t.job; {
-	case job.MaxRestarts > 0 && t.pods.restarts >= job.MaxRestarts:
+	case job.MaxRestarts > 0 && t.pods.restarts >= job.MaxRestarts && !t.inDoubt():
 		t.stop(batch.Failed, events.Trigger{Event: events.TooManyRestarts})
 	case job.Deadline != nil && !t.run.Started.IsZero() && t.reached(t.run.Started.Add(*job.Deadline)):
 		t.stop(batch.Failed, events.Trigger{Event: events.DeadlineExceeded})

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -42,11 +41,9 @@ func newPlan(state *cluster.State, job *cluster.Job, pods *roster, t terms) *pla
 // countOutsiders counts the pods that an operator with no gang scheduling has left running. The
 // PodGroup must not wait for them, or the replacement of one would never start.
 func countOutsiders(state *cluster.State, job *cluster.Job) (outside int) {
-	for _, pods := range []map[types.UID]*events.Pod{job.Pods, state.LauncherPods(job)} {
-		for _, pod := range pods {
-			if job.Kind != events.KindVolcano && pod.Node != "" && pod.Group != job.Name && !pod.Deleting {
-				outside++
-			}
+	for pod := range podsOf(state, job) {
+		if job.Kind != events.KindVolcano && pod.Node != "" && pod.Group != job.Name && !pod.Deleting {
+			outside++
 		}
 	}
 	return outside
@@ -149,7 +146,7 @@ func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 
 func startLauncher(job *cluster.Job, launcher *events.Launcher, t terms) []chore {
 	switch {
-	case job.Launcher == nil || job.Run.Finished():
+	case job.Launcher == nil || job.Run.Finished() || job.Run.LauncherFailure != nil:
 	case job.Run.Active() && !t.allows(events.Slot{Task: job.Launcher.Name}):
 	case launcher == nil:
 		return []chore{{name: "create launcher", do: (*site).createLauncher}}

@@ -33,7 +33,7 @@ type crew struct {
 // headcount counts the pods that stay.
 type headcount struct {
 	slots, pending, running, succeeded, failed int
-	// ready counts those that have succeeded too, and restarts the containers of those that are unfinished.
+	// ready counts those that have succeeded too, and restarts the containers of those that are unfinished, less what is forgiven.
 	ready, restarts int
 }
 
@@ -70,6 +70,8 @@ func newRoster(job *cluster.Job, run *events.Run) *roster {
 				r.add(pod)
 			}
 		}
+		forgiven := min(c.restarts, run.Forgiven[c.Name])
+		c.restarts, r.restarts = c.restarts-forgiven, r.restarts-forgiven
 	}
 	return r
 }
@@ -154,6 +156,19 @@ func (r *roster) awaitsOthers(c *crew) bool {
 		}
 	}
 	return unready > 0 && (!c.DependsOnAny || unready == len(c.DependsOn))
+}
+
+// podsOf yields a job's pods and those of its launcher, in no order.
+func podsOf(state *cluster.State, job *cluster.Job) iter.Seq[*events.Pod] {
+	return func(yield func(*events.Pod) bool) {
+		for _, pods := range [...]map[types.UID]*events.Pod{job.Pods, state.LauncherPods(job)} {
+			for _, pod := range pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func countRunning(pods iter.Seq[*events.Pod]) (running int) {

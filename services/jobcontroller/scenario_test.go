@@ -32,7 +32,9 @@ import (
 //	namespace                 a new cluster for several jobs. See namespace for what follows.
 //	edit                      a merge patch of the spec follows
 //	run|succeed|delete|terminate|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
-//	launcher start|Complete|Failed       command ACTION      advance DURATION
+//	run POD... on=NODE      refuse POD...      shut-down POD... [code=0]      unready POD...
+//	node up|dead|unreachable|not-ready|gone|CONDITION NODE...
+//	launcher start|Complete|Failed|gone       command ACTION      advance DURATION
 //	die-after WRITES          lose-log
 //	victims POD...            the allocator's plan for another gang; with no pods, it is called off
 //	checkpoint                new cores, on a state that is folded from a snapshot
@@ -98,11 +100,15 @@ func (w *world) play(verb string, words []string, input string) {
 	case "launcher":
 		if launcher := w.objects["j-launcher"].(*batchv1.Job); words[0] == "start" {
 			w.startLauncherPod("j-launcher-pod")
+		} else if words[0] == "gone" {
+			w.remove(launcher.Name)
 		} else {
 			launcher.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobConditionType(words[0]), Status: corev1.ConditionTrue}}
 			w.must(yaml.UnmarshalStrict([]byte(input), &launcher.Status.Conditions[0]))
 			w.report(launcher)
 		}
+	case "node":
+		w.editNodes(words[0], words[1:]...)
 	case "advance":
 		by, err := time.ParseDuration(words[0])
 		w.must(err)
@@ -151,6 +157,11 @@ func (w *world) editPods(verb string, words []string) {
 		switch verb {
 		case "run":
 			status.Phase, status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+			if node := options["on"]; node != "" {
+				pod.Spec.NodeName, status.ContainerStatuses = node, []corev1.ContainerStatus{{ContainerID: "c"}}
+			}
+		case "unready":
+			status.Conditions = nil
 		case "succeed":
 			status.Phase = corev1.PodSucceeded
 		case "fail":
@@ -158,7 +169,7 @@ func (w *world) editPods(verb string, words []string) {
 			w.must(err)
 			status.Phase, status.Reason, status.ContainerStatuses = corev1.PodFailed, options["reason"], nil
 			for _, container := range pod.Spec.Containers {
-				ended := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(code)}}
+				ended := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(code), FinishedAt: metav1.NewTime(w.now)}}
 				status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: container.Name, State: ended})
 			}
 		case "crash":
@@ -172,7 +183,7 @@ func (w *world) editPods(verb string, words []string) {
 			w.remove(pod.Name)
 			continue
 		default:
-			w.tb.Fatalf("unknown command %q", verb)
+			w.strike(verb, pod, options["code"])
 		}
 		w.report(pod)
 	}
@@ -198,6 +209,10 @@ func (w *world) describe() string {
 			fmt.Fprintf(&text, "%s, ", condition.Type)
 		}
 		fmt.Fprintf(&text, "%s: %s\n", conditions[len(conditions)-1].Reason, conditions[len(conditions)-1].Message)
+	}
+	if setback := job.Run.Setback; setback != nil && describeSetback(setback) != w.told {
+		w.told = describeSetback(setback)
+		fmt.Fprintln(&text, "Event:", w.told)
 	}
 	if job.Run.Expired {
 		fmt.Fprintln(&text, "expired")

@@ -19,11 +19,15 @@ import (
 
 // Each job has at most one action of each verb under way.
 const (
-	verbChores  = "job-chores"
-	verbRecheck = "job-recheck"
-	verbStatus  = "job-status"
-	verbHosts   = "job-hosts"
+	verbChores   = "job-chores"
+	verbRecheck  = "job-recheck"
+	verbStatus   = "job-status"
+	verbHosts    = "job-hosts"
+	verbRollCall = "job-roll-call"
 )
+
+// verbGiveUp is of a pod.
+const verbGiveUp = "job-give-up-pod"
 
 // Service returns job-controller.
 func Service() runner.Service {
@@ -33,7 +37,7 @@ func Service() runner.Service {
 		NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
 			return &shell{
 				Term: term, kinds: term.Settings.RunKinds, jobs: map[types.UID]*progress{}, defaults: cluster.NewDefaults(term.State),
-				notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions),
+				notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions), leaving: map[*cluster.Pod]time.Time{},
 			}, nil
 		},
 	}
@@ -45,6 +49,8 @@ type shell struct {
 	jobs     map[types.UID]*progress
 	notices  *notices.Poster
 	defaults *cluster.Defaults
+	// leaving has the jobs' pods that are being deleted, and when each is to be given up, if ever.
+	leaving map[*cluster.Pod]time.Time
 }
 
 // progress is what the shell has set in motion for one job during this term.
@@ -53,9 +59,12 @@ type progress struct {
 	// hosts is the digest of the last discovery script, and told the last reason that was posted.
 	hosts string
 	told  *events.Reason
+	// doubt is the one for which the roll is being called.
+	doubt time.Time
 }
 
 func (s *shell) Sync(changes *cluster.Changes) {
+	s.syncStranded(changes)
 	jobs := touchedJobs(s.State, changes)
 	if s.defaults.Observe(changes) {
 		jobs.Add(cluster.Where(maps.Values(s.State.Jobs), func(job *cluster.Job) bool { return job.Ration != nil })...)
@@ -100,6 +109,7 @@ func (s *shell) sync(job *cluster.Job) {
 	s.syncStatus(job, pods)
 	s.syncChores(job, pods, &p.agenda)
 	s.syncHosts(job, pods, p)
+	s.syncRollCall(job, p)
 	s.syncNotices(job, p)
 }
 
@@ -108,7 +118,7 @@ func (s *shell) forget(job *cluster.Job) {
 		p.agenda.set(nil)
 		delete(s.jobs, job.UID)
 	}
-	for _, verb := range []string{verbChores, verbRecheck, verbStatus, verbHosts} {
+	for _, verb := range []string{verbChores, verbRecheck, verbStatus, verbHosts, verbRollCall} {
 		s.Actions.Cancel(actions.Key{Verb: verb, Object: job.UID})
 	}
 	s.notices.Withdraw(job.UID, podGroupPending)

@@ -3,7 +3,9 @@ package jobcontroller
 import (
 	"maps"
 	"slices"
+	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,9 +24,11 @@ type turn struct {
 	// run starts as a copy of the last one, whose slices it replaces and never changes.
 	run  *events.Run
 	pods *roster
-	// disrupted is the core's. blameless is set if this job is losing pods through no fault of its own.
-	disrupted cluster.Set[types.UID]
+	// losses are the core's. blameless is set while this job is harmed through no fault of its own.
+	losses    losses
 	blameless bool
+	// rollCalls is the setting, and doubted is set if this turn has asked for one.
+	rollCalls, doubted bool
 }
 
 // stopsIn maps each phase in which a job's pods are being stopped to the one that follows.
@@ -32,15 +36,19 @@ var stopsIn = map[batch.JobPhase]batch.JobPhase{
 	batch.Aborting: batch.Aborted, batch.Completing: batch.Completed, batch.Terminating: batch.Terminated,
 }
 
-func newTurn(state *cluster.State, job *cluster.Job, disrupted cluster.Set[types.UID]) *turn {
-	t := &turn{clock: clock{now: state.Now}, state: state, job: job, disrupted: disrupted}
-	if job.Run == nil || isOvertaken(job) {
+func newTurn(state *cluster.State, job *cluster.Job, lost losses, rollCalls bool) *turn {
+	t := &turn{clock: clock{now: state.Now}, state: state, job: job, losses: lost, rollCalls: rollCalls}
+	adopts := job.Run == nil || isOvertaken(job)
+	if adopts {
 		t.adopt()
 	} else {
 		t.run = new(*job.Run)
 	}
 	t.run.Generation = job.Generation
 	t.recount()
+	if adopts { // no status says which restarts were forgiven
+		t.forgiveRestarts(func(pod *events.Pod) bool { return pod.Ready })
+	}
 	return t
 }
 
@@ -60,6 +68,9 @@ func (t *turn) take() {
 	if t.run.Finished() && t.job.TTL != nil {
 		t.run.Expired = t.reached(t.run.Since().Add(*t.job.TTL))
 	}
+	if !t.doubted || !t.run.Active() {
+		t.run.Doubt = time.Time{}
+	}
 	t.giveBack()
 	t.staff()
 }
@@ -68,6 +79,9 @@ func (t *turn) take() {
 func (t *turn) supervise() {
 	if t.run.Started.IsZero() && t.admitted() {
 		t.run.Started = t.now
+	}
+	if t.run.Excuse != nil || t.run.Forgiven != nil {
+		t.forgiveRestarts(func(pod *events.Pod) bool { return t.excuses(pod.Member) })
 	}
 	steps := []func(){t.replaceLostLauncher, t.endIfDecided, t.enforceLimits, t.answerIncidents, t.endRestart, t.endIfSpent, t.followPods}
 	for _, step := range steps {
@@ -99,20 +113,35 @@ func (t *turn) followSuspension() {
 	}
 }
 
-// replaceLostLauncher starts over with a launcher whose pod was preempted or drained. The old batch
-// Job would count that as a failure, and its next pod would not wait at the gate for the workers.
+// replaceLostLauncher starts over with a launcher that has failed through no fault of its own. The old
+// batch Job would count that, and its next pod would not wait at the gate for the workers.
 func (t *turn) replaceLostLauncher() {
-	launcher, pods := t.job.LauncherJob, t.state.LauncherPods(t.job)
+	if t.blameless {
+		t.run.LauncherFailure = nil
+	}
+	launcher, pods := t.job.LauncherJob, slices.Collect(maps.Values(t.state.LauncherPods(t.job)))
 	if launcher == nil {
 		t.run.DoomedLauncher, t.run.LauncherGivenBack = "", false
-		return
+	} else if (t.losses.disrupted.Has(launcher.UID) && hasLostItsPod(launcher, pods)) || (t.excusesLauncher() && t.hasLostItsWorkers(launcher, pods)) {
+		t.run.DoomedLauncher, t.run.LauncherGivenBack, t.run.LauncherFailure = launcher.UID, false, nil
 	}
-	carriesOn := slices.ContainsFunc(slices.Collect(maps.Values(pods)), func(pod *events.Pod) bool {
-		return pod.Phase == corev1.PodSucceeded || (pod.Phase != corev1.PodFailed && !pod.Deleting)
-	})
-	if t.disrupted.Has(launcher.UID) && !carriesOn && (!launcher.Finished || launcher.Failure != nil) {
-		t.run.DoomedLauncher, t.run.LauncherGivenBack = launcher.UID, false
+}
+
+// hasLostItsPod also holds for a batch Job that is complete only because its pod exited with 0 when the kubelet stopped it.
+func hasLostItsPod(launcher *events.Launcher, pods []*events.Pod) bool {
+	carriesOn := slices.ContainsFunc(pods, func(pod *events.Pod) bool { return !isLost(pod) })
+	cutShort := slices.ContainsFunc(pods, func(pod *events.Pod) bool { return pod.Phase == corev1.PodFailed && pod.Member.Disrupted })
+	return !carriesOn && (!launcher.Finished || launcher.Failure != nil || cutShort)
+}
+
+// hasLostItsWorkers leaves a launcher to its own back-off for as long as a new one would only fail in its turn.
+func (t *turn) hasLostItsWorkers(launcher *events.Launcher, pods []*events.Pod) bool {
+	if launcher.Finished {
+		return launcher.Failure != nil && launcher.Failure.Reason != batchv1.JobReasonDeadlineExceeded
 	}
+	hasFailed := launcher.Failures > 0 || slices.ContainsFunc(pods, func(pod *events.Pod) bool { return pod.Member.Restarts > 0 })
+	isWell := slices.ContainsFunc(pods, func(pod *events.Pod) bool { return pod.Ready || pod.Phase == corev1.PodSucceeded })
+	return t.job.MPI.Gated && !t.blameless && hasFailed && !isWell
 }
 
 // keepBoundLauncher calls off the giving back of a launcher whose pod has got a node first.
@@ -169,6 +198,7 @@ func (t *turn) staff() {
 	run.Staff = nil
 	if !run.Active() {
 		run.Doomed, run.GivenBack, run.Delayed, run.Marked = nil, nil, nil, nil
+		run.Excuse, run.Spent, run.Forgiven, run.LauncherFailure = nil, nil, nil, nil
 		return
 	}
 	held := run.Phase() == batch.Restarting || !t.admitted()

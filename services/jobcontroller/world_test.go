@@ -42,16 +42,18 @@ func (scripted) Deadline() time.Time      { return time.Time{} }
 func (s scripted) Decide() []events.Event { return s.plans[s.state.Sequence] }
 
 // world is a pretend cluster with one job, named "j". The watcher's projections, the cores, the
-// statuses and the blueprints are real. There are no nodes: pods stay Pending until they are edited.
+// statuses and the blueprints are real. Nothing is scheduled: pods stay Pending until they are edited.
 type world struct {
 	tb      testing.TB
 	job     *unstructured.Unstructured
 	objects map[string]metav1.Object // all others, by name
+	dead    map[string]bool          // nodes
 	uids    int
 	now     time.Time
 	// writesLeft, unless it is negative, is how many more writes Muster lives to make.
 	writesLeft int
 	made, gone []string // pods and launchers, since they were last read
+	told       string   // the last Event about a node
 
 	state   *cluster.State
 	drivers map[events.Service]*core.Driver
@@ -64,7 +66,7 @@ type world struct {
 
 func newWorld(tb testing.TB, job *unstructured.Unstructured) *world {
 	tb.Helper()
-	w := &world{tb: tb, job: job, objects: map[string]metav1.Object{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	w := &world{tb: tb, job: job, objects: map[string]metav1.Object{}, dead: map[string]bool{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	if w.shell = w.write; job != nil {
 		w.identify(job, "j", jobUID)
 	}
@@ -100,7 +102,7 @@ func (w *world) startLog() {
 }
 
 func (w *world) newLeader() {
-	w.append(0, &events.Lead{Service: events.Jobs, Settings: events.Settings{RunKinds: jobkind.KubeflowKinds()}})
+	w.append(0, &events.Lead{Service: events.Jobs, Settings: events.Settings{RunKinds: jobkind.KubeflowKinds(), RollCalls: w.job != nil && w.job.GetUID() == jobUID}})
 }
 
 func (w *world) verify() {

@@ -24,7 +24,7 @@ func (w *world) write() bool {
 		return false
 	}
 	pods := newRoster(job, job.Run)
-	wrote := (isRecorded(job) && (w.deleteOne(job, pods) || w.createOne(job, pods))) || w.writeStatus(job, pods)
+	wrote := (isRecorded(job) && (w.deleteOne(job, pods) || w.createOne(job, pods))) || w.writeStatus(job, pods) || w.giveUpOne() || w.callRoll()
 	if wrote {
 		w.writesLeft--
 	}
@@ -36,8 +36,7 @@ func (w *world) deleteOne(job *cluster.Job, pods *roster) bool {
 	switch {
 	case len(pods.surplus) > 0:
 		name := slices.MinFunc(pods.surplus, func(a, b *events.Pod) int { return cmp.Compare(a.Name, b.Name) }).Name
-		w.gone = append(w.gone, name)
-		w.remove(name)
+		w.deletePod(name)
 	case launcher != nil && launcher.UID == job.Run.DoomedLauncher:
 		w.gone = append(w.gone, launcher.Name)
 		w.remove(launcher.Name)
@@ -63,7 +62,7 @@ func (w *world) createOne(job *cluster.Job, pods *roster) bool {
 		pod := w.blueprint().Pod(vacant[0])
 		pod.Status.Phase = corev1.PodPending
 		object = pod
-	case job.Run.Active() && job.Launcher != nil && launcher == nil:
+	case job.Run.Active() && launcher == nil && startLauncher(job, nil, terms{}) != nil:
 		object = w.blueprint().Launcher
 	default:
 		return false
@@ -83,6 +82,8 @@ func (w *world) blueprint() *blueprint.Blueprint {
 // startLauncherPod does the part of Kubernetes' job controller.
 func (w *world) startLauncherPod(name string) {
 	launcher := w.objects["j-launcher"].(*batchv1.Job)
+	launcher.Spec.Suspend = new(false)
+	w.report(launcher)
 	pod := &corev1.Pod{ObjectMeta: *launcher.Spec.Template.ObjectMeta.DeepCopy(), Spec: launcher.Spec.Template.Spec}
 	pod.Namespace, pod.Name, pod.Status.Phase = launcher.Namespace, name, corev1.PodRunning
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(launcher, batchv1.SchemeGroupVersion.WithKind("Job"))}

@@ -3,6 +3,7 @@ package watcher
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	mpi "github.com/kubeflow/mpi-operator/pkg/apis/kubeflow/v2beta1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -24,9 +25,11 @@ func memberOf(pod *corev1.Pod) *events.Member {
 	member := &events.Member{Job: owner.UID, Created: pod.CreationTimestamp.UTC()}
 	kind, container := owner.JobKind(), ""
 	if slot, fits := events.SlotOf(owner.Name, pod.Name); kind != "" && fits {
-		member.Slot, container = slot, jobkind.Named(kind).Container
+		member.Kind, member.Slot, container = kind, slot, jobkind.Named(kind).Container
 	} else if owner.APIVersion != batchv1.SchemeGroupVersion.String() || pod.Labels[mpi.JobRoleLabel] != events.LauncherRole {
 		return nil
+	} else if pod.Labels[mpi.OperatorNameLabel] == mpi.OperatorName {
+		member.Kind = events.KindMPI
 	}
 	if kind == events.KindVolcano {
 		member.Version, _ = strconv.Atoi(pod.Annotations[batch.JobVersion]) // anything else is the first version
@@ -37,10 +40,19 @@ func memberOf(pod *corev1.Pod) *events.Member {
 	}
 	member.Disrupted, member.Refused = isDisrupted(pod), isRefused(pod) && !hasRun(pod)
 	if pod.Status.Phase == corev1.PodFailed {
-		member.ExitCode = exitCodeOf(pod, container)
+		member.Ended, member.ExitCode = endOf(pod), exitCodeOf(pod, container)
 		member.Reason, member.Message = clip(pod.Status.Reason), clip(pod.Status.Message)
 	}
 	return member
+}
+
+func endOf(pod *corev1.Pod) (last time.Time) {
+	for _, status := range containerStatuses(pod) {
+		if ended := status.State.Terminated; ended != nil && ended.FinishedAt.After(last) {
+			last = ended.FinishedAt.UTC()
+		}
+	}
+	return last
 }
 
 func exitCodeOf(pod *corev1.Pod, container string) *int {

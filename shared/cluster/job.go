@@ -20,6 +20,8 @@ type Job struct {
 	Ration *events.Ration
 	// Rejection is nil unless its pods are refused.
 	Rejection *events.Rejection
+	// RollCall is the last one that was answered.
+	RollCall *events.RollCall
 
 	// MPI is an MPIJob's own fact. One that is being deleted, or that names another controller, has this and no Job.
 	MPI *events.MPIJob
@@ -47,7 +49,7 @@ func (s *State) setJob(uid types.UID, fact *events.Job) {
 	}
 	job.Job = fact
 	if fact == nil {
-		job.Run, job.Quote, job.Ration, job.Rejection = nil, nil, nil, nil
+		job.Run, job.Quote, job.Ration, job.Rejection, job.RollCall = nil, nil, nil, nil, nil
 	}
 }
 
@@ -61,6 +63,12 @@ func (s *State) setRun(decision *events.Run) {
 		if job.Gang != nil && !end.Equal(job.end()) {
 			s.changes.Gangs.Add(job.Gang) // its pods have another Lifetime
 		}
+	}
+}
+
+func (s *State) setRollCall(report *events.RollCall) {
+	if job := s.Jobs[report.Job.UID]; job != nil && job.Job != nil {
+		s.job(job.UID).RollCall = report
 	}
 }
 
@@ -79,7 +87,7 @@ func (s *State) setMember(old, now *events.Pod) {
 }
 
 func sameToJob(a, b *events.Pod) bool {
-	return a.Phase == b.Phase && a.Ready == b.Ready && a.Deleting == b.Deleting && events.Same(a.Member, b.Member)
+	return a.Phase == b.Phase && a.Ready == b.Ready && a.Deleting == b.Deleting && a.Mishap == b.Mishap && events.Same(a.Member, b.Member)
 }
 
 func (s *State) jobOf(member *events.Member) *Job {

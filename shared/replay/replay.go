@@ -89,7 +89,7 @@ func isDecision(message events.Message) bool {
 		return false
 	}
 	switch message.Events[0].(type) {
-	case *events.Lead, *events.Tick, *events.Refusal, *events.Preview, *events.Quote, *events.Rejection, *events.Health, *events.Damage, *events.Quarantine:
+	case *events.Lead, *events.Tick, *events.Refusal, *events.Preview, *events.Quote, *events.Rejection, *events.RollCall, *events.Health, *events.Damage, *events.Quarantine:
 		return false
 	}
 	return true

@@ -16,6 +16,9 @@ cluster:
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, delete]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, create, update, delete]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, create, update, delete]}
+# To learn whether a pod's node is alive.
+- {apiGroups: [""], resources: [nodes], verbs: [get]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
 # To learn which CRDs Muster installed.
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list]}
 # Its webhooks, which have the API server check a job's pod templates in a dry run.
