@@ -114,11 +114,13 @@ type Placement struct {
 	Trouble *Trouble `json:"trouble,omitempty"`
 	// Victims are evicted to make room for the gang. They stay listed until all their pods have gone.
 	Victims []Victim `json:"victims,omitempty"`
+	// Repair is set from the first sign that a node may take members with it.
+	Repair *Repair `json:"repair,omitempty"`
 }
 
 // Empty reports whether nothing is under way.
 func (p *Placement) Empty() bool {
-	return len(p.Members)+len(p.Holds)+len(p.Claims)+len(p.Victims) == 0 && p.Trouble == nil && p.Progress == nil
+	return len(p.Members)+len(p.Holds)+len(p.Claims)+len(p.Victims) == 0 && p.Trouble == nil && p.Progress == nil && p.Repair == nil
 }
 
 // Stamp tells a placement from earlier ones of the gang.
@@ -164,6 +166,8 @@ type Hold struct {
 	Nodes []string `json:"nodes,omitempty"`
 	// LostAt is when the last of the pods was lost; promised members have none.
 	LostAt time.Time `json:"lostAt,omitzero"`
+	// Replaces is set if the pod is still there, on a node with a fault. LostAt is then when the hold began.
+	Replaces types.UID `json:"replaces,omitempty"`
 }
 
 // Progress is how far a gang with promised members has come.
@@ -182,6 +186,9 @@ type Victim struct {
 	// Whole is set if it loses them all. Otherwise it keeps its minimum.
 	Whole   bool    `json:"whole,omitempty"`
 	Grounds Grounds `json:"grounds"`
+	// Node and Symptom say why a member is Replaced. Such an entry has one pod, and is in its own gang's placement.
+	Node    string   `json:"node,omitempty"`
+	Symptom *Symptom `json:"symptom,omitempty"`
 }
 
 // Equal reports whether two entries say the same.
@@ -197,6 +204,7 @@ const (
 	Preempted Grounds = "Preempted" // by a higher priority in its queue
 	Reclaimed Grounds = "Reclaimed" // by a queue that is within its share
 	Released  Grounds = "Released"  // it stayed below its minimum for too long
+	Replaced  Grounds = "Replaced"  // its node has a fault, and room is held on another
 )
 
 // Reservation keeps room, as it comes free, for a gang that waits. Unlike a Hold it
@@ -212,6 +220,8 @@ type Reservation struct {
 	Seats   []Seat `json:"seats,omitempty"`
 	// Preempting is set if the room is being freed by eviction.
 	Preempting bool `json:"preempting,omitempty"`
+	// Repairing is set if the gang has had its minimum, and the room is for members that it has lost or is about to lose.
+	Repairing bool `json:"repairing,omitempty"`
 	// Beside is set if it was made while another gang had reserved the same kind of node.
 	Beside bool `json:"beside,omitempty"`
 	// Gained is when it was made, or last had more free seats than ever before: Most.
@@ -222,7 +232,7 @@ type Reservation struct {
 // Equal reports whether two reservations say the same.
 func (r *Reservation) Equal(other *Reservation) bool {
 	return r.Group == other.Group && r.Limit == other.Limit && r.Ceiling == other.Ceiling && r.Preempting == other.Preempting && r.Beside == other.Beside &&
-		r.Gained.Equal(other.Gained) && slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
+		r.Repairing == other.Repairing && r.Gained.Equal(other.Gained) && slices.Equal(r.Amounts, other.Amounts) && slices.Equal(r.Seats, other.Seats)
 }
 
 // Seat is the place of one member in a Reservation.

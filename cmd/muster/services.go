@@ -47,7 +47,7 @@ type entry struct {
 var catalogue = []entry{
 	{command: "watcher", summary: "Turn Kubernetes objects into facts", service: watcher.Service},
 	{command: "gang-admission", summary: "Admit PodGroups and keep their status", service: gangadmission.Service},
-	{command: "allocator", summary: "Place and bind whole gangs", service: func() runner.Service { return allocator.Service(watcher.ProjectPromised) }},
+	{command: "allocator", summary: "Place and bind whole gangs", service: func() runner.Service { return allocator.Service(watcher.ProjectPromised, watcher.Project) }},
 	{command: "launcher-gate", summary: "Hold MPI launchers until their workers are Ready", service: launchergate.Service, webhook: gateWebhook},
 	{command: "job-controller", summary: "Run Volcano Jobs, and the Kubeflow kinds of --run-kinds", service: jobcontroller.Service, webhook: jobsWebhook},
 }

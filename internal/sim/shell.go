@@ -91,6 +91,10 @@ func (s *Sim) evict(eviction writes.Eviction) {
 	var evicted []metav1.Object
 	for _, victim := range eviction.Pods {
 		pod := s.livePod(victim)
+		if eviction.Replacements[victim.UID].AtOnce {
+			s.remove(pod)
+			continue
+		}
 		grace := gracePeriod
 		if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
 			grace = time.Duration(*seconds) * time.Second

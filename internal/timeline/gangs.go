@@ -200,7 +200,7 @@ func (s *story) followPlacement(gang *cluster.Gang) {
 
 func (s *story) followVictims(old, now []events.Victim) {
 	added := slices.DeleteFunc(slices.Clone(now), func(victim events.Victim) bool {
-		return slices.ContainsFunc(old, func(told events.Victim) bool { return told.Group == victim.Group })
+		return slices.ContainsFunc(old, func(told events.Victim) bool { return told.Group == victim.Group && told.Node == victim.Node })
 	})
 	if len(added) > 0 {
 		s.tell(Evicting, describeVictims(s.names(), added), nil)
@@ -208,7 +208,7 @@ func (s *story) followVictims(old, now []events.Victim) {
 	for _, victim := range added {
 		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
 			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
-			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim.Grounds, theirs.names().Gang(s.group.Key().String())), nodes)
+			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim, theirs.names().Gang(s.group.Key().String())), nodes)
 			theirs.evicted.Add(victim.Pods...)
 		}
 	}

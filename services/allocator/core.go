@@ -9,6 +9,7 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/announced"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/services/allocator/casualties"
 	"github.com/muster-scheduler/muster/services/allocator/plan"
 	"github.com/muster-scheduler/muster/services/allocator/preemption"
 	"github.com/muster-scheduler/muster/services/allocator/reservations"
@@ -30,6 +31,7 @@ type allocator struct {
 	reservations *reservations.Table
 	evictions    *preemption.Evictions
 	announced    *announced.Gate
+	casualties   *casualties.Index
 	budget       *budget.Budget
 	restraints   *restraints.Book
 	suspects     *suspects.Judge
@@ -66,8 +68,9 @@ func newAllocator(state *cluster.State, settings events.Settings, room *snapshot
 	return &allocator{
 		state: state, settings: settings, snapshot: room, queue: waitqueue.New[note, *reservations.Gauge](state),
 		reservations: table, evictions: preemption.New(state, settings, room, table, work, book), budget: work, restraints: book,
-		announced: announced.New(state, room, settings.Evict), suspects: suspects.New(state, settings.BadConditions, book),
-		reasons: reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
+		announced: announced.New(state, room, settings.Evict), casualties: casualties.New(state, settings),
+		suspects: suspects.New(state, settings.BadConditions, book),
+		reasons:  reasons{shortages: map[*cluster.Gang]shortage{}}, inbox: inbox{news: map[*cluster.Gang]plan.News{}},
 		moves: moves{behind: map[*cluster.Gang]*cluster.Gang{}},
 	}
 }
@@ -77,11 +80,7 @@ func (a *allocator) Observe(changes *cluster.Changes) {
 	for _, refusal := range changes.Refusals {
 		a.tell(refusal.Group.Key(), func(n *plan.News) { n.Refusals = append(n.Refusals, refusal) })
 	}
-	for _, pod := range changes.Lost {
-		if !a.evictions.Dooms(pod.UID) { // no room is held for an evicted pod
-			a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *plan.News) { n.Losses = append(n.Losses, pod) })
-		}
-	}
+	a.observeLosses(changes)
 	if claimsFreed := a.snapshot.Observe(changes); claimsFreed {
 		a.queue.CatalogueChanged()
 	}

@@ -36,7 +36,7 @@ func (a *allocator) enqueue(woken cluster.Set[*cluster.Gang]) (first []*turn) {
 		t.entry.HasMinimum, t.entry.Note.lifetime = gang.Admitted() && t.plan.Lacking().Met(), gang.WaitingLifetime()
 		a.reservations.Restore(&t.entry.Ticket)
 		a.queue.Activate(t.entry)
-		if t.partial || gang.Reservation != nil {
+		if t.partial || t.plan.UnderRepair() || gang.Reservation != nil {
 			holders = append(holders, t)
 		}
 	}
@@ -68,14 +68,14 @@ func (a *allocator) leave(gang *cluster.Gang) {
 	a.budget.Forget(gang)
 }
 
-// urgency puts gangs below their minimum first, then announced pods, then preemptors, and then those that starve.
+// urgency puts gangs below their minimum first, then announced pods and those that may lose members, then preemptors, and then those that starve.
 func (t *turn) urgency() int {
 	switch {
 	case t.retakes:
 		return -1
 	case t.partial && (!t.gang.Started() || len(t.gang.Promised()) > 0):
 		return 0
-	case t.partial:
+	case t.partial || t.plan.UnderRepair():
 		return 1
 	case t.gang.Reservation.Preempting:
 		return 2
@@ -86,6 +86,9 @@ func (t *turn) urgency() int {
 // yieldsToNewcomer reports whether another woken gang outranks a starving one's reservation, and so must have its turn before.
 // Announced pods likewise come after the higher priorities of their queue.
 func (a *allocator) yieldsToNewcomer(t *turn) bool {
+	if t.plan.UnderRepair() {
+		return false
+	}
 	if t.partial && a.lacksOnlyAnnounced(t.gang) {
 		return a.queue.IsOutranked(t.entry)
 	}

@@ -24,6 +24,7 @@ type request struct {
 // failure is a turn's last attempt that left members out, and what bounded it.
 type failure struct {
 	placement.Result
+	members  []snapshot.Member
 	problem  *placement.Problem
 	ceilings []quota.Ceiling
 	view     reservations.View
@@ -51,7 +52,7 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 	some := t.members.List[:r.count]
 	problem := t.members.Problem(some, r.minimum)
 	ceilings, closed := a.reservations.Ceilings(who, problem)
-	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && (t.whole || !t.partial) { // a gang that has begun may become whole
+	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && !t.mayFinish() {
 		return closed
 	}
 	view := a.reservations.ViewOf(who)
@@ -69,11 +70,16 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 	if assumed.Failure == nil {
 		return nil
 	}
-	t.failed = &failure{assumed.Result, problem, ceilings, view}
+	t.failed = &failure{assumed.Result, some, problem, ceilings, view}
 	if old := t.gang.Wait; cutShort && old != nil && old.Why.Cause == events.NoRoom && !old.Why.Spare {
 		return old.Why // the answer of the last full search stands until the next
 	}
 	return a.explain(t.failed, who)
+}
+
+// mayFinish reports whether the attempt only makes or keeps whole a gang that has begun, as it may in a closed queue.
+func (t *turn) mayFinish() bool {
+	return (t.partial && !t.whole) || (t.holding && t.plan.UnderRepair())
 }
 
 func (a *allocator) assign(t *turn, assumed snapshot.Assumption, goal snapshot.Goal) *events.Reason {

@@ -12,6 +12,7 @@ func Renew(old core.Core) core.Core {
 	fresh := newAllocator(a.state, a.settings, a.snapshot)
 	fresh.evictions.Inherit(a.evictions)
 	fresh.announced.Inherit(a.announced)
+	fresh.casualties = a.casualties
 	fresh.inbox.news = a.inbox.news
 	fresh.moves.waiting = a.moves.waiting
 	fresh.moves.due.AddAll(a.moves.waiting)

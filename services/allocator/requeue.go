@@ -30,8 +30,8 @@ type note struct {
 }
 
 // requeue makes a gang wait for what its last attempt lacked.
-func (a *allocator) requeue(t *turn) {
-	f, e := t.failed, t.entry
+func (a *allocator) requeue(t *turn, f *failure) {
+	e := t.entry
 	if f == nil {
 		return
 	}

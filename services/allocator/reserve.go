@@ -24,7 +24,7 @@ func podsDue(gang *cluster.Gang) time.Time {
 func (a *allocator) contender(e *entry, exempt []*reservations.Reservation) reservations.Contender {
 	who := reservations.Contender{Ticket: &e.Ticket, Lifetime: e.Note.lifetime, Exempt: exempt, Preemptor: a.reservations.Of(e.Gang).IsPreemptor()}
 	if a.queue.IsPartial(e) {
-		if who.Purpose = reservations.Complete; a.lacksOnlyAnnounced(e.Gang) {
+		if who.Purpose = reservations.Complete; a.lacksOnlyAnnounced(e.Gang) && e.Gang.Repair() == nil {
 			who.Purpose = reservations.Join
 		}
 	}
@@ -75,6 +75,9 @@ func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 
 // planReservation returns what a gang that has no victims to wait for reserves from now on, or nil.
 func (a *allocator) planReservation(t *turn) *reservations.Reservation {
+	if t.awaitsRepair() {
+		return a.reserveForRepair(t)
+	}
 	gang, e := t.gang, t.entry
 	r := reservations.Request{Starves: (!t.partial || t.plan.Resumes()) && a.starves(e), Lowest: a.cycle.lowest}
 	switch {

@@ -9,8 +9,8 @@ import (
 )
 
 // Service returns the allocator. Its core must be run with the setting DryRuns.
-func Service(project shell.Project) runner.Service {
+func Service(project shell.Project, observe shell.Observe) runner.Service {
 	return runner.Service{Name: events.Allocator, NewCore: NewCore, NewShell: func(ctx context.Context, term runner.Term) (runner.Shell, error) {
-		return shell.New(ctx, term, project), nil
+		return shell.New(ctx, term, project, observe), nil
 	}}
 }

@@ -37,7 +37,12 @@ type turn struct {
 	// sparesTried counts the spare members that it has had portions for.
 	sparesTried int
 
-	failed *failure
+	// holding is set while it places only the members that it has lost, or may lose.
+	holding bool
+
+	// unheld is the attempt that has left some of those without room. whyUnheld is its reason, if the gang is still whole.
+	failed, unheld *failure
+	whyUnheld      *events.Reason
 	// preempting is set if it will fit once its victims have gone.
 	preempting *reservations.Reservation
 	why        *events.Reason
@@ -56,16 +61,20 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 	a.evictions.TakeRefusals(gang, news.Refusals)
 	t := &turn{gang: gang, plan: plan.Follow(a.state, gang, news)}
 	a.cycle.turns[gang] = t
+	a.followFaults(t)
 	// This must cost nothing, since it is asked again for every pod of a gang that arrives or is being bound.
-	if gang.Admitted() {
-		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0, gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
-		t.hasMembersToPlace = keepsRoom || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
+	if t.competes() {
+		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0 || t.plan.Broken(), gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
+		t.hasMembersToPlace = keepsRoom || t.plan.UnderRepair() || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
 		t.repairs = gang.Repairing()
 		t.partial = t.hasMembersToPlace && !a.evictions.HasEvicted(gang) && (keepsRoom || t.repairs || a.idles(gang)) && !a.state.Outgrown(gang)
 		t.retakes = t.partial && t.plan.LostPromised()
 	}
 	return t
 }
+
+// competes reports whether the gang may take room. Admission may have seen a fault take its last pod, and has yet to see that it is under repair.
+func (t *turn) competes() bool { return t.gang.Admitted() || t.plan.Broken() }
 
 // idles reports whether a gang takes room and cannot yet use it. Promised members count even
 // if nothing is held for them, as after the loss of the log. One that is growing waits its turn.
@@ -96,12 +105,12 @@ func (a *allocator) begin(t *turn) {
 		t.entry.HasMinimum = t.whole || t.plan.State() == plan.PreBinding
 		a.queue.SetPartial(t.entry, t.partial && !t.whole)
 	}
-	if !t.whole || t.repairs || t.entry == nil || t.plan.Vacancies() <= 0 || len(t.members.List) == 0 {
+	if !t.whole || t.repairs || t.entry == nil || t.preempting != nil || t.plan.Vacancies() <= 0 || len(t.members.List) == 0 {
 		a.end(t)
 		return
 	}
 	t.members.List = t.members.List[:min(len(t.members.List), t.plan.Vacancies())]
-	if len(a.snapshot.Assumed(t.gang).Amounts) > 0 && !t.partial {
+	if len(a.snapshot.Assumed(t.gang).Amounts) > 0 && !t.partial && t.unheld == nil {
 		a.reserve(t.gang, nil) // it has what it was waiting for
 	}
 }
@@ -111,28 +120,36 @@ func (a *allocator) placeMinimum(t *turn) {
 	gang, evicted := t.gang, a.evictions.WhyEvicted(t.gang)
 	a.followProgress(t)
 	// A victim that still runs may yet be reprieved, so its holds stay.
-	if keepsHolds := (t.plan.KeepsHolds() || (evicted != nil && !t.plan.State().GaveUp())) && gang.Admitted(); !keepsHolds {
-		a.snapshot.ForgetHolds(gang)
-		t.plan.ReopenHolds()
+	keepsHolds := (t.plan.KeepsHolds() || (evicted != nil && !t.plan.State().GaveUp())) && gang.Admitted()
+	if !keepsHolds {
+		a.reopenHolds(t)
 	}
 	for _, pod := range t.plan.Reopened {
 		a.snapshot.ForgetPod(pod)
 	}
-	if !gang.Admitted() {
-		return
-	}
 	var exempt []*reservations.Reservation
-	if t.why = cmp.Or(evicted, t.plan.Why(), a.whyRefused(t), members.WhyNotReady(gang), members.WhyUnpreviewed(gang, a.settings)); t.why == nil && t.entry != nil {
+	if gang.Admitted() {
+		exempt = a.makeWhole(t, evicted)
+	}
+	var due []plan.Standby
+	mayHold := t.entry != nil && t.competes() && t.preempting == nil && a.evictions.WhyEvicted(gang) == nil && !a.keepsBeingRefused(t)
+	if mayHold && (!t.whole || t.plan.UnderRepair()) {
+		due = a.holdRoom(t, exempt)
+	}
+	a.replace(t, due)
+}
+
+// makeWhole returns the reservations that gave way to the queue's share.
+func (a *allocator) makeWhole(t *turn, evicted *events.Reason) (exempt []*reservations.Reservation) {
+	if t.why = cmp.Or(evicted, t.plan.Why(), a.whyRefused(t), members.WhyNotReady(t.gang), members.WhyUnpreviewed(t.gang, a.settings)); t.why == nil && t.entry != nil {
 		if t.why, exempt = a.completeMinimum(t); t.why == nil && !t.repairs {
 			t.why = a.placeAnnounced(t)
 		}
 	}
-	if t.whole = t.why == nil; t.whole || a.preempt(t, exempt) || a.restartElsewhere(t) || evicted != nil || t.entry == nil || a.keepsBeingRefused(t) || !t.members.GatherRepairs() {
-		return
+	if t.whole = t.why == nil; !t.whole && !a.preempt(t, exempt) {
+		a.restartElsewhere(t)
 	}
-	ofMinimum := t.failed
-	a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt)
-	t.failed = cmp.Or(ofMinimum, t.failed)
+	return exempt
 }
 
 // completeMinimum places what the minimum lacks, or says why it cannot. It also returns the reservations that gave way to the queue's share.
@@ -177,16 +194,15 @@ func (a *allocator) placeAnnounced(t *turn) *events.Reason {
 }
 
 // restartElsewhere releases a broken gang that cannot be repaired where it is, and would fit if it began anew.
-func (a *allocator) restartElsewhere(t *turn) bool {
+func (a *allocator) restartElsewhere(t *turn) {
 	if t.failed == nil || t.announcing {
-		return false
+		return
 	}
 	who := reservations.Contender{Ticket: &t.entry.Ticket}
 	released, retryAt := a.evictions.ReleaseItself(&who, &t.plan, t.members)
 	if a.queue.AwaitTime(t.gang, retryAt); released {
 		t.why = a.evictions.WhyEvicted(t.gang)
 	}
-	return released
 }
 
 // placeSpares places a portion of the spare members if others compete for the room, and else all that fit.
@@ -244,7 +260,10 @@ func (a *allocator) end(t *turn) {
 	next := t.preempting
 	if t.entry != nil {
 		a.queue.Deactivate(t.entry)
-		a.requeue(t)
+		if a.requeue(t, t.failed); t.whole && t.unheld != nil {
+			a.requeue(t, t.unheld)
+			a.queue.SetPartial(t.entry, true)
+		}
 		if next == nil && t.plan.State() != plan.PreBinding {
 			next = a.planReservation(t)
 		}
@@ -259,6 +278,8 @@ func (a *allocator) end(t *turn) {
 	}
 	if t.plan.State() == plan.PreBinding {
 		t.why = nil // the turn after this plan is recorded says that it waits for claims
+	} else if t.whyUnheld != nil {
+		t.why = t.whyUnheld
 	} else if t.why = cmp.Or(t.why, t.members.ClaimFault); t.why != nil {
 		t.why.Spare = true
 	} else if t.plan.HoldsNoPromises() {

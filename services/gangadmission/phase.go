@@ -38,7 +38,7 @@ func phaseOf(gang *cluster.Gang) scheduling.PodGroupPhase {
 		return scheduling.PodGroupUnknown
 	case placed >= max(gang.Group.MinMember, 1):
 		return scheduling.PodGroupRunning
-	case previous == scheduling.PodGroupInqueue || pods[cluster.Bound]+pods[cluster.Assigned] > 0:
+	case previous == scheduling.PodGroupInqueue || pods[cluster.Bound]+pods[cluster.Assigned] > 0 || gang.Repair().Broken():
 		return scheduling.PodGroupInqueue
 	}
 	return scheduling.PodGroupPending

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +28,7 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		Lasting:       isService(pod),
 		GoneBy:        goneBy(pod),
 	}
+	tenure.Bare, tenure.OutstaysSilence = metav1.GetControllerOfNoCopy(pod) == nil, outstaysSilence(pod)
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
 	if pod.Spec.NodeName != "" {
 		tenure.Since = pod.CreationTimestamp.UTC()
@@ -37,6 +39,17 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		}
 	}
 	return tenure
+}
+
+// outstaysSilence goes by the first toleration that matches, as Kubernetes does.
+func outstaysSilence(pod *corev1.Pod) bool {
+	unreachable := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+	for _, toleration := range pod.Spec.Tolerations {
+		if toleration.ToleratesTaint(logr.Discard(), &unreachable, true) {
+			return toleration.TolerationSeconds == nil
+		}
+	}
+	return false
 }
 
 func goneBy(pod *corev1.Pod) time.Time {

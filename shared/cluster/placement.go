@@ -14,6 +14,7 @@ func (s *State) setPlacement(decision *events.Placement) {
 		s.takeHolds(gang, decision.Holds, +1)
 	}
 	s.changes.Replanned.Add(gang)
+	s.supersede(gang, decision.Repair)
 	previous := gang.assignments
 	gang.Placement, gang.assignments = nil, nil
 	if !decision.Empty() {

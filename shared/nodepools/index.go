@@ -124,7 +124,7 @@ func (x *index) setUsed(gang *cluster.Gang) {
 		}
 	}
 	for _, pod := range gang.Pods {
-		take(pod.Queue(), pod.Location(), pod.Needs.Requests)
+		take(pod.Queue(), pod.ChargedOn(), pod.Needs.Requests)
 	}
 	delete(x.holders, gang)
 	for _, hold := range gang.Holds() {

@@ -142,3 +142,10 @@ func (r Rules) evaluateGroup(group string, v *Verdict) {
 func (r Rules) tolerates(taint *corev1.Taint) bool {
 	return corehelpers.TolerationsTolerateTaint(logr.Discard(), r.tolerations, taint, true)
 }
+
+// Expels reports whether Kubernetes deletes a pod with these tolerations from a node, for a NoExecute taint.
+func Expels(node *events.Node, tolerations []corev1.Toleration) bool {
+	return slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect == corev1.TaintEffectNoExecute && !Rules{tolerations: tolerations}.tolerates(new(taint))
+	})
+}

@@ -3,6 +3,8 @@ cluster:
 # It creates only stand-ins for autoscalers, and deletes only those and the pods of a placement that it rolls back.
 - {apiGroups: [""], resources: [pods], verbs: [get, list, create, delete]}
 - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+# It reads a node before it evicts a pod for that node's fault.
+- {apiGroups: [""], resources: [nodes], verbs: [get]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [scheduling.volcano.sh, scheduling.k8s.io], resources: [podgroups], verbs: [get]}
 # It reads the templates of members that have no pod yet, and creates a pod of each in a dry run.

@@ -43,6 +43,8 @@ func (p *player) harmPods(verb string, c sim.Command) {
 			status.Phase, status.Reason, status.Message = corev1.PodFailed, cmp.Or(c.Options["reason"], "UnexpectedAdmissionError"), "Pod was rejected: no"
 		case "shutdown":
 			status.Phase, status.Reason = corev1.PodFailed, "Terminated"
+		case "terminate":
+			pod.SetDeletionTimestamp(new(metav1.NewTime(p.Now().Add(30 * time.Second))))
 		case "unhealthy":
 			status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", AllocatedResourcesStatus: []corev1.ResourceStatus{{
 				Name: sim.GPU, Resources: []corev1.ResourceHealth{{ResourceID: "gpu0", Health: corev1.ResourceHealthStatusUnhealthy}},

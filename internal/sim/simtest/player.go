@@ -41,6 +41,7 @@ import (
 //	stall POD (its bind is refused once, and the binds then pause)
 //	silence NODE...     condition NODE... TYPE=STATUS     heal NODE... (ends both)     clear NODE... (their past faults)
 //	reject POD... [reason=REASON] (the kubelet's refusal)     shutdown POD...     unhealthy POD... (a device of each)
+//	terminate POD... (begins their deletion)
 //
 // The lines below a command are YAML that is laid over each object that it makes or edits.
 func PlayTranscripts(t *testing.T) {
@@ -129,7 +130,7 @@ func (p *player) play(t *testing.T, data *datadriven.TestData) string {
 		p.Apply(pods...)
 	case "silence", "condition", "heal", "clear":
 		p.editNodes(data.Cmd, c)
-	case "reject", "shutdown", "unhealthy":
+	case "reject", "shutdown", "unhealthy", "terminate":
 		p.harmPods(data.Cmd, c)
 	case "trainjob":
 		p.trainJob(t, c)

@@ -271,7 +271,7 @@ func (b *Book) followGang(gang *cluster.Gang) {
 func (b *Book) followPod(uid types.UID) (newHabits bool) {
 	old, r := b.pods[uid], record{}
 	if pod := b.state.Pods[uid]; pod != nil {
-		r = record{gang: pod.Gang, node: pod.Location(), pins: b.pins(pod), habit: b.habitOf(pod)}
+		r = record{gang: pod.Gang, node: pod.ChargedOn(), pins: b.pins(pod), habit: b.habitOf(pod)}
 		if r.node != "" {
 			r.use, r.requests = use{pod.Queue(), b.kindOf(r.node), b.takesFirmly(pod), pod.Stays()}, pod.Needs.Requests
 		}

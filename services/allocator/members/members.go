@@ -36,6 +36,8 @@ type Unplaced struct {
 	heirs []cluster.Promise
 	// anew is set if the running members are listed too, and so are no residents.
 	anew bool
+	// holding is set while the list has only members that room is to be held for.
+	holding bool
 }
 
 // New returns an empty list for a gang that has a PodGroup.
@@ -70,25 +72,6 @@ func (u *Unplaced) Gather() (lacking cluster.Minimum, needed bool, why *events.R
 		why = tooMany(lacking.Total)
 	}
 	return lacking, needed || !lacking.Met() || slices.ContainsFunc(u.List, func(m snapshot.Member) bool { return m.Required }), why
-}
-
-// GatherRepairs lists, in place of the pods, the members that room is held for while a running gang is below its minimum or backs off.
-// It reports whether there are any to place.
-func (u *Unplaced) GatherRepairs() bool {
-	holds := u.plan.HoldForRepair()
-	if len(holds)+len(u.heirs) == 0 && !u.plan.BacksOffForNoPod() {
-		return false
-	}
-	u.List = nil
-	for _, hold := range holds {
-		u.List = append(u.List, membersOf(hold)...)
-	}
-	u.addPromised()
-	var err error
-	if u.reach, err = u.snapshot.Nodes().ReachOfGroup(u.gang.Group); err == nil {
-		u.FormSubgroups()
-	}
-	return err == nil
 }
 
 // addPods returns those that a claim keeps back.
@@ -216,6 +199,9 @@ func (u *Unplaced) Anew() *placement.Problem {
 }
 
 func (u *Unplaced) residents() []plan.Resident {
+	if u.holding && !u.anew {
+		return u.residentsBesideHolds()
+	}
 	return slices.DeleteFunc(u.plan.Residents(), func(r plan.Resident) bool { return u.anew && r.Pod.Stage != cluster.Succeeded })
 }
 

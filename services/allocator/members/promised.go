@@ -26,7 +26,7 @@ func membersOf(hold *events.Hold) []snapshot.Member {
 
 // preferLostNodes sends replacements to the nodes that were held for their roles.
 func (u *Unplaced) preferLostNodes() {
-	for _, hold := range u.plan.Lost {
+	for _, hold := range u.plan.Awaited() {
 		nodes := hold.Nodes
 		for i := 0; i < len(u.List) && len(nodes) > 0; i++ {
 			if m := &u.List[i]; m.Role == hold.Role && m.Prefer == "" {

@@ -101,6 +101,11 @@ func (u *Unplaced) FormSubgroups() (needed bool, why *events.Reason) {
 		m.Subgroup = policies.subgroupOf(u.gang, m.Labels)
 		candidates[m.Subgroup]++
 	}
+	for subgroup, count := range candidates {
+		if u.holding && !u.anew && subgroup != nil { // room is held for each part of a subgroup as that is lost
+			subgroup.Need = min(subgroup.Need, count)
+		}
+	}
 	excused := 0
 	if !u.anew && u.gang.Repairing() {
 		excused = u.gang.AddedSubgroups()

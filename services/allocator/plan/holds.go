@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
@@ -11,7 +14,8 @@ import (
 const (
 	// A running gang's room is held for this long for a lost pod's replacement to be created,
 	replacementPatience = time.Minute
-	// and for this long for replacements that exist to find all the room that they need.
+	// and for this long for replacements that exist to find all the room that they need. It is also
+	// held for this long for a casualty to be deleted, which takes Kubernetes 300 s, and then for it to go.
 	repairPatience = 10 * time.Minute
 	// maxHoldBytes bounds what a placement remembers of lost pods.
 	maxHoldBytes = 512 << 10
@@ -20,15 +24,25 @@ const (
 // ReopenHolds ends the gang's holds, and adds those for the pods that it has just lost to Lost.
 // Holds are placed anew in every turn, so each moves or ends as soon as it no longer fits or serves.
 func (p *Plan) ReopenHolds() {
+	if p.repair.reopened = true; p.record.Repair != nil {
+		p.repair.former = map[types.UID]*events.Hold{}
+	}
 	for _, hold := range p.record.Holds {
-		if hold.LostAt.IsZero() {
+		switch {
+		case hold.LostAt.IsZero():
 			p.Promised = append(p.Promised, &hold)
-		} else {
+		case hold.Replaces != "":
+			p.repair.former[hold.Replaces] = &hold
+		default:
 			p.Lost = append(p.Lost, &hold)
 		}
 	}
 	p.record.Holds = nil
-	for _, pod := range p.news.Losses {
+	losses := p.news.Losses
+	if p.Broken() { // a casualty has a hold of its own until it goes, and any other pod keeps its room by being there
+		losses = p.news.Vacated
+	}
+	for _, pod := range losses {
 		p.noteLoss(pod)
 	}
 }
@@ -37,7 +51,9 @@ func (p *Plan) noteLoss(pod *events.Pod) {
 	if cluster.CountPromised(p.gang.Promised(), pod.Role) > 0 {
 		return
 	}
-	at := slices.IndexFunc(p.Lost, func(hold *events.Hold) bool { return hold.Role == pod.Role && events.Same(hold.Needs, pod.Needs) })
+	at := slices.IndexFunc(p.Lost, func(hold *events.Hold) bool {
+		return hold.Role == pod.Role && events.Same(hold.Needs, pod.Needs) && p.inOneSubgroup(hold.Labels, pod.Labels)
+	})
 	if at < 0 {
 		// The replacement's claims are not known; it will prefer the same node.
 		hold := &events.Hold{Template: events.Template{Role: pod.Role, Labels: pod.Labels, Needs: pod.Needs}}
@@ -49,34 +65,64 @@ func (p *Plan) noteLoss(pod *events.Pod) {
 	}
 	if hold := p.Lost[at]; hold.Count < MaxMembers {
 		hold.Count++
-		if hold.LostAt = p.now; pod.Mishap.Fault == "" {
+		hold.LostAt = p.now
+		if former := p.repair.former[pod.UID]; former != nil && len(former.Nodes) > 0 {
+			hold.Nodes = append(slices.Clip(hold.Nodes), former.Nodes[0])
+		} else if pod.Mishap.Fault == "" {
 			hold.Nodes = append(slices.Clip(hold.Nodes), pod.Node)
 		}
 	}
 }
 
+func (p *Plan) inOneSubgroup(a, b map[string]string) bool {
+	policyOfA, nameOfA := p.gang.SubgroupOf(a)
+	policyOfB, nameOfB := p.gang.SubgroupOf(b)
+	return policyOfA == policyOfB && nameOfA == nameOfB
+}
+
 // HoldForRepair keeps, of the Lost holds, those that a running gang still needs for its minimum, and returns them to be placed.
 func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 	gang := p.gang
-	if len(p.Lost) == 0 || gang.Tally[cluster.Bound] == 0 || p.state.Stalled() || (gang.MPI() != nil && !gang.MPI().Active) {
+	if len(p.Lost) == 0 || (gang.Tally[cluster.Bound] == 0 && !p.Broken()) || p.state.Stalled() || gang.Halted() {
 		return nil
 	}
-	patience := replacementPatience
-	if gang.LackingNext(cluster.Tally.Placeable).Met() {
-		patience = repairPatience
-	}
-	lacking := p.Lacking()
-	if gang.Growing() { // nothing is held for the new part of a minimum, which waits its turn
-		lacking = gang.LackingOfFormer(cluster.Tally.PlacedOrAssigned, p.Reopened...)
-	}
+	lacking, patience := p.wanted(), p.patience()
 	for _, hold := range p.Lost {
-		hold.Count = min(hold.Count, max(lacking.Total, lacking.Roles[hold.Role], lacking.InSubgroups))
-		if hold.Count > 0 && p.waitUntil(hold.LostAt.Add(patience)) {
+		hold.Count = min(hold.Count, mostOf(lacking, hold.Role))
+		if hold.Count > 0 && p.waitUntil(cmp.Or(p.repair.next.LostAt, hold.LostAt).Add(patience)) {
 			lacking, kept = lacking.Less(hold.Role, hold.Count), append(kept, hold)
 		}
 	}
 	p.holds = append(p.holds, kept...)
 	return kept
+}
+
+// patience is how long after a loss room is held. A job that restarts makes no pods until the old ones have gone.
+func (p *Plan) patience() time.Duration {
+	pods := p.gang.Members()
+	if (p.gang.LackingNext(cluster.Tally.Placeable).Met() && pods.Placeable() >= p.repair.next.Members) || (p.Broken() && pods[cluster.Leaving] > 0) {
+		return repairPatience
+	}
+	return replacementPatience
+}
+
+// wanted returns what room may be held for, if some more members are lost.
+func (p *Plan) wanted(lost ...*cluster.Pod) cluster.Minimum {
+	gang, gone := p.gang, slices.Concat(p.Reopened, lost)
+	lacking := gang.LackingNext(cluster.Tally.PlacedOrAssigned, gone...)
+	if gang.Growing() { // nothing is held for the new part of a minimum, which waits its turn
+		lacking = gang.LackingOfFormer(cluster.Tally.PlacedOrAssigned, gone...)
+	}
+	lacking.Total = max(lacking.Total, p.repair.next.Members-gang.Members().PlacedOrAssigned()+len(gone))
+	for _, pod := range p.added {
+		lacking = lacking.Less(pod.Role, 1)
+	}
+	return lacking
+}
+
+// mostOf returns how many members of a role a minimum could have use for.
+func mostOf(lacking cluster.Minimum, role string) int {
+	return max(lacking.Total, lacking.Roles[role], lacking.InSubgroups)
 }
 
 // BacksOffForNoPod reports whether a running gang backs off and has only promised members left to place, as when its
@@ -100,7 +146,11 @@ func (p *Plan) LostPromised() bool {
 
 // Lacking returns what the gang's next minimum lacks beside the members that were bound or being bound when the cycle began.
 func (p *Plan) Lacking() cluster.Minimum {
-	return p.gang.LackingNext(cluster.Tally.PlacedOrAssigned, p.Reopened...)
+	lacking := p.gang.LackingNext(cluster.Tally.PlacedOrAssigned, p.Reopened...)
+	if p.repair.next.Members > 0 && lacking.Met() { // the replacements that have come for other members count as well
+		lacking.Total = min(p.wanted().Total, p.gang.Tally[cluster.Waiting])
+	}
+	return lacking
 }
 
 // KeepsRoom reports whether the gang has holds, or pods that it is placing again. The wait queue's pools do not count that room.

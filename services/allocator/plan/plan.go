@@ -21,7 +21,9 @@ const MaxMembers = 8192
 // News is what has happened to a gang since its last turn, and cannot be read from the state.
 type News struct {
 	Refusals []*events.Refusal
-	Losses   []*events.Pod
+	// Losses and Vacated are as in cluster.Changes. Faulted is set if a node is to blame for any of them.
+	Losses, Vacated []*events.Pod
+	Faulted         bool
 }
 
 // Plan is one gang's, for one cycle.
@@ -40,10 +42,13 @@ type Plan struct {
 	// record becomes the gang's Placement, with holds added to its own.
 	record events.Placement
 	holds  []*events.Hold
+	// added are the pods that have been assigned in this cycle, if the gang is under repair.
+	added []*cluster.Pod
 	// claims is the reason to give while the plan waits for its claims.
 	claims *events.Reason
 	// stalled is set while the gang stands still, and nothing is held for its promised members.
 	stalled bool
+	repair  repair
 }
 
 // Follow returns a gang's recorded plan, carried forward by what has become of its binds and claims. A gang is rolled back only if
@@ -141,6 +146,9 @@ func (p *Plan) addMember(pod *cluster.Pod, node string, protection events.Protec
 		assignment.Try++
 	}
 	p.record.Members, p.record.At = append(p.record.Members, assignment), p.now
+	if p.UnderRepair() {
+		p.added = append(p.added, pod)
+	}
 }
 
 // Adopt makes the plan that of the gang's present PodGroup, which may have replaced another of its name.
@@ -173,7 +181,10 @@ func (p *Plan) Decision(victims []events.Victim) (decision events.Event, nodes [
 	old, next := p.gang.Placement, p.record
 	next.Queue, next.Began, next.Victims = p.gang.Queue(), p.hasBegun(), victims
 	for _, hold := range p.holds {
-		next.Holds, next.Group = append(next.Holds, *hold), p.gang.Group.Object
+		next.Holds = append(next.Holds, *hold)
+	}
+	if next.Repair = p.nextRepair(); p.gang.Group != nil && (len(p.holds) > 0 || next.Repair != nil) {
+		next.Group = p.gang.Group.Object
 	}
 	next.Progress = p.nextProgress(next.Holds)
 	for _, hold := range next.Holds {
@@ -193,7 +204,8 @@ func (p *Plan) Decision(victims []events.Victim) (decision events.Event, nodes [
 
 func same(a, b *events.Placement) bool {
 	return a.Group == b.Group && a.At.Equal(b.At) && slices.Equal(a.Members, b.Members) && a.Began == b.Began && len(a.Claims) == len(b.Claims) &&
-		events.Same(a.Holds, b.Holds) && a.Progress == b.Progress && events.Same(a.Trouble, b.Trouble) && slices.EqualFunc(a.Victims, b.Victims, events.Victim.Equal)
+		events.Same(a.Holds, b.Holds) && a.Progress == b.Progress && events.Same(a.Trouble, b.Trouble) && slices.EqualFunc(a.Victims, b.Victims, events.Victim.Equal) &&
+		events.Same(a.Repair, b.Repair)
 }
 
 // waitUntil reports whether a time is still to come, and has the gang woken then if so.

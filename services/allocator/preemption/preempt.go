@@ -68,14 +68,14 @@ func (e *Evictions) Preempt(r Request) (out Outcome) {
 		return out
 	}
 	if r.Preemptor {
-		if len(e.snapshot.Assumed(gang).Amounts) == 0 && len(e.listed[gang]) > 0 {
+		if len(e.snapshot.Assumed(gang).Amounts) == 0 && len(e.displacedBy(gang)) > 0 {
 			e.rings.setBack(gang) // the room has gone to another
 		}
 		table.Of(gang).CallOff()
 		r.Preemptor = false
 		table.Show(table.ViewOf(&r.Contender))
 	}
-	if e.hasGrounds(r.Ticket, r.Failure.Least) && !e.state.NeverPreempts(gang) && e.rings.trusts(gang) && (len(e.listed[gang]) > 0 || e.budget.Allows(budget.Preempt, gang)) {
+	if e.hasGrounds(r.Ticket, r.Failure.Least) && !e.state.NeverPreempts(gang) && e.rings.trusts(gang) && (len(e.displacedBy(gang)) > 0 || e.budget.Allows(budget.Preempt, gang)) {
 		looks += e.findVictims(&r, &out)
 		e.budget.Spend(budget.Preempt, gang, looks, out.Reservation == nil)
 	}
@@ -159,10 +159,10 @@ func (e *Evictions) seatedMembers(r *Request) (seated []snapshot.Member) {
 // awaited returns, in no order, the pods of a gang's victims. If it has none and lacks its minimum, it returns those
 // of lower priorities in its queue, which would start in the room only to be evicted in their turn.
 func (e *Evictions) awaited(c *reservations.Contender, spares bool) (pods []types.UID) {
-	own := spares || len(e.listed[c.Gang]) > 0
-	for gang, all := range e.listed {
+	own := spares || len(e.displacedBy(c.Gang)) > 0
+	for gang := range e.listed {
 		if (own && gang == c.Gang) || (!own && gang.Group != nil && gang.Group.Queue == c.Queue && e.state.Priority(gang) < c.Priority) {
-			for _, victim := range all {
+			for _, victim := range e.displacedBy(gang) {
 				pods = append(pods, victim.Pods...)
 			}
 		}

@@ -95,6 +95,9 @@ func (t *Table) Fulfilled() (gangs []*cluster.Gang) {
 // keepersOf returns the reservations that compete for a limit. All the resources of a capability count as one.
 func (t *Table) keepersOf(limit quota.Limit) []*Reservation {
 	competes := func(res *Reservation) bool {
+		if res.Repairing {
+			return false
+		}
 		if limit.Kind == quota.Capability {
 			return res.Ceiling == ""
 		}

@@ -15,9 +15,9 @@ func (t *Table) foresee(r Request) *Reservation {
 	ever, closed := t.snapshot.Ceilings(r.Gang, r.Problem)
 	var nodes []string
 	staying := append(t.outlasting(r.Gang), slices.DeleteFunc(t.outlastedBy(t.state.Overdrafts[r.Queue]), func(pod *cluster.Pod) bool { return t.outlasts(pod, r.Gang) })...)
-	looks, possible := 1, closed == nil
+	looks, possible := 1, closed == nil || r.repairs
 	for i, c := range ever {
-		ever[i].Left = t.everLeft(c, staying)
+		ever[i].Left = t.everLeft(c, staying) + r.Refund.Get(c.Resource)
 		possible = possible && (c.Partial || r.Least.Get(c.Resource) <= ever[i].Left)
 	}
 	if possible && r.Problem == nil {

@@ -128,7 +128,7 @@ func (t *Table) idlers() map[string]idler {
 	idlers := map[string]idler{}
 	for _, res := range t.of {
 		// Quota of the gang's own queue is kept from no other.
-		if res.Preempting || res.Limit == res.Queue || res.Gang.Group == nil || !t.matured(&res.Ticket) || len(t.idleOf(res)) == 0 {
+		if !res.starves() || res.Limit == res.Queue || res.Gang.Group == nil || !t.matured(&res.Ticket) || len(t.idleOf(res)) == 0 {
 			continue
 		}
 		pool, idle := t.snapshot.Pool(res.Gang), t.sumBeside(res, t.idleOf)

@@ -23,6 +23,8 @@ type Contender struct {
 	Preemptor bool
 	// beside is set if it is to reserve beside rivals that keep their seats.
 	beside bool
+	// repairs is set if it is to reserve for members that it has lost.
+	repairs bool
 }
 
 // Purpose is what a contender wants room for.
@@ -49,8 +51,10 @@ func (t *Table) binds(res *Reservation, c *Contender) bool {
 		return c.Queue != res.Queue || c.Priority <= res.Priority || c.Purpose == Reserve
 	case c.Preemptor || (c.Purpose == Join && !t.bindsAnnounced(res, c)):
 		return false
+	case res.Repairing:
+		return t.bindsForRepair(res, c)
 	case c.Purpose == Reserve:
-		return !t.plansOver(c.Ticket, c.beside, res)
+		return !c.repairs && !t.plansOver(c.Ticket, c.beside, res)
 	case t.isSenior(c.Ticket, res) || t.isOwed(c, res):
 		return false
 	case !t.matured(&res.Ticket) && (c.Priority >= res.Priority || t.compareQueues(c.Ticket, res).full < 0):
@@ -76,7 +80,7 @@ func (t *Table) Outranks(gang *waitqueue.Ticket, res *Reservation) bool {
 	return queues.rank < 0 || (gang.Priority > res.Priority && queues.full <= 0)
 }
 
-// Reclaimable returns the reservations that bind a contender, of starving gangs that it could reclaim from if they ran.
+// Reclaimable returns the reservations that bind a contender, of gangs that it could evict if they had that room.
 func (t *Table) Reclaimable(c *Contender, ceilings []quota.Ceiling, failure *placement.Failure) (found []*Reservation) {
 	mine, candidates := t.state.Queues[c.Queue], slices.Clone(t.onNodes)
 	for _, ceiling := range ceilings {
@@ -84,7 +88,13 @@ func (t *Table) Reclaimable(c *Contender, ceilings []quota.Ceiling, failure *pla
 	}
 	for _, res := range candidates {
 		theirs := t.state.Queues[res.Queue]
-		if res.Preempting || theirs == mine || !t.binds(res, c) {
+		if res.Preempting || !t.binds(res, c) {
+			continue
+		}
+		if theirs == mine {
+			if res.Repairing && c.Priority > res.Priority {
+				found = append(found, res)
+			}
 			continue
 		}
 		shares, fork := t.snapshot.Pool(c.Gang).Shares, quota.Fork(mine, theirs)

@@ -39,6 +39,9 @@ func (res *Reservation) CallOff() { res.calledOff = true }
 // IsPreemptor reports whether the gang waits for victims. The reservation may be nil.
 func (res *Reservation) IsPreemptor() bool { return res != nil && res.Preempting && !res.calledOff }
 
+// starves reports whether the gang is one that has waited to start, and so has rivals and a share to keep to.
+func (res *Reservation) starves() bool { return !res.Preempting && !res.Repairing }
+
 func (res *Reservation) after(at time.Time, perSeat time.Duration) time.Time {
 	return at.Add(time.Duration(max(0, len(res.Seats)-fewSeats)) * perSeat)
 }

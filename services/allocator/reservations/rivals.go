@@ -38,7 +38,7 @@ func (t *Table) rivalsFor(lack *Lack) (rivals []*Reservation) {
 // beats reports whether a gang may take over a reservation. Queues that are level
 // do not count, since three gangs could then take one from each other in a ring.
 func (t *Table) beats(gang *waitqueue.Ticket, res *Reservation) bool {
-	return !res.Preempting && t.Outranks(gang, res) && (gang.Queue == res.Queue || (t.compareQueues(gang, res).full < 0 && t.compareAtHome(gang, res).full <= 0))
+	return res.starves() && t.Outranks(gang, res) && (gang.Queue == res.Queue || (t.compareQueues(gang, res).full < 0 && t.compareAtHome(gang, res).full <= 0))
 }
 
 // compareAtHome is compareQueues in the gang's own pool. Where the two pools disagree, the gangs could take a reservation from each other for ever.

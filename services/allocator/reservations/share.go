@@ -31,7 +31,7 @@ func (t *Table) givesWay(res *Reservation, queue string) bool {
 func (t *Table) sumBeside(res *Reservation, of func(*Reservation) events.Resources) events.Resources {
 	sum := of(res)
 	for _, other := range t.onNodes {
-		if other != res && other.Queue == res.Queue && !other.Preempting && t.snapshot.Pool(other.Gang) == t.snapshot.Pool(res.Gang) {
+		if other != res && other.Queue == res.Queue && other.starves() && t.snapshot.Pool(other.Gang) == t.snapshot.Pool(res.Gang) {
 			sum = sum.Plus(of(other), 1)
 		}
 	}

@@ -43,6 +43,8 @@ type Request struct {
 	Problem *placement.Problem
 	Failure *placement.Failure
 	View    View
+	// Refund is what its queue gets back from the pods that the Members replace.
+	Refund events.Resources
 }
 
 // Outcome is the answer to a Request.
@@ -72,20 +74,15 @@ func (t *Table) Plan(r Request) (out Outcome) {
 	if !t.matured(r.Ticket) {
 		out.WakeAt = r.Arrived.Add(t.holdAfter)
 	}
-	restraint := t.restraints.Of(r.Gang)
-	if old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)) {
-		restraint.ReserveAfter = t.state.Now.Add(lapsePause)
-		t.restraints.Set(r.Gang, restraint)
-	}
-	may := false
+	may, pausedUntil := false, t.followLapse(r.Gang)
 	if r.Starves {
 		may, r.beside = t.standing(r.Ticket, r.Lack, r.Lowest)
 	}
 	switch {
-	case t.state.Now.Before(restraint.ReserveAfter):
-		out.WakeAt = core.Earlier(out.WakeAt, restraint.ReserveAfter)
+	case t.state.Now.Before(pausedUntil):
+		out.WakeAt = core.Earlier(out.WakeAt, pausedUntil)
 	case !r.Starves:
-	case old != nil && old.Limit == "" && !lacksQuota && !old.Preempting: // it has the seats already, and only moves them
+	case old != nil && old.Limit == "" && !lacksQuota && old.starves(): // it has the seats already, and only moves them
 		r.beside = old.Beside
 		out.Reservation = t.foresee(r)
 	case may && (old != nil || t.WorthAPlan(r.Ticket, r.Lack, r.Lowest)) && (lacksQuota || len(t.onNodes) < maxOnNodes):
@@ -103,4 +100,14 @@ func (t *Table) Plan(r Request) (out Outcome) {
 		out.WakeAt = core.Earlier(out.WakeAt, out.Reservation.Gained.Add(lapseAfter))
 	}
 	return out
+}
+
+// followLapse returns until when a gang makes no reservation.
+func (t *Table) followLapse(gang *cluster.Gang) time.Time {
+	restraint := t.restraints.Of(gang)
+	if old := t.of[gang]; old != nil && !t.state.Now.Before(old.Gained.Add(lapseAfter)) {
+		restraint.ReserveAfter = t.state.Now.Add(lapsePause)
+		t.restraints.Set(gang, restraint)
+	}
+	return restraint.ReserveAfter
 }

@@ -142,7 +142,7 @@ func (t *Table) remove(old, next *Reservation) (freed Freed) {
 	isOld := func(res *Reservation) bool { return res == old }
 	delete(t.of, old.Gang)
 	t.onNodes = slices.DeleteFunc(t.onNodes, isOld)
-	if next == nil || next.Preempting != old.Preempting || next.Ticket != old.Ticket || next.Limit != old.Limit || next.Ceiling != old.Ceiling {
+	if next == nil || next.Preempting != old.Preempting || next.Repairing != old.Repairing || next.Ticket != old.Ticket || next.Limit != old.Limit || next.Ceiling != old.Ceiling {
 		next, freed.Vacancy = &Reservation{}, true
 		t.budget.Changed(budget.Reserve)
 	}
@@ -168,12 +168,14 @@ func (t *Table) Restore(ticket *waitqueue.Ticket) {
 	if logged == nil || t.of[gang] != nil || (logged.Limit == "" && !t.HasSpaceFor(gang)) {
 		return
 	}
-	res, promises := t.newReservation(ticket, logged.Limit), gang.Promised()
+	res, promises, holds := t.newReservation(ticket, logged.Limit), gang.Promised(), gang.Holds()
 	for _, seat := range logged.Seats {
 		if pod := gang.Pods[seat.Pod]; pod != nil {
 			res.addSeat(seat, &pod.Needs)
 		} else if at := slices.IndexFunc(promises, func(p cluster.Promise) bool { return seat.Pod == "" && p.Role == seat.Role }); at >= 0 {
 			res.addSeat(seat, &promises[at].Needs)
+		} else if at := slices.IndexFunc(holds, func(h events.Hold) bool { return seat.Pod == "" && h.Role == seat.Role }); at >= 0 {
+			res.addSeat(seat, &holds[at].Needs)
 		}
 	}
 	res.Reservation = *logged

@@ -88,7 +88,7 @@ func (t *Table) refresh(g *Gauge) {
 	g.version, g.supplies, g.rivals = t.Version(), g.supplies[:0], g.rivals[:0]
 	g.size, g.reserved = nil, nil
 	for _, res := range t.onNodes {
-		if !res.Preempting && g.Suits(res.awaited) {
+		if res.starves() && g.Suits(res.awaited) {
 			g.rivals = append(g.rivals, res)
 		}
 	}

@@ -68,7 +68,7 @@ func (e *eviction) run(ctx context.Context) error {
 		default:
 			for _, victim := range e.Victims {
 				if victim.Group.UID != "" {
-					e.client.notices.Post(notices.Warning(notices.PodGroup, victim.Group, string(victim.Grounds), reason.Eviction(victim.Grounds, e.Group.Key().String())).Now())
+					e.client.notices.Post(notices.Warning(notices.PodGroup, victim.Group, string(victim.Grounds), reason.Eviction(victim, e.Group.Key().String())).Now())
 				}
 			}
 		}
@@ -91,14 +91,40 @@ func (e *eviction) check(ctx context.Context) error {
 	err := e.client.confirm(ctx, e.Precondition)
 	if errors.Is(err, kube.ErrOvertaken) {
 		return &refusedError{e.Pods[0].UID, err}
+	} else if err != nil {
+		return err
 	}
-	return err
+	return actions.Each(ctx, e.Pods, e.confirmFault)
+}
+
+// confirmFault keeps a watcher that has stalled from costing a pod whose node has recovered.
+func (e *eviction) confirmFault(ctx context.Context, pod events.Object) error {
+	replacement, replaced := e.Replacements[pod.UID]
+	if !replaced {
+		return nil
+	}
+	livePod, err := e.client.kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil {
+		return kube.IgnoreGone(err)
+	}
+	liveNode, err := e.client.kube.CoreV1().Nodes().Get(ctx, replacement.Node, metav1.GetOptions{})
+	if err != nil {
+		return kube.IgnoreGone(err)
+	}
+	nodeFact, _ := e.client.observe(liveNode).(*events.Node)
+	podFact, _ := e.client.observe(livePod).(*events.Pod)
+	if nodeFact == nil || podFact == nil || !replacement.Stands(nodeFact, podFact) {
+		return &refusedError{pod.UID, fmt.Errorf("%w: node %s has recovered", kube.ErrOvertaken, replacement.Node)}
+	}
+	return nil
 }
 
 func (e *eviction) evictor(dryRun ...string) func(context.Context, events.Object) error {
 	return func(ctx context.Context, pod events.Object) error {
 		options := kube.DeleteOnly(pod.UID)
-		options.DryRun = dryRun
+		if options.DryRun = dryRun; e.Replacements[pod.UID].AtOnce {
+			options.GracePeriodSeconds = new(int64(0))
+		}
 		// With retries on, client-go would sleep for as long as a PodDisruptionBudget's controller has not caught up with it.
 		err := kube.IgnoreGone(e.client.kube.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).

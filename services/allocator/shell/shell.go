@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -18,9 +19,12 @@ import (
 	"github.com/muster-scheduler/muster/shared/runner"
 )
 
+// Observe returns the fact that the watcher would report of a live object.
+type Observe func(metav1.Object) events.Fact
+
 // New returns the shell for one term of leadership.
-func New(ctx context.Context, term runner.Term, project Project) runner.Shell {
-	c := &client{kube: term.Kube, report: term.Report, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}
+func New(ctx context.Context, term runner.Term, project Project, observe Observe) runner.Shell {
+	c := &client{kube: term.Kube, report: term.Report, observe: observe, notices: notices.NewPoster(ctx, term.Kube.CoreV1(), term.Actions)}
 	c.refused.byAssignment = map[events.Assignment]*events.Refusal{}
 	return shell{
 		state: term.State, actions: term.Actions, client: c, standIns: standIns{}, evicting: map[types.NamespacedName][]events.Object{},
@@ -48,6 +52,7 @@ type shell struct {
 type client struct {
 	kube    *kube.Clients
 	report  func(context.Context, ...events.Event) error
+	observe Observe
 	notices *notices.Poster
 	refused refusals
 	repeats repeats

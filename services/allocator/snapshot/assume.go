@@ -121,8 +121,13 @@ func (s *Snapshot) ForgetPod(pod *cluster.Pod) {
 	s.stalePods.Add(pod.UID)
 }
 
-// ForgetHolds gives back the room that the state shows as held for a gang.
+// ForgetHolds gives back the room that the state shows as held for a gang, and charges its superseded pods again.
 func (s *Snapshot) ForgetHolds(gang *cluster.Gang) {
+	for i := 0; gang.Repair() != nil && i < len(gang.Repair().Casualties); i++ {
+		if pod := gang.Pods[gang.Repair().Casualties[i].Pod]; pod != nil {
+			s.Supersede(pod, false)
+		}
+	}
 	for _, hold := range gang.Holds() {
 		for _, node := range hold.Nodes {
 			s.giveBack(gang, node, hold.Needs.Requests)

@@ -36,7 +36,7 @@ func (s *Snapshot) AgainstMove(gang *cluster.Gang, to string, kept func(quota.Li
 }
 
 func (s *Snapshot) roomOf(gang *cluster.Gang) []*cluster.Pod {
-	return append(cluster.Where(maps.Values(gang.Pods), func(pod *cluster.Pod) bool { return pod.Location() != "" }), s.HeldFor(gang)...)
+	return append(cluster.Where(maps.Values(gang.Pods), func(pod *cluster.Pod) bool { return pod.ChargedOn() != "" }), s.HeldFor(gang)...)
 }
 
 func (s *Snapshot) chargeAll(gang *cluster.Gang, pods []*cluster.Pod, queue string, times int) {

@@ -53,6 +53,8 @@ type cycle struct {
 	assumed     map[*cluster.Gang]Assumed
 	moved       []*placement.Occupant
 	claimsBegun bool
+	// toggled are the pods that are superseded although the state says not, or the reverse.
+	toggled map[*cluster.Pod]bool
 }
 
 // Nodes is the part of the fleet that only looks.

@@ -99,10 +99,8 @@ func (w *WhatIf) free(pod *cluster.Pod, what freed, sign int) {
 	if what.node {
 		w.snapshot.fleet.Free(pod.Node, pod.Needs.Requests, sign)
 	}
-	if what.quota {
-		w.snapshot.charge(pod.Gang, pod.Needs.Requests, -sign)
-		w.snapshot.pools.Charge(pod.Queue(), pod.Node, pod.Needs.Requests, -sign)
-		w.snapshot.limits.Charge(pod.Gang, pod.Queue(), pod.Location(), pod.Needs.Requests, -sign)
+	if what.quota && !w.snapshot.IsSuperseded(pod) {
+		w.snapshot.chargePod(pod, -sign)
 	}
 }
 

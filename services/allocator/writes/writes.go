@@ -90,6 +90,31 @@ type Eviction struct {
 	Pods []events.Object
 	// Regardless are evicted in any case: their gang goes whole and is no longer intact, so reprieving them saves nothing.
 	Regardless []events.Object
+	// Replacements are those of the Pods that are evicted for a fault of their node.
+	Replacements map[types.UID]Replacement
+}
+
+// Replacement is the eviction of one pod from a node with a fault.
+type Replacement struct {
+	Node    string
+	Symptom events.Symptom
+	// AtOnce leaves out the grace period, whose end no kubelet would report, so that the pod's name is free for its replacement.
+	AtOnce bool
+}
+
+// Stands reports whether the facts of the live node and pod still call for it. The taint of a device is on neither.
+func (r Replacement) Stands(node *events.Node, pod *events.Pod) bool {
+	switch {
+	case r.AtOnce && !node.Unreachable:
+		return false
+	case r.Symptom.Fault == events.Unreachable:
+		return node.Unreachable
+	case r.Symptom.Fault == events.BadCondition:
+		return slices.Contains(node.Conditions, r.Symptom.Name)
+	case r.Symptom.Fault == events.UnhealthyDevice:
+		return pod.Mishap.Fault == events.UnhealthyDevice
+	}
+	return true
 }
 
 // EvictionFor returns what is left to evict for a gang, which may be no Pods. Ask when the gang has a new placement.
@@ -105,6 +130,11 @@ func EvictionFor(state *cluster.State, preemptor *cluster.Gang) (e Eviction) {
 		switch intact := len(running) == len(victim.Pods); {
 		case !intact && victim.Whole:
 			e.Regardless = append(e.Regardless, running...)
+		case intact && victim.Grounds == events.Replaced:
+			if e.Replacements == nil {
+				e.Replacements = map[types.UID]Replacement{}
+			}
+			e.Replacements[victim.Pods[0]] = Replacement{victim.Node, *victim.Symptom, preemptor.RunByMuster() && state.Silent.Has(state.Nodes[victim.Node])}
 		case intact && victim.Grounds == events.Released && state.Gangs[victim.Group.Key()] != nil:
 			e.Unbound = append(e.Unbound, unbound(state.Gangs[victim.Group.Key()])...)
 		}

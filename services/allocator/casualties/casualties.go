@@ -1,0 +1,127 @@
+// Package casualties knows which members a fault of their node may take, and which of those Muster may replace.
+//
+// Watches of nodes and of pods are not ordered, so whatever foretells the loss of a pod counts as a sign of trouble.
+package casualties
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/noderules"
+)
+
+// outageSpread is how far apart the nodes of one outage may turn unreachable: a kubelet renews
+// its lease every 10 s, and Kubernetes looks every 5 s. No silence is acted on sooner.
+const outageSpread = 20 * time.Second
+
+// Casualty is a member that takes room on a node which shows a sign of trouble.
+type Casualty struct {
+	*cluster.Pod
+	// Dead is set if nothing runs on that node any more, as far as can be told.
+	Dead bool
+	// Symptom is set if the pod is to be replaced once that has lasted for Patience.
+	Symptom  *events.Symptom
+	Patience time.Duration
+}
+
+// Index has the members on nodes that are not in perfect health. It holds nothing that the state does not.
+type Index struct {
+	state    *cluster.State
+	settings events.Settings
+	byGang   cluster.Index[*cluster.Gang, *cluster.Pod]
+	gangOf   map[*cluster.Pod]*cluster.Gang
+}
+
+// New returns an empty index, which must Observe every change to the state.
+func New(state *cluster.State, settings events.Settings) *Index {
+	return &Index{state: state, settings: settings, byGang: cluster.Index[*cluster.Gang, *cluster.Pod]{}, gangOf: map[*cluster.Pod]*cluster.Gang{}}
+}
+
+// Observe returns the gangs whose casualties a change to a node may have altered.
+func (x *Index) Observe(changes *cluster.Changes) (gangs cluster.Set[*cluster.Gang]) {
+	for pod := range changes.Pods {
+		x.follow(pod)
+	}
+	followAll := func(nodes cluster.Set[*cluster.Node]) {
+		for node := range nodes {
+			for _, pod := range node.Members {
+				if x.follow(pod) {
+					gangs.Add(pod.Gang)
+				}
+			}
+		}
+	}
+	if followAll(changes.Suspected); changes.NodeFacts {
+		followAll(changes.Nodes)
+		followAll(x.state.Silent) // they may have become many, or few
+	}
+	return gangs
+}
+
+// follow reports whether the pod is in the index, or was.
+func (x *Index) follow(pod *cluster.Pod) bool {
+	gang, was := x.gangOf[pod]
+	if was {
+		x.byGang.Remove(gang, pod)
+		delete(x.gangOf, pod)
+	}
+	if pod.Gang == nil || pod.Node == "" || pod.Location() == "" || !x.isTroubled(pod.Pod) {
+		return was
+	}
+	x.byGang.Add(pod.Gang, pod)
+	x.gangOf[pod] = pod.Gang
+	return true
+}
+
+func (x *Index) isTroubled(pod *events.Pod) bool {
+	node := x.state.ExistingNode(pod.Node)
+	return node == nil || node.Unreachable || node.Suspicion.Afflicting(pod.UID) != nil ||
+		slices.Contains(node.Conditions, string(corev1.NodeReady)) || noderules.Expels(node.Node, pod.Needs.Rules.Tolerations)
+}
+
+// Blames reports whether a member that has been lost, of which this is the last fact from before, was lost to its node.
+func (x *Index) Blames(last *events.Pod) bool {
+	now := x.state.Pods[last.UID]
+	return last.Mishap.Fault != "" || (now != nil && now.Mishap.Fault != "") || x.isTroubled(last)
+}
+
+// Of returns a gang's casualties, in order of name. A pod that runs on a node which is silent with many is none.
+func (x *Index) Of(gang *cluster.Gang) (all []Casualty) {
+	for pod := range x.byGang[gang] {
+		switch node := x.state.ExistingNode(pod.Node); {
+		case node == nil:
+			all = append(all, Casualty{Pod: pod, Dead: true})
+		case !x.state.SilentWithMany(node):
+			all = append(all, x.casualtyOn(node, pod))
+		case pod.Deleting:
+			all = append(all, Casualty{Pod: pod})
+		}
+	}
+	slices.SortFunc(all, func(a, b Casualty) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID)) })
+	return all
+}
+
+func (x *Index) casualtyOn(node *cluster.Node, pod *cluster.Pod) Casualty {
+	c, symptom := Casualty{Pod: pod, Dead: node.Unreachable}, node.Suspicion.Afflicting(pod.UID)
+	if symptom == nil || !x.settings.Evict || x.settings.ReplaceAfter == 0 || !isReplaceable(pod) || (node.Unreachable && pod.OutstaysSilence) {
+		return c
+	}
+	if c.Symptom, c.Patience = symptom, x.settings.ReplaceAfter; node.Unreachable {
+		c.Patience = max(c.Patience, outageSpread)
+	}
+	return c
+}
+
+// isReplaceable reports whether a pod may be evicted, and would be made again. A launcher or a driver
+// takes its job with it, unless job-controller runs that job: it is then restarted at no cost in retries.
+func isReplaceable(pod *cluster.Pod) bool {
+	if pod.Stage != cluster.Bound || pod.Bare || pod.Protection().Protected {
+		return false
+	}
+	return pod.Lasting || pod.Gang.RunByMuster() || (!pod.Launcher && !pod.OwnsMembers())
+}

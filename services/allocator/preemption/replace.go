@@ -1,0 +1,49 @@
+package preemption
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/plan"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// Replace has a gang evict just these of its own members, whose replacements have room. It calls off any other such eviction that has not happened.
+func (e *Evictions) Replace(gang *cluster.Gang, due []plan.Standby) {
+	if len(due) == 0 && !slices.ContainsFunc(e.listed[gang], isReplacement) {
+		return
+	}
+	e.keep(gang, func(victim events.Victim, running, _ int) bool {
+		return !isReplacement(victim) || running == 0 || slices.ContainsFunc(due, func(s plan.Standby) bool { return s.UID == victim.Pods[0] })
+	})
+	all := slices.Clip(e.listed[gang])
+	for _, s := range due {
+		if !e.Dooms(s.UID) {
+			all = append(all, events.Victim{
+				Group: gang.Group.Object, Pods: []types.UID{s.UID}, Grounds: events.Replaced,
+				Node: s.Node, Symptom: &events.Symptom{Fault: s.Symptom.Fault, Name: s.Symptom.Name},
+			})
+		}
+	}
+	e.list(gang, all)
+}
+
+// Displaces reports whether a pod is evicted for its room, and not to be replaced.
+func (e *Evictions) Displaces(pod types.UID) bool {
+	return e.Dooms(pod) && !isReplacement(*e.doomed[pod].Victim)
+}
+
+// GoesWhole reports whether a gang is being evicted whole.
+func (e *Evictions) GoesWhole(gang *cluster.Gang) bool { return e.wholes[gang.Key] > 0 }
+
+// displacedBy returns a gang's victims but for its own members that are replaced, whose room is of no use.
+func (e *Evictions) displacedBy(gang *cluster.Gang) []events.Victim {
+	if !slices.ContainsFunc(e.listed[gang], isReplacement) {
+		return e.listed[gang]
+	}
+	return slices.DeleteFunc(slices.Clone(e.listed[gang]), isReplacement)
+}
+
+func isReplacement(victim events.Victim) bool { return victim.Grounds == events.Replaced }

@@ -1,0 +1,165 @@
+package allocator
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/services/allocator/casualties"
+	"github.com/muster-scheduler/muster/services/allocator/plan"
+	"github.com/muster-scheduler/muster/services/allocator/reservations"
+	"github.com/muster-scheduler/muster/services/allocator/snapshot"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
+// spareRetry is how often a spare member that is due to be replaced looks for free room.
+const spareRetry = time.Minute
+
+// observeLosses tells gangs of the members that they have lost. No room is held for one that was evicted for its room.
+func (a *allocator) observeLosses(changes *cluster.Changes) {
+	a.inbox.dirty.AddAll(a.casualties.Observe(changes))
+	tellEach := func(pods []*events.Pod, list func(*plan.News) *[]*events.Pod) {
+		for _, pod := range pods {
+			if !a.evictions.Displaces(pod.UID) {
+				a.tell(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}, func(n *plan.News) {
+					*list(n), n.Faulted = append(*list(n), pod), n.Faulted || a.casualties.Blames(pod)
+				})
+			}
+		}
+	}
+	tellEach(changes.Lost, func(n *plan.News) *[]*events.Pod { return &n.Losses })
+	tellEach(changes.Vacated, func(n *plan.News) *[]*events.Pod { return &n.Vacated })
+}
+
+func (a *allocator) followFaults(t *turn) {
+	all := slices.DeleteFunc(a.casualties.Of(t.gang), func(c casualties.Casualty) bool { return a.evictions.Displaces(c.UID) })
+	if t.plan.FollowFaults(a.state, all, a.restraints.Of(t.gang).Unevictable); t.plan.UnderRepair() && a.evictions.GoesWhole(t.gang) {
+		t.plan.GiveUpRepair()
+	}
+}
+
+// reopenHolds frees the gang's held room, to be placed anew, and charges the pods that this had superseded.
+func (a *allocator) reopenHolds(t *turn) {
+	a.snapshot.ForgetHolds(t.gang)
+	t.plan.ReopenHolds()
+	for _, pod := range t.plan.Superseded() {
+		a.snapshot.Supersede(pod, true)
+	}
+}
+
+// holdRoom holds what it can for the members that a gang has lost or may lose, and evicts those that are due to be replaced.
+func (a *allocator) holdRoom(t *turn, exempt []*reservations.Reservation) (due []plan.Standby) {
+	ofMinimum, waiting := t.failed, t.members.List
+	t.holding = true
+	t.members.GatherRepairs(t.whole)
+	a.hold(t, exempt)
+	needed, spare := t.plan.StandBy()
+	if len(needed) > 0 {
+		a.queue.SetPartial(t.entry, true)
+		a.standBy(t, needed, func() {
+			if why := a.hold(t, exempt); why != nil && t.whole {
+				a.awaitReplacement(t, needed, why)
+			}
+		})
+	}
+	if ofMinimum == nil && t.unheld == nil && !slices.ContainsFunc(needed, isUnheld) { // or else the gang would not be whole
+		due = slices.DeleteFunc(slices.Concat(needed, a.standBySpares(t, spare)), func(s plan.Standby) bool { return !s.Due || isUnheld(s) })
+	}
+	t.holding, t.failed, t.members.List = false, ofMinimum, waiting
+	if !t.whole {
+		t.failed = cmp.Or(ofMinimum, t.unheld)
+	}
+	t.members.EndRepairs()
+	return due
+}
+
+func isUnheld(s plan.Standby) bool { return len(s.Hold.Nodes) == 0 }
+
+// hold places as many of the listed members as fit. The turn remembers the first that are left out, as a minimum of their own.
+func (a *allocator) hold(t *turn, exempt []*reservations.Reservation) *events.Reason {
+	if len(t.members.List) == 0 || a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt) == nil {
+		return nil
+	}
+	t.members.FormSubgroups()
+	why := a.place(t, request{snapshot.Minimum, cluster.Minimum{Total: len(t.members.List)}, len(t.members.List)}, exempt)
+	t.unheld = cmp.Or(t.unheld, t.failed)
+	return why
+}
+
+// standBy lists the replacements of some casualties, and has them placed. Each that gets room takes the place of its pod in the queue.
+func (a *allocator) standBy(t *turn, all []plan.Standby, place func()) {
+	pods := make([]*cluster.Pod, len(all))
+	for i, s := range all {
+		pods[i] = s.Pod
+	}
+	a.snapshot.InPlaceOf(pods, func() {
+		t.members.GatherStandbys(all)
+		place()
+	})
+	for _, s := range all {
+		if !isUnheld(s) {
+			a.snapshot.Supersede(s.Pod, true)
+		}
+	}
+}
+
+// standBySpares gives spare members only room that nobody has reserved, and has them wait for none.
+func (a *allocator) standBySpares(t *turn, spare []plan.Standby) []plan.Standby {
+	if len(spare) == 0 {
+		return nil
+	}
+	a.queue.SetPartial(t.entry, false)
+	a.standBy(t, spare, func() {
+		if len(t.members.List) == 0 || a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, nil) != nil {
+			a.queue.AwaitTime(t.gang, a.state.Now.Add(spareRetry))
+		}
+	})
+	return spare
+}
+
+// awaitReplacement is for a gang that is whole, and finds no room for the replacement of a member. It preempts only once that is due.
+func (a *allocator) awaitReplacement(t *turn, needed []plan.Standby, why *events.Reason) {
+	t.why = why
+	if !slices.ContainsFunc(needed, func(s plan.Standby) bool { return isUnheld(s) && !s.Due }) {
+		t.whole = false
+		a.preempt(t, nil)
+		t.whole = true
+	}
+	t.whyUnheld, t.why = new(*t.why), nil
+	t.whyUnheld.Replacement = true
+}
+
+// replace evicts the members that are due, and calls off the eviction of any other.
+func (a *allocator) replace(t *turn, due []plan.Standby) {
+	if a.evictions.Replace(t.gang, due); len(due) > 0 {
+		t.plan.ExpectReplacement()
+	}
+}
+
+// awaitsRepair reports whether a turn has left a gang without room for a minimum that it once had, or for the replacement of a casualty.
+func (t *turn) awaitsRepair() bool {
+	if t.whole {
+		return t.unheld != nil
+	}
+	return t.partial && t.failed != nil && (t.plan.Broken() || (t.gang.Past().Had != nil && !t.announcing && !t.gang.Started()))
+}
+
+// reserveForRepair returns the room, still in use, that such a gang keeps from all who have not started.
+func (a *allocator) reserveForRepair(t *turn) *reservations.Reservation {
+	f := cmp.Or(t.unheld, t.failed)
+	r := reservations.Request{Contender: a.contender(t.entry, nil), Members: f.members, Problem: f.problem, Lack: &reservations.Lack{Least: f.Failure.Least}}
+	if f.Failure.OverQuota != nil {
+		r.Limit = f.exceeded().Limit
+	}
+	for _, m := range f.members {
+		if m.Hold != nil && m.Hold.Replaces != "" && !a.snapshot.IsSuperseded(t.gang.Pods[m.Hold.Replaces]) {
+			r.Refund = r.Refund.Plus(m.Needs.Requests, 1)
+		}
+	}
+	out := a.reservations.PlanRepair(r)
+	a.queue.AwaitTime(t.gang, out.WakeAt)
+	return out.Reservation
+}
