@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -60,6 +61,31 @@ func (s *Suspicion) Avoided() *Symptom {
 		return &s.Last
 	}
 	return nil
+}
+
+// Cause is why a suspect node is avoided, or else tried last.
+func (s *Suspicion) Cause() *Symptom { return cmp.Or(s.Avoided(), &s.Last) }
+
+// Until is when a suspect node ceases to be avoided, or else tried last. It is zero while a symptom lasts.
+func (s *Suspicion) Until() time.Time {
+	switch {
+	case len(s.Symptoms) > 0:
+		return time.Time{}
+	case s.AvoidedUntil.IsZero():
+		return s.TriedLastUntil
+	}
+	return s.AvoidedUntil
+}
+
+// Rank puts the avoided first in a list, and among them those with a fault of their own before those that are silent with many.
+func (s *Suspicion) Rank() int {
+	switch why := s.Avoided(); {
+	case why == nil:
+		return 2
+	case why.Excused:
+		return 1
+	}
+	return 0
 }
 
 // Afflicting returns the oldest symptom that harms a pod which runs on the node, or nil. The Suspicion may be nil.

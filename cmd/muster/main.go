@@ -42,7 +42,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(runCommand(), natsCommand(), statusCommand(), explainCommand(), planCommand(), exportCommand(), replayCommand(), uiCommand())
-	root.AddCommand(doctorCommand(), shadowCommand(), pauseCommand(), resumeCommand(), cleanupCommand())
+	root.AddCommand(doctorCommand(), shadowCommand(), pauseCommand(), resumeCommand(), clearFaultsCommand(), cleanupCommand())
 	for _, service := range catalogue {
 		root.AddCommand(serviceCommand(service))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/ref"
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/suspect"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
@@ -53,6 +54,12 @@ type Explanation struct {
 	Quota []Limit `json:"quota,omitempty"`
 	Kept  []Kept  `json:"kept,omitempty"`
 	Room  *Room   `json:"room,omitempty"`
+	// Avoided has the first few of the AvoidedNodes that could take its pods if they were well.
+	Avoided      []suspect.Node `json:"avoided,omitempty"`
+	AvoidedNodes int            `json:"avoidedNodes,omitempty"`
+	// Afflicted has the first few of its AfflictedPods.
+	Afflicted     []Affliction `json:"afflicted,omitempty"`
+	AfflictedPods int          `json:"afflictedPods,omitempty"`
 	// Shares is set if other queues have what it lacks.
 	Shares   *Shares   `json:"shares,omitempty"`
 	Eviction *Eviction `json:"eviction,omitempty"`
@@ -95,7 +102,9 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 	where := whereIs(s.pod)
 	switch {
 	case s.gang != nil:
+		afflicted, count := afflictionsOf(moment.State, s.gang, moment.Settings(events.Allocator))
 		e = recordedOrTried(moment, s.gang)
+		e.Afflicted, e.AfflictedPods = afflicted, count
 	case s.pod != nil:
 		e.Stage, e.Message = Running, "It is no member of a gang, and another scheduler placed it."
 	case s.jobSet != nil:
@@ -148,6 +157,7 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 			e.Line, e.Quota, e.Kept = lineOf(c, gang), limitsOf(c.State, gang), keptFrom(c, gang, e.Why)
 			e.Move = whyNotThere(c, gang)
 			e.Room, e.InTheWay = obstaclesOf(c, gang, e.Why)
+			e.Avoided, e.AvoidedNodes = avoidedBy(c, gang, e.Why)
 			if claim := c.ClaimOf(gang); claim != nil {
 				e.Shares = sharesOf(c.State, gang, e.Why, claim, e.InTheWay)
 				e.Eviction = judge(c, gang, claim, e.InTheWay, e.Shares != nil)
@@ -164,11 +174,11 @@ func Gang(c *trial.Cluster, key types.NamespacedName) (e *Explanation) {
 	return e
 }
 
-// Notice says why nothing is being decided, and what is wrong with Muster, or is empty.
+// Notice says why nothing is being decided, and what is wrong with Muster or the network, or is empty.
 // The vacancies are what the leases add to the log.
 func Notice(moment *history.Moment, vacancies ...events.Fault) string {
 	if moment.Stopped {
-		return "Muster is not running on this log. This is where the log ends, and the cluster may have changed since."
+		return strings.TrimSpace("Muster is not running on this log. This is where the log ends, and the cluster may have changed since.\n" + suspect.Silence(moment.State))
 	}
 	notice := moment.Standstill
 	if !moment.Synced {
@@ -181,7 +191,7 @@ func Notice(moment *history.Moment, vacancies ...events.Fault) string {
 	if len(faults) > maxFaults {
 		notice += fmt.Sprintf("\nMuster has %d faults in all, which \"muster doctor\" lists.", len(faults))
 	}
-	return strings.TrimSpace(notice)
+	return strings.TrimSpace(notice + "\n" + suspect.Silence(moment.State))
 }
 
 // maxFaults keeps a notice short when the API server is away, and every watch fails.

@@ -89,7 +89,10 @@ func (v *survey) model() *events.Node {
 func (v *survey) commonest(wanted func(*events.Node) bool) *events.Node {
 	var best *events.Node
 	first, counts, most := map[string]*events.Node{}, map[string]int{}, 0
-	for _, node := range v.nodes {
+	// A suspect node is the model only for want of another.
+	sound := cluster.Where(slices.Values(v.nodes), func(node *events.Node) bool { return !node.Standing.TriedLast })
+	suspects := cluster.Where(slices.Values(v.nodes), func(node *events.Node) bool { return node.Standing.TriedLast })
+	for _, node := range slices.Concat(sound, suspects) {
 		if trial.IsMadeUp(node.Object) || !wanted(node) {
 			continue
 		}

@@ -41,7 +41,7 @@ func (s *search) remedies(why *events.Reason) []remedy {
 		return []remedy{s.raisePriority(), s.allowOvertaking(why), s.await(ahead)}
 	case events.NoRoom, events.SearchRanOut:
 		if v := newSurvey(s.Cluster, s.gang(), why); v != nil {
-			return slices.Concat([]remedy{s.uncordon(v), s.addNodes(v), s.await(v.occupants()), s.raisePriority()}, s.underCeilings(why),
+			return slices.Concat([]remedy{s.uncordon(v), s.clearFaults(v), s.repair(v), s.addNodes(v), s.await(v.occupants()), s.raisePriority()}, s.underCeilings(why),
 				[]remedy{s.tolerate(v), s.softenNetwork(), s.lowerMinimum(why)})
 		}
 	case events.OthersAnnounced:

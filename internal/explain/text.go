@@ -122,6 +122,7 @@ func (e *Explanation) numbers() (rows [][]screen.Cell) {
 			add("Free there", fmt.Sprintf("%s; on one node at most %s", reason.Amounts(r.Free), reason.Amounts(r.Most)))
 		}
 	}
+	e.faultRows(add)
 	add("Eviction", e.Eviction.sentences(e.Blockers == len(e.InTheWay)))
 	add("Dry run", e.DryRun)
 	add("Warning", e.Warning)

@@ -14,6 +14,8 @@ import (
 	"github.com/muster-scheduler/muster/internal/explain"
 	"github.com/muster-scheduler/muster/internal/history"
 	"github.com/muster-scheduler/muster/internal/ref"
+	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/suspect"
 	"github.com/muster-scheduler/muster/internal/trial"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/core"
@@ -44,6 +46,9 @@ type Nodes struct {
 	Cordoned    int              `json:"cordoned"`
 	Allocatable events.Resources `json:"allocatable"`
 	Used        events.Resources `json:"used"`
+	// Suspects have the avoided first. SilentTogether counts those whose pods are left alone, because the network is suspected.
+	Suspects       []suspect.Node `json:"suspects,omitempty"`
+	SilentTogether int            `json:"silentTogether,omitempty"`
 }
 
 // Queue comes after its parent. Its counts and its use include its descendants'.
@@ -125,6 +130,7 @@ func (s *Status) countNodes(state *cluster.State) {
 		}
 	}
 	s.Nodes.Allocatable, s.Nodes.Used = state.Capacity, state.Used()
+	s.Nodes.Suspects, s.Nodes.SilentTogether = suspect.All(state), len(state.SilentTogether())
 }
 
 func (s *Status) listGangs(state *cluster.State) {
@@ -145,6 +151,9 @@ func (s *Status) listGangs(state *cluster.State) {
 		default:
 			row.Message = explain.HeldBy(gang).Sentences(state.Now)
 		}
+		if len(s.Nodes.Suspects) > 0 {
+			row.Message = strings.TrimSpace(row.Message + " " + atRisk(state, gang))
+		}
 		switch {
 		case row.Stage == explain.Stopped || (s.Namespace != "" && row.Namespace != s.Namespace):
 		case row.Stage.Waits():
@@ -154,6 +163,14 @@ func (s *Status) listGangs(state *cluster.State) {
 		}
 	}
 	s.Gangs = append(s.Gangs, others...)
+}
+
+func atRisk(state *cluster.State, gang *cluster.Gang) string {
+	pods := explain.Afflicted(state, gang)
+	if len(pods) == 0 {
+		return ""
+	}
+	return "On faulty nodes: " + screen.SomeOf(pods, func(pod *cluster.Pod) string { return pod.Name + " on " + pod.Node }) + "."
 }
 
 // listQueues adds a queue and its descendants, and returns its row.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
+	"github.com/muster-scheduler/muster/internal/suspect"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
 
@@ -26,7 +27,7 @@ func (s *Status) Text(style screen.Style) string {
 	} else if len(s.Gangs) == 0 {
 		gangs = "No gang waits or runs.\n"
 	}
-	parts = append(parts, screen.Clean(s.Nodes.sentence())+"\n", style.Table("", s.queueRows()), gangs, style.Table("", s.serviceRows()))
+	parts = append(parts, screen.Clean(s.Nodes.sentence())+"\n"+s.suspects(style), style.Table("", s.queueRows()), gangs, style.Table("", s.serviceRows()))
 	return strings.Join(append(parts, screen.AsOf(style, s.Sequence, s.Time)), "\n")
 }
 
@@ -49,11 +50,40 @@ func (n Nodes) sentence() string {
 	if n.Cordoned > 0 {
 		clauses[0] += fmt.Sprintf(", %d of them cordoned", n.Cordoned)
 	}
+	if len(n.Suspects) > 0 {
+		clauses[0] += fmt.Sprintf(", %d suspect", len(n.Suspects))
+	}
 	for _, all := range telling(n.Allocatable) {
 		used := events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}
 		clauses = append(clauses, fmt.Sprintf("%s of %s in use", reason.Number(used), amounts(events.Resources{all})))
 	}
 	return strings.Join(clauses, "; ") + "."
+}
+
+// maxSuspects bounds their table. Output for scripts has them all.
+const maxSuspects = 10
+
+func (s *Status) suspects(style screen.Style) string {
+	nodes := s.Nodes.Suspects
+	if len(nodes) == 0 {
+		return ""
+	}
+	rows := [][]screen.Cell{screen.Row("SUSPECT NODE", "FAULTS", "SINCE", "WHY")}
+	for _, node := range nodes[:min(len(nodes), maxSuspects)] {
+		row := screen.Row(node.Name, fmt.Sprint(node.Faults), s.when(node.Since))
+		if node.Avoided {
+			row[0].Colour = screen.Red
+		}
+		rows = append(rows, append(row, screen.Prose(node.Why+"; "+node.Outlook())))
+	}
+	text := "\n" + style.Table("", rows)
+	if more := len(nodes) - maxSuspects; more > 0 {
+		text += fmt.Sprintf("and %d more, which -o json lists\n", more)
+	}
+	if at := slices.IndexFunc(nodes, suspect.Node.Clearable); at >= 0 {
+		text += "Once a node is mended, have its faults forgotten: " + style.Paint(screen.Cyan, "muster "+suspect.ClearCommand+" "+nodes[at].Name) + "\n"
+	}
+	return text
 }
 
 func (s *Status) queueRows() [][]screen.Cell {

@@ -45,6 +45,8 @@ func describe(state *cluster.State, decision events.Event) (about events.Object,
 		return d.Group, "is now charged to queue " + d.Queue, nil
 	case *events.Overdraft:
 		return events.Object{Name: d.Queue}, describeOverdraft(d, state.Now), nil
+	case *events.Suspicion:
+		return d.Node, verdictOf(d).detail, []string{d.Node.Name}
 	case *events.Restraint:
 		return d.Group, describeRestraint(d, state.Now), nil
 	case *events.Warning:

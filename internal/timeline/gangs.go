@@ -24,6 +24,8 @@ type story struct {
 	owner types.UID
 	// evicted are the pods whose eviction has been told.
 	evicted cluster.Set[types.UID]
+	// doom is an eviction that is planned, and of which no pod has been seen to go yet.
+	doom *doom
 	// queue is the one that it is charged to.
 	queue string
 	// since is when the gang began to wait, and nodes are where it last ran.
@@ -91,7 +93,7 @@ func (n *Narrator) tellGangs(changes *cluster.Changes) {
 		switch s := n.stories[refusal.Group.Key()]; {
 		case s == nil:
 		case refusal.Node == "":
-			s.tell(EvictionRefused, refusal.Error, nil)
+			s.tellRefusedEviction(refusal)
 		default:
 			s.tell(BindRefused, fmt.Sprintf("on %s: %s", refusal.Node, refusal.Error), []string{refusal.Node})
 		}
@@ -198,22 +200,6 @@ func (s *story) followPlacement(gang *cluster.Gang) {
 	}
 }
 
-func (s *story) followVictims(old, now []events.Victim) {
-	added := slices.DeleteFunc(slices.Clone(now), func(victim events.Victim) bool {
-		return slices.ContainsFunc(old, func(told events.Victim) bool { return told.Group == victim.Group && told.Node == victim.Node })
-	})
-	if len(added) > 0 {
-		s.tell(Evicting, describeVictims(s.names(), added), nil)
-	}
-	for _, victim := range added {
-		if theirs := s.narrator.stories[victim.Group.Key()]; theirs != nil {
-			nodes := boundNodes(s.narrator.state.Gangs[victim.Group.Key()], func(pod *cluster.Pod) bool { return slices.Contains(victim.Pods, pod.UID) })
-			theirs.tell(Evicted, reason.Count(len(victim.Pods), "pod")+": "+reason.Eviction(victim, theirs.names().Gang(s.group.Key().String())), nodes)
-			theirs.evicted.Add(victim.Pods...)
-		}
-	}
-}
-
 func (s *story) followPods(gang *cluster.Gang) {
 	now, pods := s.narrator.state.Now, gang.Tally
 	wasBound := s.bound
@@ -294,6 +280,9 @@ func (n *Narrator) tellLosses(lost []*events.Pod) {
 	for _, pod := range lost {
 		key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
 		s, gang := n.stories[key], n.state.Gangs[key]
+		if s != nil && s.doom != nil && slices.Contains(s.doom.pods, pod.UID) {
+			s.tellEviction()
+		}
 		if s == nil || gang == nil || gang.Group == nil || !s.isLoss(gang, pod) {
 			continue
 		}

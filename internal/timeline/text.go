@@ -10,7 +10,7 @@ import (
 
 var colours = map[Milestone]screen.Colour{
 	Queued: screen.Yellow, Waiting: screen.Yellow, Warned: screen.Yellow, LauncherHeld: screen.Yellow, Cordoned: screen.Yellow,
-	BindRefused: screen.Red, BackingOff: screen.Red, Lost: screen.Red, Evicting: screen.Red, EvictionRefused: screen.Red, Evicted: screen.Red,
+	Suspect: screen.Red, BindRefused: screen.Red, BackingOff: screen.Red, Lost: screen.Red, Evicting: screen.Red, EvictionRefused: screen.Red, Evicted: screen.Red,
 	Recorded: screen.Red, Otherwise: screen.Green,
 	Bound: screen.Green, Running: screen.Green, WorkersReady: screen.Green, LauncherReleased: screen.Green, Completed: screen.Green,
 }

@@ -61,6 +61,8 @@ const (
 	Joined     Milestone = "joined"
 	Cordoned   Milestone = "cordoned"
 	Uncordoned Milestone = "uncordoned"
+	Suspect    Milestone = "suspect"
+	Trusted    Milestone = "trusted again"
 	Changed    Milestone = "changed"
 	Leading    Milestone = "new leader"
 	Synced     Milestone = "caught up"
@@ -86,12 +88,13 @@ type Entry struct {
 
 // Narrator remembers what it has told of the things that still exist, and nothing else.
 type Narrator struct {
-	state   *cluster.State
-	stories map[types.NamespacedName]*story
-	nodes   map[string]*events.Node
-	queues  map[string]*events.Queue
-	writers map[events.Service]string
-	phases  map[types.UID]batch.JobPhase
+	state    *cluster.State
+	stories  map[types.NamespacedName]*story
+	nodes    map[string]*events.Node
+	suspects map[string]verdict
+	queues   map[string]*events.Queue
+	writers  map[events.Service]string
+	phases   map[types.UID]batch.JobPhase
 
 	entries []Entry // of the message in hand
 }
@@ -99,7 +102,7 @@ type Narrator struct {
 // New returns the narrator of a state that has yet to fold its first message.
 func New(state *cluster.State) *Narrator {
 	return &Narrator{
-		state: state, stories: map[types.NamespacedName]*story{}, nodes: map[string]*events.Node{},
+		state: state, stories: map[types.NamespacedName]*story{}, nodes: map[string]*events.Node{}, suspects: map[string]verdict{},
 		queues: map[string]*events.Queue{}, writers: map[events.Service]string{}, phases: map[types.UID]batch.JobPhase{},
 	}
 }
@@ -109,6 +112,7 @@ func (n *Narrator) Tell(message events.Message, changes *cluster.Changes) []Entr
 	n.entries = nil
 	n.tellServices(message)
 	n.tellNodes(changes)
+	n.tellSuspects(changes)
 	n.tellQueues(changes)
 	n.tellGangs(changes)
 	n.tellJobs(changes)

@@ -63,5 +63,9 @@ func (s *State) SilentWithMany(node *Node) bool {
 			together++
 		}
 	}
+	return s.areMany(together)
+}
+
+func (s *State) areMany(together int) bool {
 	return (together >= 3 && together*10 >= len(s.Nodes)) || (together >= 2 && together*2 >= len(s.Nodes))
 }

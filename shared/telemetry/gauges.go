@@ -71,6 +71,7 @@ func (g gauges) read() readings {
 		r.add(quarantined, float64(len(g.state.Quarantines)))
 		g.readGangs(&r)
 		g.readResources(&r)
+		g.readSuspects(&r)
 	}
 	return r
 }

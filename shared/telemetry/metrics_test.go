@@ -4,7 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -78,4 +83,40 @@ func TestGangWaitsUntilItHasItsAnnouncedPods(t *testing.T) {
 			t.Errorf("with %s the gang should be %s, with the cause %q; the series are %v", step.pod, step.milestone, step.cause, series)
 		}
 	}
+}
+
+func TestSuspectNodesAreCountedAndSomeAreNamed(t *testing.T) {
+	s := sim.New(events.DefaultSettings())
+	with := func(name string, kind corev1.NodeConditionType, status corev1.ConditionStatus) metav1.Object {
+		node := sim.Node(name)
+		node.Status.Conditions = []corev1.NodeCondition{{Type: kind, Status: status, LastTransitionTime: metav1.NewTime(s.Now())}}
+		return node
+	}
+	s.Apply(with("mended", "KernelDeadlock", corev1.ConditionTrue), with("sick-for-good", "GpuMemWatch", corev1.ConditionTrue))
+	s.Apply(sim.Node("mended"))
+	leader := newLeader(t, events.Watcher)
+	expect := func(wanted map[string]string, wantNamed int) {
+		t.Helper()
+		leader.catchUp(t, s)
+		got, named := leader.scrape(t), 0
+		for series := range got {
+			named += strings.Count(series, `node="`)
+		}
+		for series, want := range wanted {
+			if got[series] != want || named != wantNamed {
+				t.Errorf("%s is %q, want %q; %d nodes are named, want %d", series, got[series], want, named, wantNamed)
+			}
+		}
+	}
+	const sick = `muster_suspect_node_end_timestamp_seconds{fault="BadCondition",node="sick-for-good",standing="avoided"}`
+	expect(map[string]string{
+		sick: "+Inf", "muster_nodes_silent_together": "0", `muster_suspect_nodes{fault="BadCondition",standing="tried_last"}`: "1",
+		`muster_suspect_node_end_timestamp_seconds{fault="BadCondition",node="mended",standing="tried_last"}`: fmt.Sprint(float64(s.Now().Add(24 * time.Hour).Unix())),
+	}, 2)
+	var silent []metav1.Object
+	for i := range 300 {
+		silent = append(silent, with(fmt.Sprint("silent-", i), corev1.NodeReady, corev1.ConditionUnknown))
+	}
+	s.Apply(silent...)
+	expect(map[string]string{sick: "+Inf", "muster_nodes_silent_together": "300", `muster_suspect_nodes{fault="Unreachable",standing="avoided"}`: "300"}, 100)
 }

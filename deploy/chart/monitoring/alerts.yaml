@@ -46,6 +46,23 @@ groups:
     annotations:
       summary: Muster is paused, or Volcano is running, so Muster schedules nothing.
       description: "`muster doctor` says which."
+  - alert: MusterAvoidsANode
+    # While many are silent, the next alert speaks for all of those.
+    expr: |
+      max by (node, fault) (muster_suspect_node_end_timestamp_seconds{standing="avoided"})
+      unless (max by (node, fault) (muster_suspect_node_end_timestamp_seconds{fault="Unreachable"}) and on () max(muster_nodes_silent_together) > 0)
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: "Muster sends no new pods to {{ $labels.node }}, for the fault {{ $labels.fault }}."
+      description: "`muster status` says why, and until when. Once it is mended, run `muster clear-faults {{ $labels.node }}`."
+  - alert: MusterSuspectsTheNetwork
+    expr: max(muster_nodes_silent_together) > 0
+    for: 1m
+    labels: {severity: critical}
+    annotations:
+      summary: "{{ $value }} nodes fell silent together. Muster sends them no new pods, and replaces none that they have."
+      description: "Look at the network between them and the API server. `muster status` lists them."
   - alert: MusterDiskIsFull
     # A server that has turned its store off reports 0 for both.
     expr: muster_nats_free_bytes <= 0.15 * (muster_nats_free_bytes + muster_nats_used_bytes)

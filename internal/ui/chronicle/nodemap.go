@@ -6,13 +6,37 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/internal/suspect"
 )
+
+// maxSuspects bounds their list. The map marks them all.
+const maxSuspects = 50
 
 // NodeMap says who has the resource on each node that offers it.
 type NodeMap struct {
 	Resource corev1.ResourceName `json:"resource"`
 	Nodes    []Node              `json:"nodes,omitempty"`
 	Gangs    []Label             `json:"gangs,omitempty"`
+	// Suspects are the first of SuspectCount, with those that do not offer the resource, as when their device plugin is broken.
+	Suspects     []*Suspect `json:"suspects,omitempty"`
+	SuspectCount int        `json:"suspectCount,omitempty"`
+}
+
+// Suspect is a suspect.Node with its time as the page counts it.
+type Suspect struct {
+	Name    string  `json:"name"`
+	Avoided bool    `json:"avoided,omitempty"`
+	Why     string  `json:"why"`
+	Until   Instant `json:"until,omitempty"`
+
+	rank int
+}
+
+func suspectOf(s *events.Suspicion) *Suspect {
+	node := suspect.Of(s)
+	return &Suspect{node.Name, node.Avoided, node.Why, InstantOf(node.Until), s.Rank()}
 }
 
 // Node is one node of a NodeMap.
@@ -20,6 +44,7 @@ type Node struct {
 	Name        string   `json:"name"`
 	Allocatable int64    `json:"allocatable"`
 	Cordoned    bool     `json:"cordoned,omitempty"`
+	Suspect     *Suspect `json:"suspect,omitempty"`
 	Tenants     []Tenant `json:"tenants,omitempty"`
 }
 
@@ -39,6 +64,10 @@ func (c *Chronicle) NodeMap(view Viewpoint) NodeMap {
 	for name, past := range c.nodes.past {
 		then := past.valueAt(view.At)
 		node := Node{Name: name, Allocatable: then.allocatable.Get(view.Resource), Cordoned: then.cordoned}
+		if then.suspicion != nil {
+			node.Suspect = suspectOf(then.suspicion)
+			chart.Suspects = append(chart.Suspects, node.Suspect)
+		}
 		if node.Allocatable == 0 {
 			continue
 		}
@@ -56,6 +85,8 @@ func (c *Chronicle) NodeMap(view Viewpoint) NodeMap {
 		chart.Nodes = append(chart.Nodes, node)
 	}
 	slices.SortFunc(chart.Nodes, func(a, b Node) int { return byName(a.Name, b.Name) })
+	slices.SortFunc(chart.Suspects, func(a, b *Suspect) int { return cmp.Or(a.rank-b.rank, byName(a.Name, b.Name)) })
+	chart.SuspectCount, chart.Suspects = len(chart.Suspects), chart.Suspects[:min(len(chart.Suspects), maxSuspects)]
 	return chart
 }
 

@@ -27,6 +27,7 @@ type nodeState struct {
 	exists, cordoned bool
 	allocatable      events.Resources
 	tenants          []tenant
+	suspicion        *events.Suspicion
 }
 
 // nodes knows who has had which node.
@@ -66,10 +67,13 @@ func (c *Chronicle) followRoom(changes *cluster.Changes) {
 			c.nodes.edit(node.Name)
 		}
 	}
+	for node := range changes.Suspected {
+		c.nodes.edit(node.Name)
+	}
 	for name, tenants := range c.nodes.edited {
 		next := nodeState{tenants: tenants}
 		if node := c.Moment.ExistingNode(name); node != nil {
-			next.exists, next.cordoned, next.allocatable = true, node.Cordoned, node.Allocatable
+			next.exists, next.cordoned, next.allocatable, next.suspicion = true, node.Cordoned, node.Allocatable, node.Suspicion
 		}
 		c.nodes.record(name, c.End, next)
 		c.steps += 1 + len(tenants)

@@ -34,8 +34,9 @@
  * @property {GangList} list
  */
 /** @typedef {{gang: number, amount: number, held?: boolean}} Tenant */
-/** @typedef {{name: string, allocatable: number, cordoned?: boolean, tenants?: Tenant[]}} NodeUse */
-/** @typedef {{resource: string, nodes?: NodeUse[], gangs?: Label[]}} NodeMap */
+/** @typedef {{name: string, avoided?: boolean, why: string, until?: number}} Suspect */
+/** @typedef {{name: string, allocatable: number, cordoned?: boolean, suspect?: Suspect, tenants?: Tenant[]}} NodeUse */
+/** @typedef {{resource: string, nodes?: NodeUse[], gangs?: Label[], suspects?: Suspect[], suspectCount?: number}} NodeMap */
 /** @typedef {{at: number, milestone: string, detail: string}} Note */
 /** @typedef {Gang & {notes?: Note[]}} Story */
 /** @typedef {{label: string, text: string}} Row */

@@ -4,6 +4,7 @@
 import { choice, onChoice, toggle } from "./choice.js";
 import { queueColour, swatch } from "./colours.js";
 import { byId, fill, make, styled, visible } from "./dom.js";
+import { showSuspects, suspicionInWords } from "./suspects.js";
 import { amount, count, number, unitOf } from "./words.js";
 
 /** @typedef {import("./api.js").NodeUse} NodeUse */
@@ -29,15 +30,16 @@ const floor = byId("floor"), tooltip = byId("tooltip");
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
 /** @type {Required<import("./api.js").NodeMap>} */
-let map = { resource: "cpu", nodes: [], gangs: [] };
+let map = { resource: "cpu", nodes: [], gangs: [], suspects: [], suspectCount: 0 };
 let grid = { cell: cells[0], columns: 1, pitchX: 1, pitchY: 1, height: 0 };
 let highlighted = "";
 
 /** @param {import("./api.js").NodeMap} answer */
 export function showNodes(answer) {
-  map = { nodes: [], gangs: [], ...answer };
-  const idle = map.nodes.filter((node) => !node.tenants && !node.cordoned).length;
-  canvas.ariaLabel = `${count(map.nodes.length, "node")} with ${map.resource}, ${number(idle)} idle`;
+  map = { nodes: [], gangs: [], suspects: [], suspectCount: 0, ...answer };
+  showSuspects(map);
+  const idle = map.nodes.filter((node) => !node.tenants && !node.cordoned && !node.suspect?.avoided).length;
+  canvas.ariaLabel = `${count(map.nodes.length, "node")} with ${map.resource}, ${number(idle)} idle${map.suspectCount > 0 ? `, ${number(map.suspectCount)} suspect` : ""}`;
   fill(byId("node-count"), canvas.ariaLabel);
   draw();
 }
@@ -100,7 +102,13 @@ function drawNode(node, x, y, colour, dimOthers) {
   if (node.allocatable <= mostSlots && width / node.allocatable >= 5) {
     for (let slot = 1; slot < node.allocatable; slot++) pen.clearRect(Math.round(x + width * slot / node.allocatable), y, 1, height);
   }
-  pen.fillStyle = colour(node.cordoned ? "--alarm" : "--faint");
+  if (node.suspect) {
+    pen.fillStyle = colour(node.suspect.avoided ? "--alarm" : "--waiting");
+    pen.beginPath();
+    for (const [across, down] of [[0, 0], [-height, 0], [0, height]]) pen.lineTo(x + width + across, y + down);
+    pen.fill();
+  }
+  pen.fillStyle = colour(node.cordoned || node.suspect?.avoided ? "--alarm" : "--faint");
   if (node.cordoned) pen.fillRect(x, y + height / 2 - 1, width, 2);
   if (caption > 0) pen.fillText(endOf(visible(node.name), width), x, y - 4);
 }
@@ -136,7 +144,7 @@ canvas.onmousemove = (event) => {
   tooltip.hidden = !node;
   if (!node) return;
   const size = `${amount(node.allocatable, map.resource)} ${unitOf(map.resource).name}${node.cordoned ? ", cordoned" : ""}`;
-  fill(tooltip, make("p", make("b", node.name), `: ${size}`), ...(node.tenants ?? []).map((tenant) => {
+  fill(tooltip, make("p", make("b", node.name), `: ${size}`), node.suspect && make("p", `It ${suspicionInWords(node.suspect)}`), ...(node.tenants ?? []).map((tenant) => {
     const label = map.gangs[tenant.gang];
     return make("p", swatch(queueColour(label?.queue ?? "")), `${amount(tenant.amount, map.resource)} ${tenant.held ? "held for" : "used by"} ${label?.job ?? "other pods"}`);
   }));
