@@ -94,12 +94,31 @@ func BenchmarkAnswers(b *testing.B) {
 			{"explain", "Add ", "explain last"},
 			{"plan-starts", "would start now", "plan -f ../../deploy/examples/mpijob.yaml --add-nodes 1000:node-0"},
 			{"plan-waits", "Add ", "plan -f ../../deploy/examples/mpijob.yaml"},
+			{"drain", "lost for good", "plan --drain node-0,node-1,node-2"},
 			{"status", "OWED", "status"},
 		} {
 			b.Run(fmt.Sprint("nodes=", nodes, "/", command.name), func(b *testing.B) {
 				timeCommand(b, command.want, append(strings.Fields(command.args), "--log", log)...)
 			})
 		}
+	}
+}
+
+// BenchmarkSuspects is BenchmarkAnswers for 5,000 nodes that have all fallen silent.
+func BenchmarkSuspects(b *testing.B) {
+	s := fullCluster(5000)
+	var nodes []metav1.Object
+	for name := range s.State.Nodes {
+		node := sim.Get(s, sim.Node(name)).DeepCopy()
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+		nodes = append(nodes, node)
+	}
+	s.Apply(nodes...)
+	log := saved(b, s, "silent.jsonl")
+	for _, command := range []string{"status", "explain last", "explain running-0"} {
+		b.Run(command, func(b *testing.B) {
+			timeCommand(b, "5000 nodes fell silent", append(strings.Fields(command), "--log", log)...)
+		})
 	}
 }
 

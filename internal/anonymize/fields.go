@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +15,7 @@ import (
 // keptFields hold codes, or expressions that would not run with other words in them.
 var keptFields = []string{
 	"APIVersion", "Kind", "Version", "Action", "Reason", "Plugins", "Unsupported", "Unusable", "Rejected", "Expression", "Pattern", "VersionValue",
+	"Conditions", "BadConditions",
 }
 
 // wellKnown matches the names that mean something to Kubernetes or to the cores, and nothing about their user.
@@ -42,16 +44,41 @@ func (see visitor) visit(value reflect.Value, keep bool) {
 	case reflect.Map:
 		see.visitMap(value, keep)
 	case reflect.Struct:
-		for field, inner := range value.Fields() {
-			// Messages from Kubernetes can say anything, and no decision depends on them.
-			if field.Name == "Message" && value.Type() != reflect.TypeFor[events.Warning]() {
-				inner.SetZero()
-			} else if field.IsExported() {
-				see.visit(inner, slices.Contains(keptFields, field.Name))
-			}
-		}
+		see.visitStruct(value)
 	default:
 	}
+}
+
+func (see visitor) visitStruct(value reflect.Value) {
+	code := codeField(value)
+	for field, inner := range value.Fields() {
+		switch {
+		case field.Name == code:
+			text, _, _ := strings.Cut(inner.String(), ": ")
+			inner.SetString(see(text, true))
+		case field.Name == "Message" && value.Type() != reflect.TypeFor[events.Warning]():
+			inner.SetZero() // messages from Kubernetes can say anything, and no decision depends on them
+		case field.IsExported():
+			see.visit(inner, slices.Contains(keptFields, field.Name))
+		}
+	}
+}
+
+// codeField names the field, if any, that has a condition's type or a kubelet's reason. The kubelet's message may follow that.
+func codeField(value reflect.Value) string {
+	switch value.Type() {
+	case reflect.TypeFor[events.Refused]():
+		return "Message"
+	case reflect.TypeFor[events.Reason]():
+		if events.Cause(value.FieldByName("Cause").String()) == events.KubeletRefused {
+			return "Detail"
+		}
+	case reflect.TypeFor[events.Mishap](), reflect.TypeFor[events.Symptom]():
+		if fault := events.NodeFault(value.FieldByName("Fault").String()); fault == events.RefusesPods || fault == events.BadCondition {
+			return "Name"
+		}
+	}
+	return ""
 }
 
 func (see visitor) visitMap(value reflect.Value, keep bool) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/suspect"
@@ -15,6 +13,9 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
+
+// defaultToleration is how long Kubernetes leaves a pod on an unreachable node. A pod's own is not in the log.
+const defaultToleration = 5 * time.Minute
 
 // Affliction is a member on a node with a fault that harms it.
 type Affliction struct {
@@ -49,33 +50,16 @@ func afflictionsOf(state *cluster.State, gang *cluster.Gang, settings events.Set
 
 func nextFor(state *cluster.State, pod *cluster.Pod, symptom *events.Symptom, settings events.Settings) (string, time.Time) {
 	node := state.Nodes[pod.Node]
-	switch deleted := toleratedUntil(pod, node); {
+	switch {
 	case state.SilentWithMany(node):
 		return "It may well be running, and Muster leaves it alone.", time.Time{}
 	case settings.Evict && settings.ReplaceAfter > 0:
 		at := symptom.Since.Add(settings.ReplaceAfter)
 		return "Muster replaces it from " + screen.Clock(at) + ", if that lasts.", at
-	case !deleted.IsZero():
-		return "Kubernetes deletes it at about " + screen.Clock(deleted) + ", if that lasts.", deleted
+	case node.Unreachable:
+		return "Kubernetes deletes it when its toleration runs out, by default at about " + screen.Clock(symptom.Since.Add(defaultToleration)) + ".", time.Time{}
 	}
 	return "It stays until it fails or is deleted: Muster replaces members only with --evict and --replace-after.", time.Time{}
-}
-
-// toleratedUntil is when the taint of an unreachable node evicts a pod, or zero if it never does.
-func toleratedUntil(pod *cluster.Pod, node *cluster.Node) time.Time {
-	if node.Node == nil || node.SilentSince.IsZero() {
-		return time.Time{}
-	}
-	for _, t := range pod.Needs.Rules.Tolerations {
-		if (t.Key != "" && t.Key != corev1.TaintNodeUnreachable) || (t.Effect != "" && t.Effect != corev1.TaintEffectNoExecute) {
-			continue
-		}
-		if t.TolerationSeconds == nil {
-			return time.Time{}
-		}
-		return node.SilentSince.Add(time.Duration(*t.TolerationSeconds) * time.Second)
-	}
-	return node.SilentSince
 }
 
 // avoided lists the nodes that are avoided, and could take the member if they were well.

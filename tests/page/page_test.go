@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -111,4 +112,30 @@ func TestHTMLAndEscapesAreShownAsText(t *testing.T) {
 	if html := page.MustHTML(); len(page.MustElements("img")) != 1 || strings.ContainsAny(page.MustElement("body").MustText(), "\x1b\u202e") {
 		t.Errorf("the page has an image besides its icon, or a character that is not spelled out:\n%q", html)
 	}
+}
+
+func TestSuspectNodesAreListedAndMarked(t *testing.T) {
+	s := newCluster(40)
+	(&job{kind: "PyTorchJob", name: "train", queue: "vision", workers: 3, gpus: 8}).submit(s)
+	s.Advance(time.Hour)
+	set := func(name string, conditions ...corev1.NodeCondition) {
+		node := sim.Get(s, sim.Node(name)).DeepCopy()
+		node.Status.Conditions = conditions
+		s.Apply(node)
+	}
+	sick := corev1.NodeCondition{Type: "GpuMemWatch", Status: corev1.ConditionTrue}
+	set("gpu-01", sick)
+	set("gpu-07", sick)
+	set("gpu-07")
+	s.Apply(sim.Node("no-gpus-<b>"))
+	set("no-gpus-<b>", corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown})
+
+	page := open(t, serve(t, "--log", export(t, s)))
+	page.await("#node-count", "3 suspect")
+	page.await("#suspects", "gpu-01 has the condition GpuMemWatch; avoided while.*no-gpus-<b> is unreachable.*gpu-07 had the condition GpuMemWatch; tried last until Jan 2")
+	page.await("#lanes button", "train").MustClick()
+	page.await("#explanation", "At risk.*on gpu-01")
+	page.picture("suspects")
+	page.clickAt("#slider", 0.5, 0.5)
+	page.await("#node-count", "idle$")
 }
