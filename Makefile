@@ -44,8 +44,8 @@ test: build
 chaos: build
 	go run ./tests/cmd/chaos $(CHAOS_FLAGS)
 
-chaos-short: CHAOS_FLAGS := --seed 1 --jobs 20 --faults 10 \
-	--only kill-leader,stop-leader,freeze-leader,kill-nats-node,expire-watches,kill-gate,short-stall,odd-objects,bad-record
+chaos-short: CHAOS_FLAGS := --seed 1 --jobs 20 --faults 13 \
+	--only kill-leader,stop-leader,freeze-leader,kill-nats-node,expire-watches,kill-gate,short-stall,odd-objects,bad-record,kill-node,shut-down-node,break-device-plugin,break-gpu
 chaos-short: chaos
 
 # 20,000 jobs come and go, and the process must not grow. For fewer: make soak SOAK_FLAGS='--jobs 5000'

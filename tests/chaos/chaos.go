@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
 const (
@@ -42,18 +45,21 @@ type run struct {
 	dice  *rand.Rand
 	// recoveries has, by fault, the times until a new job ran.
 	recoveries map[string][]time.Duration
+	// repairs has the same for the faults of nodes.
+	repairs map[string][]repair
 	// wideMPIJobs is read-locked by each while it lives.
 	wideMPIJobs sync.RWMutex
 }
 
 // Run returns an error if a promise was broken, or if Muster did not recover.
 func Run(ctx context.Context, options Options) error {
-	r := &run{Options: options, dice: rand.New(rand.NewPCG(options.Seed, 0)), recoveries: map[string][]time.Duration{}}
+	r := &run{Options: options, dice: rand.New(rand.NewPCG(options.Seed, 0)), recoveries: map[string][]time.Duration{}, repairs: map[string][]repair{}}
 	plan, err := planFaults(r.dice, options.Only, options.Faults)
 	if err != nil {
 		return err
 	}
-	return onSite(ctx, options.Dir, nodes, func(ctx context.Context, s *site) (err error) {
+	cluster := sandbox.Options{Dir: options.Dir, Nodes: nodes, NodeLifecycle: true, NodeGrace: nodeGrace}
+	return onSite(ctx, cluster, func(ctx context.Context, s *site) (err error) {
 		r.site, r.stack = s, newStack(s.cluster)
 		// By default it takes 10 events a second, and falls behind. One odd MPIJob in its sight would stop it for all.
 		operator, err := s.start(ctx, "muster-sandbox", "mpi-operator", "--controller-queue-rate-limit=1000", "--namespace=default")
@@ -79,17 +85,25 @@ func (r *run) play(ctx context.Context, plan []fault) error {
 		if err != nil {
 			return err
 		}
+		ofNodes := slices.DeleteFunc(slices.Clone(plan), func(f fault) bool { return f.node == nil })
+		var breaking sync.WaitGroup
+		breaking.Add(1)
+		jobs.Go(func() error { defer breaking.Done(); return r.breakNodes(playing, ofNodes) })
 		submitted := 0
 		for i, f := range plan {
 			for ; submitted < r.Jobs*(i+1)/len(plan); submitted++ {
 				j := randomJob(r.dice, submitted)
 				jobs.Go(func() error { return r.live(playing, j) })
 			}
+			if f.node != nil {
+				continue
+			}
 			time.Sleep(time.Duration(r.dice.IntN(200)) * time.Millisecond)
 			if err := r.suffer(playing, i+1, f); err != nil {
 				return fmt.Errorf("fault %d, %s: %w", i+1, f.name, err)
 			}
 		}
+		breaking.Wait()
 		time.AfterFunc(2*patience, giveUp) // a job that has not ended by then is lost
 		return finishBystanders()
 	})

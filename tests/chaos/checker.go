@@ -29,14 +29,14 @@ const maxHeld = 3 * time.Minute
 
 // checker judges each state that the pods pass through. It is the store of one watch, whose order is the API server's.
 type checker struct {
-	allocatable map[string]corev1.ResourceList
 	// broken gets an error for the first promise that is broken.
 	broken chan error
 
-	mu      sync.Mutex
-	pods    map[types.UID]*corev1.Pod
-	gangs   map[string]*gang
-	partial time.Duration
+	mu          sync.Mutex
+	allocatable map[string]corev1.ResourceList
+	pods        map[types.UID]*corev1.Pod
+	gangs       map[string]*gang
+	partial     time.Duration
 }
 
 // gang is what the checker knows of a job.
@@ -50,6 +50,17 @@ type gang struct {
 	partialSince, heldSince time.Time
 	// Its pods must be left alone from when it has started until it is told to end.
 	started, launched bool
+	// damage is set from a fault of one of its nodes until it is whole again.
+	damage *damage
+}
+
+// damage excuses the loss of a gang's pods on one node or, if its policy then restarts it, of all.
+type damage struct {
+	node          string
+	restartsWhole bool
+	repair
+	// repaired gets that once it is complete.
+	repaired chan repair
 }
 
 func newChecker(ctx context.Context, client kubernetes.Interface) (*checker, error) {
@@ -63,9 +74,15 @@ func newChecker(ctx context.Context, client kubernetes.Interface) (*checker, err
 func checkerOf(nodes ...corev1.Node) *checker {
 	c := &checker{allocatable: map[string]corev1.ResourceList{}, broken: make(chan error, 1), gangs: map[string]*gang{}, pods: map[types.UID]*corev1.Pod{}}
 	for _, node := range nodes {
-		c.allocatable[node.Name] = node.Status.Allocatable
+		c.addNode(&node)
 	}
 	return c
+}
+
+func (c *checker) addNode(node *corev1.Node) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.allocatable[node.Name] = node.Status.Allocatable
 }
 
 // watch returns the first broken promise.
@@ -90,6 +107,14 @@ func (c *checker) expect(name string, workers int, launcher bool) <-chan struct{
 	defer c.mu.Unlock()
 	c.gangs[name] = &gang{workers: workers, launcher: launcher, runs: make(chan struct{})}
 	return c.gangs[name].runs
+}
+
+// strike announces a fault of a job's node, and returns the damage's channel.
+func (c *checker) strike(name, node string, restartsWhole bool) <-chan repair {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.gangs[name].damage = &damage{node: node, restartsWhole: restartsWhole, repair: repair{struck: time.Now()}, repaired: make(chan repair, 1)}
+	return c.gangs[name].damage.repaired
 }
 
 // end lets a job's pods go, and returns their names.
@@ -150,9 +175,40 @@ func (c *checker) check(pod *corev1.Pod) {
 	if g == nil {
 		return
 	}
-	if g.started && pod.Spec.NodeName != "" && (c.pods[pod.UID] == nil || pod.DeletionTimestamp != nil) {
+	deleted := c.pods[pod.UID] == nil || pod.DeletionTimestamp != nil
+	if g.started && pod.Spec.NodeName != "" && deleted && !g.damage.excuses(pod) {
 		c.fail("the running pod %s was deleted", pod.Name)
 	}
+	if g.damage != nil {
+		c.followRepair(g, pod, deleted)
+	} else {
+		c.followStart(name, g)
+	}
+}
+
+func (d *damage) excuses(pod *corev1.Pod) bool {
+	return d != nil && (pod.Spec.NodeName == d.node || (d.restartsWhole && !d.lost.IsZero()))
+}
+
+func (c *checker) followRepair(g *gang, pod *corev1.Pod, deleted bool) {
+	d := g.damage
+	if d.lost.IsZero() && pod.Spec.NodeName == d.node && (deleted || pod.Status.Phase == corev1.PodFailed) {
+		d.lost = time.Now()
+	}
+	sound := 0
+	for _, other := range c.pods {
+		if node := other.Spec.NodeName; other.Labels[jobLabel] == pod.Labels[jobLabel] && node != "" && node != d.node && other.DeletionTimestamp == nil {
+			sound++
+		}
+	}
+	if sound >= g.workers && !d.lost.IsZero() {
+		d.whole = time.Now()
+		d.repaired <- d.repair
+		g.damage, g.started = nil, true
+	}
+}
+
+func (c *checker) followStart(name string, g *gang) {
 	bound, ready, launcher := c.census(name)
 	if launcher != nil && ready < g.workers {
 		c.fail("the launcher %s exists while only %d of %d workers are Ready", launcher.Name, ready, g.workers)

@@ -35,6 +35,32 @@ func pod(name string, traits ...string) *corev1.Pod {
 	return p
 }
 
+func TestCheckerExcusesOnlyWhatANodeHasCost(t *testing.T) {
+	on := func(node, name string) *corev1.Pod {
+		p := pod(name)
+		p.Spec.NodeName, p.Spec.Containers = node, nil
+		return p
+	}
+	for _, restartsWhole := range []bool{false, true} {
+		c := checkerOf()
+		c.expect("a", 2, false)
+		_, _ = c.Add(on("faulty", "a-0")), c.Add(on("n", "a-1"))
+		whole := c.strike("a", "faulty", restartsWhole)
+		if _ = c.Delete(on("faulty", "a-0")); len(c.broken) > 0 {
+			t.Fatal(<-c.broken)
+		}
+		if _ = c.Delete(on("n", "a-1")); (len(c.broken) == 0) != restartsWhole {
+			t.Errorf("with restartsWhole %t, the deletion of a sound pod breaks %d promises", restartsWhole, len(c.broken))
+		}
+		if _ = c.Add(on("spare", "a-2")); len(whole) > 0 {
+			t.Error("the gang is whole with one pod of two")
+		}
+		if _ = c.Add(on("n", "a-3")); len(whole) == 0 {
+			t.Error("the gang is not whole with both pods")
+		}
+	}
+}
+
 // A checker that sees nothing would pass every run, so each promise is broken here by hand.
 func TestChecker(t *testing.T) {
 	type pods = []*corev1.Pod

@@ -37,6 +37,8 @@ type fault struct {
 	// strikesOperator is set if it fails the stock mpi-operator's syncs with no part of Muster involved. It waits
 	// until no wide MPIJob is under way: the operator would leave that alone for 1,000 s under any scheduler.
 	strikesOperator bool
+	// node is set for a fault of a node, which has only a name and a weight besides.
+	node *nodeFault
 }
 
 func (f fault) length(dice *rand.Rand) time.Duration {
@@ -82,6 +84,10 @@ var faults = []fault{
 	{name: "bad-record", target: oneNATS, inject: publishBadRecord, weight: 1},
 	{name: "flip-bits-on-one", target: oneNATS, inject: flipBits, lasts: time.Second, weight: 1},
 	{name: "flip-bits-on-all", target: allNATS, inject: flipBits, lasts: time.Second, weight: 1},
+	{name: "kill-node", node: deadNode, weight: 2},
+	{name: "shut-down-node", node: shutDownNode, weight: 2},
+	{name: "break-device-plugin", node: brokenPlugin, weight: 2},
+	{name: "break-gpu", node: brokenGPU, weight: 2},
 }
 
 // FaultNames lists what Options.Only may name.

@@ -28,16 +28,21 @@ type kind struct {
 	resumed bool
 	// Gated is set if that launcher comes on top of the workers, and waits for them.
 	Gated bool
+	// restartsWhole is set if its policy replaces all pods when one is lost.
+	restartsWhole bool
 }
 
 const kubeflowDone = `{.status.conditions[?(@.type=="Succeeded")].type}`
 
 var (
-	volcanoJob  = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`}
+	volcanoJob  = kind{manifest: "volcano.yaml", done: `{.status.conditions[?(@.status=="Completed")].status}`, restartsWhole: true}
+	pyTorchJob  = kind{manifest: "pytorch.yaml", done: kubeflowDone}
 	mpiJob      = kind{manifest: "mpi.yaml", done: kubeflowDone, resumed: true, Gated: true}
 	eagerMPIJob = kind{manifest: "mpi.yaml", done: kubeflowDone, resumed: true}
 	barePods    = kind{manifest: "pods.yaml", done: `{.status.succeeded}`}
-	kinds       = []kind{volcanoJob, mpiJob, {manifest: "pytorch.yaml", done: kubeflowDone}, barePods}
+	kinds       = []kind{volcanoJob, mpiJob, pyTorchJob, barePods}
+
+	kindsThatMusterRuns = []kind{volcanoJob, pyTorchJob}
 )
 
 // job is one of the workload's. Its exported fields go into the manifest.
@@ -47,7 +52,12 @@ type job struct {
 	Workers, GPUs int
 	// ReadyAfter is how long a pod takes to turn Ready, and trains how long the whole gang then runs.
 	ReadyAfter, trains time.Duration
+	// Exposed jobs have nodes of their own, and prefer the one that is to break.
+	Exposed bool
 }
+
+// FaultyNode is that of an exposed job.
+func (j job) FaultyNode() string { return j.Name + "-node-0" }
 
 // wide is enough workers for a job to be struck while it is being bound.
 const wide = 32

@@ -18,10 +18,10 @@ type site struct {
 }
 
 // onSite calls play with a context that ends at the first broken promise, and returns that or play's error.
-func onSite(ctx context.Context, dir string, nodes int, play func(context.Context, *site) error) (err error) {
+func onSite(ctx context.Context, options sandbox.Options, play func(context.Context, *site) error) (err error) {
 	s := &site{}
 	// The API server sets the pace, and would spend a quarter of its time on garbage.
-	options := sandbox.Options{Dir: dir, Bare: true, Nodes: nodes, Variables: []string{"GOGC=400"}}
+	options.Bare, options.Variables = true, []string{"GOGC=400"}
 	if s.cluster, err = sandbox.Start(ctx, options); err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/muster-scheduler/muster/tests/sandbox"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 
 // Soak lets jobs come and go under one "muster run", and returns an error if the process keeps growing.
 func Soak(ctx context.Context, dir string, jobs int, out io.Writer) error {
-	return onSite(ctx, dir, soakNodes, func(ctx context.Context, s *site) error {
+	return onSite(ctx, sandbox.Options{Dir: dir, Nodes: soakNodes}, func(ctx context.Context, s *site) error {
 		// Checkpoints come often, so that the log reaches its bound in the first laps.
 		muster, err := s.start(ctx, "muster", "run", "--run-kinds=all", "--checkpoint-kib=1024",
 			"--data-dir", s.cluster.Path(soakData), "--health-listen=127.0.0.1:0")

@@ -105,6 +105,7 @@ func (s *stack) startService(ctx context.Context, service service, kubeconfig st
 		context.AfterFunc(ctx, func() { _ = webhooks.Close() })
 		service.flags = append(service.flags, "--webhook-listen", webhookPort, "--webhook-url", "https://"+webhooks.Addr().String())
 	}
+	service.flags = append(service.flags, "--evict", "--replace-after", replaceAfter.String())
 	for _, name := range service.replicas() {
 		err = errors.Join(err, s.start(ctx, name, kubeconfig+":/kubeconfig:ro", []string{natsNetwork, apiNetwork}, service.command, service.flags...))
 	}

@@ -51,7 +51,7 @@ func (w *workload) live(ctx context.Context, j job) error {
 
 // finish lets a running job's pods succeed, sees that the job does, and deletes it.
 func (w *workload) finish(ctx context.Context, j job, objects []*unstructured.Unstructured) (err error) {
-	succeed := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "0s"}}}`, kubelet.SucceedAfterAnnotation)
+	succeed := []byte(annotation(kubelet.SucceedAfterAnnotation, "0s"))
 	for _, pod := range w.checker.end(j.Name) {
 		err = errors.Join(err, persist(ctx, func() error {
 			_, err := w.kube.CoreV1().Pods(metav1.NamespaceDefault).Patch(ctx, pod, types.MergePatchType, succeed, metav1.PatchOptions{})
@@ -89,15 +89,8 @@ func (w *workload) probe(ctx context.Context, j job) (remove func() error, err e
 
 // start submits a job, and returns when it runs.
 func (w *workload) start(ctx context.Context, j job) ([]*unstructured.Unstructured, error) {
-	objects, err := j.objects()
-	if err != nil {
-		return nil, err
-	}
 	runs := w.checker.expect(j.Name, j.Workers, j.Gated)
-	err = w.create(ctx, objects)
-	if err == nil && j.resumed {
-		err = w.resume(ctx, objects[0])
-	}
+	objects, err := w.submit(ctx, j)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +100,17 @@ func (w *workload) start(ctx context.Context, j job) ([]*unstructured.Unstructur
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%s %s never ran", objects[0].GetKind(), j.Name)
 	}
+}
+
+func (w *workload) submit(ctx context.Context, j job) ([]*unstructured.Unstructured, error) {
+	objects, err := j.objects()
+	if err == nil {
+		err = w.create(ctx, objects)
+	}
+	if err == nil && j.resumed {
+		err = w.resume(ctx, objects[0])
+	}
+	return objects, err
 }
 
 func (w *workload) create(ctx context.Context, objects []*unstructured.Unstructured) (err error) {

@@ -3,5 +3,5 @@
   metadata: {name: {{.Name}}}
   spec:
     pytorchReplicaSpecs:
-      Master: {replicas: 1, template: {{template "template" .}}}
-      Worker: {replicas: {{dec .Workers}}, template: {{template "template" .}}}
+      Master: {replicas: 1, restartPolicy: Never, template: {{template "template" .}}}
+      Worker: {replicas: {{dec .Workers}}, restartPolicy: Never, template: {{template "template" .}}}

@@ -6,7 +6,7 @@
     queue: default
     minAvailable: {{.Workers}}
     plugins: {svc: [], env: []}
-    policies: [{event: PodEvicted, action: RestartJob}]
+    policies: [{events: [PodEvicted, PodFailed], action: RestartJob}]
     tasks:
     - {name: chief, replicas: 1, template: {{template "template" .}}}
     - {name: worker, replicas: {{dec .Workers}}, template: {{template "template" .}}}

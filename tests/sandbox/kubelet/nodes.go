@@ -36,7 +36,7 @@ func (k *kubelet) registerNodes(ctx context.Context) error {
 
 func (k *kubelet) registerNode(ctx context.Context, name string) error {
 	nodes := k.client.CoreV1().Nodes()
-	_, err := nodes.Create(ctx, gpuNode(name), metav1.CreateOptions{})
+	_, err := nodes.Create(ctx, GPUNode(name), metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil // the kubelet was restarted; the node keeps what users did to it
 	}
@@ -48,7 +48,8 @@ func (k *kubelet) registerNode(ctx context.Context, name string) error {
 	return err
 }
 
-func gpuNode(name string) *corev1.Node {
+// GPUNode is a simulated node, as the kubelet registers it.
+func GPUNode(name string) *corev1.Node {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("64"),
 		corev1.ResourceMemory: resource.MustParse("512Gi"),
