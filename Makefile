@@ -16,7 +16,7 @@ GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUB
 # gRPC's debug page calls methods by name, which makes the linker keep every method: a quarter of the binary.
 LEAN := -tags grpcnotrace
 
-.PHONY: build demo test bench bench-cores bench-week storm fuzz lint crds chaos chaos-short soak
+.PHONY: build demo test bench bench-cores bench-week bench-faults storm fuzz lint crds chaos chaos-short soak
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -64,6 +64,11 @@ bench-cores:
 # A simulated week on 1,000 GPUs: with holds, without them, and strictly in order.
 bench-week:
 	go test ./internal/sim -run '^$$' -bench Week -benchtime 1x -timeout 30m
+
+# A year of real faults of nodes under long gangs. docs/nodes.md says where the trace is published.
+bench-faults:
+	$(if $(TRACE),,$(error name the trace: make bench-faults TRACE=fault_trace.json))
+	GOGC=400 go test ./internal/sim -run '^$$' -bench Faults -benchtime 1x -timeout 30m -fault-trace "$$(realpath -- "$$TRACE" || echo "$$TRACE")"
 
 # All the cores under simulated faults. `make test` plays the first 300 seeds.
 STORM_SEEDS ?= 100000

@@ -162,6 +162,14 @@ func (s *Sim) Configure(settings events.Settings) {
 // Now is the pretend time.
 func (s *Sim) Now() time.Time { return s.now }
 
+// Deadline is the next at which a core wants a tick, or zero.
+func (s *Sim) Deadline() (next time.Time) {
+	for _, driver := range s.drivers {
+		next = core.Earlier(next, driver.Deadline())
+	}
+	return next
+}
+
 // Advance lets time pass, with a tick at each deadline on the way.
 func (s *Sim) Advance(by time.Duration) {
 	for end, overdue := s.now.Add(by), 0; ; s.Settle() {

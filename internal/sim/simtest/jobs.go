@@ -34,7 +34,7 @@ func GPUQuota(hard, used int64) *corev1.ResourceQuota {
 }
 
 // SubmitJob applies a Volcano Job whose pods take a GPU each, with the PodGroup and the Quote that job-controller's shell would make.
-func SubmitJob(tb testing.TB, s *sim.Sim, name, queue string, pods int32) {
+func SubmitJob(tb testing.TB, s *sim.Sim, name, queue string, pods int32) *unstructured.Unstructured {
 	tb.Helper()
 	template := corev1.PodTemplateSpec{Spec: sim.Pod("", "", "", "gpu=1").Spec}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&batch.Job{
@@ -53,4 +53,5 @@ func SubmitJob(tb testing.TB, s *sim.Sim, name, queue string, pods int32) {
 	group.Spec.Queue, group.Spec.MinResources = queue, new(events.Resources(nil).Plus(fact.Tasks[0].Template.Needs.Requests, int(pods)).List())
 	group.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, kind)}
 	s.Apply(group)
+	return job
 }
