@@ -18,6 +18,10 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 	}
 	switch {
 	case !w.settings.Evict || victim.protected || (preemptor != nil && preemptor.unsupported):
+	case entry.Grounds == events.Replaced:
+		if victim == preemptor && len(pod.OwnerReferences) > 0 && w.showsFault(pod.Spec.NodeName) {
+			return
+		}
 	case entry.Grounds == events.Released && victim.disturbed: // one that has only grown is not
 		return
 	case entry.Grounds != events.Released && (preemptor == nil || preemptor.queue != victim.queue || preemptor.priority > victim.priority):

@@ -15,10 +15,14 @@ import (
 // bindPatience is how long the design lets a placement take.
 const bindPatience = 30 * time.Second
 
+func takesRoom(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed
+}
+
 // bound counts a workload's pods that have a node, and are to stay.
 func (w *world) bound(j *workload) (count int) {
 	for _, pod := range w.pods {
-		if pod.Labels["gang"] == j.name && pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil {
+		if pod.Labels["gang"] == j.name && takesRoom(pod) && pod.DeletionTimestamp == nil {
 			count++
 		}
 	}
@@ -28,7 +32,7 @@ func (w *world) bound(j *workload) (count int) {
 func (w *world) checkNothingIsOvercommitted() {
 	used := map[string]int{}
 	for _, pod := range w.pods {
-		if j := w.workloadOf(pod); pod.Spec.NodeName != "" {
+		if j := w.workloadOf(pod); takesRoom(pod) {
 			used[pod.Spec.NodeName] += j.gpus
 			used[j.queue] += j.gpus
 		}
@@ -122,6 +126,7 @@ func (w *world) checkMayBeReleased(job *mpi.MPIJob) {
 func (w *world) checkAtRest() {
 	w.checkEvictionsLedToStarts()
 	w.checkOwnerHasItsGuarantee()
+	w.checkSoundNodesAreUsed()
 	for _, j := range w.workloads {
 		gang, bound := w.gangOf(j), w.bound(j)
 		switch {

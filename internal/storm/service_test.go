@@ -105,6 +105,8 @@ func (s *service) fold(message events.Message) {
 	decisions := s.driver.Step(message, changes)
 	s.excuse(decisions)
 	s.excuseTakenRoom()
+	s.excuseLostNodes()
+	s.checkAvoidedNodesGetNoPod(decisions)
 	s.checkNominationsStand(decisions)
 	s.followEvictions(decisions)
 	s.write(message.Sequence, decisions...)

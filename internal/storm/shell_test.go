@@ -30,7 +30,7 @@ func (s *service) want(key string, write func()) { s.wanted[key] = write }
 // act makes any one of the wanted writes. If its reply is lost, it is made again.
 func (s *service) act() bool {
 	if len(s.wanted) == 0 {
-		return false
+		return s.giveUpPod()
 	}
 	key := pick(s.world, slices.Sorted(maps.Keys(s.wanted)))
 	if s.wanted[key](); !s.chance(100) {
@@ -152,14 +152,23 @@ func (s *service) syncEviction(gang *cluster.Gang) {
 	if delete(s.wanted, key); len(eviction.Pods) > 0 {
 		s.want(key, func() {
 			pods := eviction.Pods
-			if !s.holds(eviction.Precondition) {
+			if !s.holds(eviction.Precondition) || !s.faultsStand(eviction) {
 				s.write(0, &events.Refusal{Group: eviction.Group, Assignment: events.Assignment{Pod: pods[0].UID}, Error: "refused"})
 				pods = eviction.Regardless
 			}
 			s.terminateAll(pods, func(live *corev1.Pod) {
 				s.checkMayBeEvicted(live, eviction)
-				s.noteEviction(live, eviction.Group.Name)
+				if _, replaced := eviction.Replacements[live.UID]; replaced {
+					s.workloadOf(live).disturbed = true
+				} else {
+					s.noteEviction(live, eviction.Group.Name)
+				}
 			})
+			for _, pod := range pods {
+				if live := s.pod(pod.UID); live != nil && eviction.Replacements[pod.UID].AtOnce {
+					s.remove(live)
+				}
+			}
 		})
 	}
 }

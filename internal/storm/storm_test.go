@@ -49,7 +49,7 @@ func (w *world) play() {
 	}
 	w.calm()
 	w.checkCheckpointChangesNothing()
-	for w.checkAtRest(); w.endOne() || w.endNeighbourPod() || w.undoTrick(); w.checkAtRest() {
+	for w.checkAtRest(); w.endOne() || w.endNeighbourPod() || w.undoTrick() || w.healNode() || w.outlastAvoidance(); w.checkAtRest() {
 		w.calm()
 	}
 	for _, job := range w.workloads {
@@ -75,6 +75,7 @@ type world struct {
 	*api
 	journal
 	neighbour
+	infirmary
 	services      []*service
 	workloads     []*workload
 	serial        int
@@ -85,6 +86,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 8)), settings: events.DefaultSettings(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stormy: true}
 	w.hasLulls, w.hasNeighbour, w.hasTenants = seed%4 >= 2, seed%8 >= 4, seed%16 >= 8
+	w.infirmary = infirmary{hasNodeFaults: seed%32 >= 16, ailing: map[string]ailment{}}
 	w.settings.Evict, w.settings.HoldAfter, w.api = seed%2 == 1, time.Minute, newAPI(&w.now)
 	w.put(sim.Queue(events.RootQueue), sim.Queue("default"), sim.Queue("team", fmt.Sprint("gpu=", teamGPUs)))
 	for i := range nodes {
@@ -127,6 +129,8 @@ func (w *world) step() {
 		w.now = w.now.Add(time.Duration(w.random.IntN(10_000)) * time.Millisecond)
 	case n < 59 && w.hasTenants:
 		w.tryTrick()
+	case n >= 500 && n < 508 && w.hasNodeFaults:
+		w.stirNodes()
 	case n >= 990 && w.hasNeighbour:
 		w.stirNeighbour()
 	default:

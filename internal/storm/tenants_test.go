@@ -111,7 +111,7 @@ func (w *world) keptFromOwner() (gpus map[string]int, byOthers int) {
 	gpus = map[string]int{}
 	for _, pod := range w.pods {
 		j := w.workloadOf(pod)
-		if protected := j.protected && pod.DeletionTimestamp == nil; pod.Spec.NodeName != "" && (j.queue == ownerQueue || protected || !w.settings.Evict) {
+		if protected := j.protected && pod.DeletionTimestamp == nil; takesRoom(pod) && (j.queue == ownerQueue || protected || !w.settings.Evict) {
 			if gpus[pod.Spec.NodeName] += j.gpus; j.queue != ownerQueue {
 				byOthers += j.gpus
 			}
@@ -148,7 +148,9 @@ func (w *world) checkOwnerHasItsGuarantee() {
 	isOwed := func(j *workload) bool {
 		room := 0
 		for i := range nodes {
-			room += (gpusPerNode - kept[fmt.Sprint("node-", i)]) / j.gpus
+			if node := fmt.Sprint("node-", i); w.isUsable(node) {
+				room += (gpusPerNode - kept[node]) / j.gpus
+			}
 		}
 		return j.whole()*j.gpus <= left && j.whole() <= room
 	}

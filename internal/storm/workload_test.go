@@ -179,6 +179,9 @@ func (w *world) runControllers() bool {
 func (w *world) runKubelets() bool {
 	for _, i := range w.random.Perm(len(w.pods)) {
 		switch pod := w.pods[i]; {
+		case w.ailPod(pod):
+		case w.ailing[pod.Spec.NodeName] == silent:
+			continue
 		case pod.DeletionTimestamp != nil:
 			w.remove(pod)
 		case pod.Spec.NodeName != "" && !kube.IsReady(pod):
