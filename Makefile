@@ -16,7 +16,7 @@ GO_BUILD := go build -ldflags '-X k8s.io/component-base/version.gitVersion=$(KUB
 # gRPC's debug page calls methods by name, which makes the linker keep every method: a quarter of the binary.
 LEAN := -tags grpcnotrace
 
-.PHONY: build demo test bench bench-cores bench-week bench-faults storm fuzz lint crds chaos chaos-short soak
+.PHONY: build demo test bench bench-cores bench-week bench-faults bench-replacement storm fuzz lint crds chaos chaos-short soak
 
 # bin/muster and bin/muster-sandbox. `go build -v` names each package that it compiles.
 build: SHELL := bash
@@ -69,6 +69,11 @@ bench-week:
 bench-faults:
 	$(if $(TRACE),,$(error name the trace: make bench-faults TRACE=fault_trace.json))
 	GOGC=400 go test ./internal/sim -run '^$$' -bench Faults -benchtime 1x -timeout 30m -fault-trace "$$(realpath -- "$$TRACE" || echo "$$TRACE")"
+
+# From the decision to replace a member until its gang is whole, on a real API server.
+REPLACEMENTS ?= 3
+bench-replacement: build
+	go test ./tests/chaos -run '^$$' -bench Replacement -benchtime $(REPLACEMENTS)x -timeout 0
 
 # All the cores under simulated faults. `make test` plays the first 300 seeds.
 STORM_SEEDS ?= 100000
