@@ -24,8 +24,8 @@ type story struct {
 	owner types.UID
 	// evicted are the pods whose eviction has been told.
 	evicted cluster.Set[types.UID]
-	// doom is an eviction that is planned, and of which no pod has been seen to go yet.
-	doom *doom
+	// dooms are the evictions that are planned, and of which no pod has been seen to go yet.
+	dooms []doom
 	// queue is the one that it is charged to.
 	queue string
 	// since is when the gang began to wait, and nodes are where it last ran.
@@ -280,8 +280,8 @@ func (n *Narrator) tellLosses(lost []*events.Pod) {
 	for _, pod := range lost {
 		key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Group}
 		s, gang := n.stories[key], n.state.Gangs[key]
-		if s != nil && s.doom != nil && slices.Contains(s.doom.pods, pod.UID) {
-			s.tellEviction()
+		if s != nil {
+			s.followEviction(pod.UID)
 		}
 		if s == nil || gang == nil || gang.Group == nil || !s.isLoss(gang, pod) {
 			continue
