@@ -10,6 +10,7 @@ import (
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/suspect"
 	"github.com/muster-scheduler/muster/internal/trial"
+	"github.com/muster-scheduler/muster/services/allocator/casualties"
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
@@ -39,25 +40,44 @@ func symptomOf(state *cluster.State, pod *cluster.Pod) *events.Symptom {
 
 func afflictionsOf(state *cluster.State, gang *cluster.Gang, settings events.Settings) (first []Affliction, count int) {
 	pods := Afflicted(state, gang)
-	for _, pod := range pods[:min(len(pods), maxBlockers)] {
+	shown := pods[:min(len(pods), maxBlockers)]
+	due := replacementTimes(state, gang, shown, settings)
+	for _, pod := range shown {
 		symptom := symptomOf(state, pod)
 		a := Affliction{Pod: pod.Name, Node: pod.Node, Fault: symptom.Fault, Why: reason.Symptom(symptom)}
-		a.Next, a.At = nextFor(state, pod, symptom, settings)
+		a.Next, a.At = nextFor(state, pod, due[pod], settings)
 		first = append(first, a)
 	}
 	return first, len(pods)
 }
 
-func nextFor(state *cluster.State, pod *cluster.Pod, symptom *events.Symptom, settings events.Settings) (string, time.Time) {
+// replacementTimes asks the allocator's own rule when each of some members is due to be replaced, if ever.
+func replacementTimes(state *cluster.State, gang *cluster.Gang, pods []*cluster.Pod, settings events.Settings) map[*cluster.Pod]time.Time {
+	var changes cluster.Changes
+	changes.Pods.Add(pods...)
+	index, due := casualties.New(state, settings), map[*cluster.Pod]time.Time{}
+	index.Observe(&changes)
+	for _, c := range index.Of(gang) {
+		if c.Symptom != nil {
+			due[c.Pod] = c.Symptom.Since.Add(c.Patience)
+		}
+	}
+	return due
+}
+
+func nextFor(state *cluster.State, pod *cluster.Pod, due time.Time, settings events.Settings) (string, time.Time) {
 	node := state.Nodes[pod.Node]
 	switch {
 	case state.SilentWithMany(node):
 		return "It may well be running, and Muster leaves it alone.", time.Time{}
-	case settings.Evict && settings.ReplaceAfter > 0:
-		at := symptom.Since.Add(settings.ReplaceAfter)
-		return "Muster replaces it from " + screen.Clock(at) + ", if that lasts.", at
+	case !due.IsZero():
+		return "Muster replaces it from " + screen.Clock(due) + ", if that lasts and another has room.", due
+	case node.Unreachable && pod.OutstaysSilence:
+		return "It tolerates that for ever, and stays until it is deleted.", time.Time{}
 	case node.Unreachable:
-		return "Kubernetes deletes it when its toleration runs out, by default at about " + screen.Clock(symptom.Since.Add(defaultToleration)) + ".", time.Time{}
+		return "Kubernetes deletes it when its toleration runs out, by default at about " + screen.Clock(node.SilentSince.Add(defaultToleration)) + ".", time.Time{}
+	case settings.Evict && settings.ReplaceAfter > 0:
+		return "It stays until it fails or is deleted: it is protected from eviction, or nothing would make it again.", time.Time{}
 	}
 	return "It stays until it fails or is deleted: Muster replaces members only with --evict and --replace-after.", time.Time{}
 }
