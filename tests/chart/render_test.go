@@ -23,7 +23,7 @@ var variants = map[string]string{
 	"small":    "nats.replicas=1,services.defaults.replicas=1,runKinds={MPIJob,TFJob}",
 	"host":     "webhooks.hostNetwork=true,assignedUserIDs=true,flowControl=false,pytorchInitImage=mirror.example/busybox:1,nats.priorityClassName=disk",
 	"everything": "nats.replicas=5,nats.storage.persistent=true,nats.storage.className=fast,topologyLabels={example.com/block,rack}," +
-		"schedulerNames={batch,gpu.example},holdAfter=1m,minRunTime=90s,releaseBrokenAfter=1h,image.pullSecrets={registry},nodeSelector.pool=system,tolerations[0].operator=Exists," +
+		"schedulerNames={batch,gpu.example},holdAfter=1m,minRunTime=90s,releaseBrokenAfter=1h,replaceAfter=1m,badConditions={KernelDeadlock,example.com/GPU},image.pullSecrets={registry},nodeSelector.pool=system,tolerations[0].operator=Exists," +
 		"priorityClassName=system-cluster-critical,podAnnotations.team=ml,services.watcher.extraArgs={--checkpoint-kib=1024}," +
 		"services.allocator.env[0].name=GOGC,services.allocator.env[0].value=off,networkPolicy.webhooksFrom[0].ipBlock.cidr=192.0.2.0/24," +
 		"networkPolicy.extraEgress[0].ports[0].port=4318,monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=prometheus",
@@ -85,6 +85,20 @@ func TestShadowCanOnlyRead(t *testing.T) {
 	for _, rule := range slices.Concat(roles["muster-shadow"].Cluster, roles["muster-shadow"].Namespace) {
 		if !slices.Equal(rule.Verbs, []string{"list", "watch"}) {
 			t.Errorf("the shadow may %v %v", rule.Verbs, rule.Resources)
+		}
+	}
+}
+
+func TestBadConditionsReplaceTheDefault(t *testing.T) {
+	t.Parallel()
+	for value, want := range map[string][]string{
+		`null`:                                  nil,
+		`[]`:                                    {"--bad-conditions="},
+		`["KernelDeadlock", "example.com/GPU"]`: {"--bad-conditions=KernelDeadlock,example.com/GPU"},
+	} {
+		text := output(t, helm(t, "template", "muster", chart, "--set-json", "badConditions="+value))
+		if got := slices.Compact(regexp.MustCompile(`--bad-conditions\S*`).FindAllString(string(text), -1)); !slices.Equal(got, want) {
+			t.Errorf("badConditions: %s gives the flags %q, want %q", value, got, want)
 		}
 	}
 }
