@@ -39,7 +39,7 @@ type Judge struct {
 func New(state *cluster.State, badConditions []string, book *restraints.Book) *Judge {
 	return &Judge{
 		state: state, badConditions: badConditions, restraints: book, mishaps: map[types.UID]*events.Pod{},
-		taints: taints{slices: cluster.Index[pool, *events.DeviceSlice]{}},
+		taints: taints{claims: cluster.Index[types.UID, *events.DeviceClaim]{}, slices: cluster.Index[pool, *events.DeviceSlice]{}},
 	}
 }
 

@@ -94,6 +94,6 @@ func (j *Judge) deviceSymptoms(node *cluster.Node) (found []events.Symptom) {
 
 // unhealthyDevice lingers if nothing keeps the device from the next pod.
 func (j *Judge) unhealthyDevice(node *cluster.Node, pod *events.Pod) events.Symptom {
-	withdrawn := (len(pod.Devices) == 0 && node.Degraded) || len(j.taintsOf(pod)) > 0
+	withdrawn := (j.taints.claims[pod.UID] == nil && node.Degraded) || len(j.taintsOf(pod)) > 0
 	return events.Symptom{Fault: events.UnhealthyDevice, Name: pod.Mishap.Name, Since: j.state.Now, Lingers: !withdrawn}
 }

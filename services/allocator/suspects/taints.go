@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/utils/ptr"
 
@@ -15,6 +16,8 @@ import (
 
 // taints has what bars any device. In a healthy cluster that is nothing.
 type taints struct {
+	// claims has the allocated ones by the pods that have them. A bound pod's own fact names none.
+	claims cluster.Index[types.UID, *events.DeviceClaim]
 	slices cluster.Index[pool, *events.DeviceSlice]
 	rules  cluster.Set[*events.DeviceTaintRule]
 }
@@ -36,23 +39,35 @@ func (j *Judge) observeTaints(changes *cluster.Changes) {
 				j.due.Add(j.state.Nodes[node])
 			}
 		}
-		if claim, is := edit.Either().(*events.DeviceClaim); is && !j.taints.empty() {
-			for _, uid := range claim.ReservedFor {
-				j.noteDevices(j.state.Pods[uid])
-			}
-		}
+		j.fileClaim(edit.Old, j.taints.claims.Remove)
+		j.fileClaim(edit.New, j.taints.claims.Add)
 	}
 	if everywhere {
 		j.due.Add(slices.Collect(maps.Values(j.state.Nodes))...)
 	} else if !j.taints.empty() {
 		for pod := range changes.Pods {
-			j.noteDevices(pod)
+			if j.taints.claims[pod.UID] != nil {
+				j.noteNodeOf(pod)
+			}
 		}
 	}
 }
 
-func (j *Judge) noteDevices(pod *cluster.Pod) {
-	if pod != nil && len(pod.Devices) > 0 && j.state.Nodes[pod.Node] != nil {
+// fileClaim ignores other facts.
+func (j *Judge) fileClaim(fact events.Fact, file func(types.UID, *events.DeviceClaim)) {
+	claim, is := fact.(*events.DeviceClaim)
+	if !is || claim.Allocation == nil {
+		return
+	}
+	for _, uid := range claim.ReservedFor {
+		if file(uid, claim); !j.taints.empty() {
+			j.noteNodeOf(j.state.Pods[uid])
+		}
+	}
+}
+
+func (j *Judge) noteNodeOf(pod *cluster.Pod) {
+	if pod != nil && j.state.Nodes[pod.Node] != nil {
 		j.due.Add(j.state.Nodes[pod.Node])
 	}
 }
@@ -86,11 +101,9 @@ func (j *Judge) taintsOf(pod *events.Pod) (keys []string) {
 	if j.taints.empty() || pod.Node == "" {
 		return nil
 	}
-	for _, ref := range pod.Devices {
-		if claim := cluster.Get[*events.DeviceClaim](j.state, pod.Namespace, ref.Name); claim != nil && claim.Allocation != nil {
-			for _, given := range claim.Allocation.Devices.Results {
-				keys = append(keys, j.taints.against(given)...)
-			}
+	for claim := range j.taints.claims[pod.UID] {
+		for _, given := range claim.Allocation.Devices.Results {
+			keys = append(keys, j.taints.against(given)...)
 		}
 	}
 	slices.Sort(keys)

@@ -5,10 +5,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
+	"github.com/muster-scheduler/muster/services/watcher"
 )
 
 func TestDeviceTaints(t *testing.T) {
@@ -36,7 +39,11 @@ func TestDeviceTaints(t *testing.T) {
 		"the taint only informs":        {taint: slice("gpu0", resourceapi.DeviceTaintEffectNone)},
 		"the request tolerates it":      {taint: rule("n"), tolerations: []resourceapi.DeviceToleration{{Key: key, Operator: resourceapi.DeviceTolerationOpExists}}},
 	} {
-		pod := &events.Pod{Object: events.Object{UID: "pod", Namespace: "team", Name: "pod"}, Group: "g", Node: "n", Phase: corev1.PodRunning, Devices: []events.ClaimRef{{Name: "claim"}}}
+		pod := watcher.Project(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{UID: "pod", Namespace: "team", Name: "pod", Annotations: map[string]string{scheduling.KubeGroupNameAnnotationKey: "g"}},
+			Spec:       corev1.PodSpec{NodeName: "n", ResourceClaims: []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: new("claim")}}},
+			Status:     corev1.PodStatus{Phase: corev1.PodRunning},
+		}).(*events.Pod)
 		neighbour := &events.Pod{Object: events.Object{UID: "neighbour", Namespace: "team", Name: "neighbour"}, Group: "g", Node: "n", Phase: corev1.PodRunning}
 		claim := &events.DeviceClaim{Object: events.Object{UID: "claim", Namespace: "team", Name: "claim"}, ReservedFor: []types.UID{pod.UID}, Allocation: &resourceapi.AllocationResult{
 			Devices: resourceapi.DeviceAllocationResult{Results: []resourceapi.DeviceRequestAllocationResult{{Driver: "gpu", Pool: "n", Device: "gpu0", Tolerations: c.tolerations}}},
