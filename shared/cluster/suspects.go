@@ -14,21 +14,3 @@ func (s *State) Suspects() []*Node {
 	})
 	return nodes
 }
-
-// SilentTogether returns all the nodes that are SilentWithMany, in less than quadratic time.
-func (s *State) SilentTogether() (many Set[*Node]) {
-	nodes := slices.SortedFunc(maps.Keys(s.Silent), func(a, b *Node) int { return a.SilentSince.Compare(b.SilentSince) })
-	from, to := 0, 0
-	for _, node := range nodes {
-		for node.SilentSince.Sub(nodes[from].SilentSince) > silenceWindow {
-			from++
-		}
-		for to < len(nodes) && nodes[to].SilentSince.Sub(node.SilentSince) <= silenceWindow {
-			to++
-		}
-		if s.areMany(to - from) {
-			many.Add(node)
-		}
-	}
-	return many
-}

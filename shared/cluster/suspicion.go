@@ -1,13 +1,8 @@
 package cluster
 
 import (
-	"time"
-
 	"github.com/muster-scheduler/muster/events"
 )
-
-// silenceWindow is how close in time nodes must fall silent to count as one event.
-const silenceWindow = 5 * time.Minute
 
 func (s *State) setSuspicion(decision *events.Suspicion) {
 	node := s.ExistingNode(decision.Node.Name)
@@ -49,23 +44,4 @@ func standingOf(suspicion *events.Suspicion) (standing events.Standing) {
 	standing.TriedLast = suspicion != nil
 	standing.Recovered = suspicion != nil && !suspicion.Last.Lingers && suspicion.Last.Fault != events.RefusesPods
 	return standing
-}
-
-// SilentWithMany reports whether a node is unreachable, and so many others fell silent with it that the
-// network is the likelier cause: three and a tenth of all nodes, or two and half. Its pods may well be running.
-func (s *State) SilentWithMany(node *Node) bool {
-	if !s.Silent.Has(node) {
-		return false
-	}
-	together := 0
-	for other := range s.Silent {
-		if node.SilentSince.Sub(other.SilentSince).Abs() <= silenceWindow {
-			together++
-		}
-	}
-	return s.areMany(together)
-}
-
-func (s *State) areMany(together int) bool {
-	return (together >= 3 && together*10 >= len(s.Nodes)) || (together >= 2 && together*2 >= len(s.Nodes))
 }
