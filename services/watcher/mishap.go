@@ -1,19 +1,28 @@
 package watcher
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/muster-scheduler/muster/events"
 )
 
 // The kubelet's words, which no module but Kubernetes' own exports.
 const (
-	refusalPrefix  = "Pod was rejected: "
-	shutdownReason = "Terminated"
-	shutdownWords  = "node shutdown"
+	refusalPrefix   = "Pod was rejected: "
+	shutdownReason  = "Terminated"
+	shutdownWords   = "node shutdown"
+	forgottenReason = "ContainerStatusUnknown"
+)
+
+var (
+	pressureWords = regexp.MustCompile(`^The node was low on resource: (\S+)\. Threshold quantity: (\S+),`)
+	usageWords    = regexp.MustCompile(`Container \S+ was using (\S+),`)
 )
 
 // refusalReasons are the usual ones, beside OutOf and a resource. Any admission handler can bring its own, so the message counts too.
@@ -23,7 +32,7 @@ func mishapOf(pod *corev1.Pod) events.Mishap {
 	switch {
 	case isRefused(pod):
 		return events.Mishap{Fault: events.RefusesPods, Name: clip(pod.Status.Reason), Message: clip(strings.TrimPrefix(pod.Status.Message, refusalPrefix))}
-	case isShutDown(pod):
+	case isShutDown(pod) || wasLostInReboot(pod):
 		return events.Mishap{Fault: events.ShutDown}
 	}
 	if device := unhealthyDeviceOf(pod); device != "" {
@@ -62,13 +71,41 @@ func unhealthyDeviceOf(pod *corev1.Pod) (least string) {
 // isDisrupted reports whether a pod is ended through no fault of its own. The kubelet marks those that it ends for a shutdown,
 // for pressure on the node or for a critical pod. It does not mark one that outgrew its own limits or its deadline.
 func isDisrupted(pod *corev1.Pod) bool {
-	return disruptionOf(pod) != nil || isRefused(pod) || isShutDown(pod) || wasLostInReboot(pod)
+	return (disruptionOf(pod) != nil && !causedPressure(pod)) || isRefused(pod) || isShutDown(pod) || wasLostInReboot(pod)
 }
 
-// wasLostInReboot goes by what containerd reports of a container that it finds gone when it starts.
+// causedPressure reports whether a pod that was evicted for pressure on its node had made that itself: it used more than
+// it requests, by more than the node keeps free. It would do so again on every node.
+func causedPressure(pod *corev1.Pod) bool {
+	mark := disruptionOf(pod)
+	if !isKubelets(mark) {
+		return false
+	}
+	pressure := pressureWords.FindStringSubmatch(mark.Message)
+	if pressure == nil {
+		return false
+	}
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	allowed, used := quantityOf(pressure[2]), resource.Quantity{}
+	allowed.Add(requests[corev1.ResourceName(pressure[1])])
+	for _, usage := range usageWords.FindAllStringSubmatch(mark.Message, -1) {
+		used.Add(quantityOf(usage[1]))
+	}
+	return used.Cmp(allowed) > 0
+}
+
+func quantityOf(text string) resource.Quantity {
+	quantity, _ := resource.ParseQuantity(text) // anything else is zero
+	return quantity
+}
+
+// wasLostInReboot goes by what containerd reports of a container that it finds gone when it starts. Where the runtime has
+// forgotten the container, the kubelet says so, and counts a restart unless the pod was being deleted.
 func wasLostInReboot(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed && pod.Status.Reason == "" && slices.ContainsFunc(containerStatuses(pod), func(c corev1.ContainerStatus) bool {
-		return c.State.Terminated != nil && c.State.Terminated.Reason == "Unknown" && c.State.Terminated.ExitCode == 255
+		ended, earlier := c.State.Terminated, c.LastTerminationState.Terminated
+		return (ended != nil && ended.Reason == "Unknown" && ended.ExitCode == 255) ||
+			(earlier != nil && earlier.Reason == forgottenReason && c.RestartCount > 0 && pod.Spec.RestartPolicy == corev1.RestartPolicyNever)
 	})
 }
 
