@@ -11,7 +11,7 @@ type Excuse struct {
 	// Newest is when the last of them was made, and Launcher the batch Job that an MPIJob had started.
 	Newest   time.Time `json:"newest,omitzero"`
 	Launcher types.UID `json:"launcher,omitempty"`
-	// Until is zero while the trouble lasts.
+	// Until is zero while the trouble lasts, and until the gang has its minimum again.
 	Until time.Time `json:"until,omitzero"`
 }
 

@@ -92,6 +92,8 @@ type Task struct {
 	Policies      []Policy `json:"policies,omitempty"`
 	// MaxRestarts of its containers make the event TaskFailed. Zero is no limit.
 	MaxRestarts int `json:"maxRestarts,omitempty"`
+	// PlacedElsewhere is set if its template names a node, or another scheduler.
+	PlacedElsewhere bool `json:"placedElsewhere,omitempty"`
 	// Decides is set on the task that a Kubeflow job runs and succeeds with.
 	Decides Quorum `json:"decides,omitempty"`
 }

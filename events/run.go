@@ -39,6 +39,8 @@ type Run struct {
 	DoomedLauncher types.UID `json:"doomedLauncher,omitempty"`
 	// LauncherGivenBack is set if that is for its ResourceQuota, and so only unless its pod is bound first.
 	LauncherGivenBack bool `json:"launcherGivenBack,omitempty"`
+	// LauncherHeld keeps a new one from being made for now.
+	LauncherHeld bool `json:"launcherHeld,omitempty"`
 	// Marked lists the running pods that were ever marked for eviction, by their owner: the job, or its launcher.
 	// One that goes without a last fact is taken to have been evicted.
 	Marked map[types.UID][]types.UID `json:"marked,omitempty"`

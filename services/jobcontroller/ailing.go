@@ -13,11 +13,24 @@ import (
 type ailing struct {
 	state *cluster.State
 	nodes map[string]*cluster.Node
+	// pods has the jobs' pods by node. A node itself lists only those of gangs, and only while they take room.
+	pods cluster.Index[string, *cluster.Pod]
 	// changed has those with news that their jobs have yet to get.
 	changed cluster.Set[string]
 }
 
+func newAiling(state *cluster.State) ailing {
+	return ailing{state: state, nodes: map[string]*cluster.Node{}, pods: cluster.Index[string, *cluster.Pod]{}}
+}
+
 func (a *ailing) observe(changes *cluster.Changes) {
+	for pod := range changes.Pods {
+		if pod.Member != nil && pod.Node != "" && pod.Stage != cluster.Gone {
+			a.pods.Add(pod.Node, pod)
+		} else {
+			a.pods.Remove(pod.Node, pod)
+		}
+	}
 	for _, nodes := range []cluster.Set[*cluster.Node]{changes.Nodes, changes.Suspected} {
 		for node := range nodes {
 			was, is := a.nodes[node.Name] != nil, a.state.Nodes[node.Name] == node && ails(node)
@@ -48,14 +61,11 @@ func faultOfAll(node *cluster.Node) events.Mishap {
 	return events.Mishap{}
 }
 
-// take returns the jobs that have pods on the nodes with news. It looks at all pods, since a node lists only those of gangs.
+// take returns the jobs that have pods on the nodes with news.
 func (a *ailing) take() (jobs cluster.Set[*cluster.Job]) {
-	if len(a.changed) == 0 {
-		return nil
-	}
-	for _, job := range a.state.Jobs {
-		for pod := range podsOf(a.state, job) {
-			if a.changed.Has(pod.Node) {
+	for node := range a.changed {
+		for pod := range a.pods[node] {
+			if job := jobOf(a.state, pod.Member); job != nil {
 				jobs.Add(job)
 			}
 		}

@@ -43,13 +43,18 @@ func (k kinds) has(kind events.JobKind) bool {
 func NewCore(state *cluster.State, settings events.Settings) core.Core {
 	return &controller{
 		state: state, kinds: settings.RunKinds, victims: victims{}, rollCalls: settings.RollCalls, lines: newLines(state),
-		ailing: ailing{state: state, nodes: map[string]*cluster.Node{}},
+		ailing: newAiling(state),
 	}
 }
 
 func (c *controller) Observe(changes *cluster.Changes) {
 	c.dirty.AddAll(touchedJobs(c.state, changes))
 	c.dirty.AddAll(c.victims.observe(c.state, changes.Replanned))
+	for gang := range changes.Restrained {
+		if gang.Job != nil {
+			c.dirty.Add(gang.Job)
+		}
+	}
 	c.lines.observe(changes)
 	c.losses.observe(changes, c.victims, &c.ailing) // first, since a deleted node is forgotten with its last pod
 	c.ailing.observe(changes)

@@ -44,6 +44,8 @@ func (v victims) marks(pod *events.Pod) bool { return v[pod.UID] != nil || pod.M
 type losses struct {
 	// disrupted has the jobs and launchers that have lost a pod through no fault of their own.
 	disrupted cluster.Set[types.UID]
+	// struck has those among them whose kubelets ended a running pod. A kubelet tells of that only afterwards.
+	struck cluster.Set[types.UID]
 	// refused has the slots whose pods never ran.
 	refused cluster.Set[jobSlot]
 }
@@ -64,6 +66,8 @@ func (l *losses) observe(changes *cluster.Changes, victims victims, nodes *ailin
 		}
 		if pod.Member.Refused {
 			l.refused.Add(jobSlot{pod.Member.Job, pod.Member.Slot})
+		} else if pod.Member.Disrupted && pod.Member.Reason != "" {
+			l.struck.Add(pod.Member.Job)
 		}
 	}
 }

@@ -22,6 +22,9 @@ const (
 
 // followFaults holds a job blameless while a node harms one of its pods, and gives back what the first signs cost.
 func (t *turn) followFaults(nodes *ailing) {
+	if t.losses.struck.Has(t.job.UID) {
+		t.refund()
+	}
 	var setback *events.Setback
 	for pod := range podsOf(t.state, t.job) {
 		mishap := nodes.mishapOf(pod)
@@ -86,14 +89,29 @@ func (t *turn) followExcuse() {
 		t.wakeAt(t.now.Add(prelude))
 	case excuse == nil:
 		return
-	case excuse.Until.IsZero():
+	case excuse.Until.IsZero() && !t.lacksPods():
 		excuse = new(*excuse)
 		excuse.Until = t.now.Add(aftermath)
 	}
-	if t.run.Excuse = excuse; !t.blameless && (!t.excusesAny() || t.reached(excuse.Until)) {
+	t.run.Excuse = excuse
+	if !t.blameless && (!t.excusesAny() || (!excuse.Until.IsZero() && t.reached(excuse.Until))) {
 		t.run.Excuse = nil
 	}
 }
+
+// lacksPods reports whether the gang is below its minimum for pods that have yet to start. That may take hours, and those that run time out.
+func (t *turn) lacksPods() bool {
+	lacking := t.pods.pending
+	for _, c := range t.pods.crews {
+		if !t.pods.awaitsOthers(c) {
+			lacking += c.vacant()
+		}
+	}
+	return lacking > t.spares()
+}
+
+// spares is how many of its pods the gang can do without.
+func (t *turn) spares() int { return max(0, t.pods.slots-t.job.Minimum) }
 
 // excuses reports whether the failure of a pod is put down to its node or its peers.
 func (t *turn) excuses(member *events.Member) bool {

@@ -44,7 +44,13 @@ func (w *world) strike(verb string, pod *corev1.Pod, code string) {
 	pod.Spec.NodeName = cmp.Or(pod.Spec.NodeName, "x")
 	switch verb {
 	case "refuse":
-		status.Phase, status.Reason, status.Message = corev1.PodFailed, "UnexpectedAdmissionError", "Pod was rejected: Allocate failed"
+		*status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "UnexpectedAdmissionError", Message: "Pod was rejected: Allocate failed"}
+	case "squeeze":
+		status.Phase, status.Reason = corev1.PodFailed, "Evicted"
+		status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet}}
+	case "reboot":
+		lost := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Unknown", ExitCode: 255}}
+		status.Phase, status.ContainerStatuses = corev1.PodFailed, []corev1.ContainerStatus{{State: lost}}
 	case "shut-down":
 		status.Conditions = []corev1.PodCondition{{
 			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet, Message: "imminent node shutdown",

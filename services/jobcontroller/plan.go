@@ -146,7 +146,7 @@ func stopLauncher(job *cluster.Job, launcher *events.Launcher) []chore {
 
 func startLauncher(job *cluster.Job, launcher *events.Launcher, t terms) []chore {
 	switch {
-	case job.Launcher == nil || job.Run.Finished() || job.Run.LauncherFailure != nil:
+	case job.Launcher == nil || job.Run.Finished() || job.Run.LauncherFailure != nil || job.Run.LauncherHeld:
 	case job.Run.Active() && !t.allows(events.Slot{Task: job.Launcher.Name}):
 	case launcher == nil:
 		return []chore{{name: "create launcher", do: (*site).createLauncher}}

@@ -171,6 +171,14 @@ func podsOf(state *cluster.State, job *cluster.Job) iter.Seq[*events.Pod] {
 	}
 }
 
+// jobOf returns the job that has a pod among its podsOf, or nil.
+func jobOf(state *cluster.State, member *events.Member) *cluster.Job {
+	if launcher, is := state.Fact(member.Job).(*events.Launcher); is {
+		return state.Jobs[launcher.MPIJob]
+	}
+	return state.Jobs[member.Job]
+}
+
 func countRunning(pods iter.Seq[*events.Pod]) (running int) {
 	for pod := range pods {
 		if pod.Phase == corev1.PodRunning && !pod.Deleting {

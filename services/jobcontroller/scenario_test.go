@@ -33,6 +33,8 @@ import (
 //	edit                      a merge patch of the spec follows
 //	run|succeed|delete|terminate|drain POD...      fail POD... [code=N] [reason=R]      crash POD... (its container)
 //	run POD... on=NODE      refuse POD...      shut-down POD... [code=0]      unready POD...
+//	reboot POD... (its node has)      squeeze POD... (it is evicted for pressure on its node)
+//	back-off DURATION         the allocator's, after a refusal
 //	node up|dead|unreachable|not-ready|gone|CONDITION NODE...
 //	launcher start|Complete|Failed|gone       command ACTION      advance DURATION
 //	die-after WRITES          lose-log
@@ -126,6 +128,11 @@ func (w *world) play(verb string, words []string, input string) {
 		}
 		w.append(0, &events.Lead{Service: events.Allocator})
 		w.plans[uint64(len(w.log))] = []events.Event{plan}
+	case "back-off":
+		pause, err := time.ParseDuration(words[0])
+		w.must(err)
+		w.append(0, &events.Lead{Service: events.Allocator})
+		w.plans[uint64(len(w.log))] = []events.Event{&events.Restraint{Group: w.entry().Gang.Group.Object, Refused: events.Refused{Until: w.now.Add(pause)}}}
 	case "checkpoint":
 		snapshot := w.state.Snapshot()
 		w.state, w.drivers = cluster.New(), map[events.Service]*core.Driver{}

@@ -58,7 +58,8 @@ func (s *shell) followLeaving(pod *cluster.Pod) {
 	case at.IsZero():
 		s.Actions.Cancel(key)
 	default:
-		ours := s.runsJobOf(fact.Member)
+		job := jobOf(s.State, fact.Member)
+		ours := job != nil && s.kinds.include(job)
 		s.Actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, NotBefore: at, Run: func(ctx context.Context) error {
 			return kube.IgnoreGone(s.giveUp(ctx, fact, ours))
 		}})
@@ -66,15 +67,6 @@ func (s *shell) followLeaving(pod *cluster.Pod) {
 	if s.leaving[pod] = at; pod.Stage == cluster.Gone {
 		delete(s.leaving, pod)
 	}
-}
-
-func (s *shell) runsJobOf(member *events.Member) bool {
-	owner := member.Job
-	if launcher, is := s.State.Fact(owner).(*events.Launcher); is {
-		owner = launcher.MPIJob
-	}
-	job := s.State.Jobs[owner]
-	return job != nil && s.kinds.include(job)
 }
 
 // giveUp deletes a pod with no grace period. Its finalizers stay. Unless its job is known to be ours,

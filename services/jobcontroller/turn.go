@@ -163,7 +163,7 @@ func (t *turn) allStopped() bool {
 
 // endRestart waits until enough of the old pods' names are free for the gang to start again.
 func (t *turn) endRestart() {
-	if t.run.Phase() == batch.Restarting && len(t.pods.surplus) == 0 && len(t.pods.leaving) <= max(0, t.pods.slots-t.job.Minimum) {
+	if t.run.Phase() == batch.Restarting && len(t.pods.surplus) == 0 && len(t.pods.leaving) <= t.spares() {
 		t.enter(batch.Pending)
 	}
 }
@@ -193,9 +193,16 @@ func (t *turn) giveBack() {
 	t.recount()
 }
 
+// backsOff keeps to the allocator's pause after a refusal, for pods that the allocator cannot hold back. A refusal is free, so nothing else would slow them.
+func (t *turn) backsOff(task *events.Task) bool {
+	gang := t.job.Gang
+	return task.PlacedElsewhere && gang != nil && gang.Restraint != nil && !t.reached(gang.Restraint.Refused.Until)
+}
+
 func (t *turn) staff() {
 	run := t.run
 	run.Staff = nil
+	run.LauncherHeld = run.Active() && t.job.Launcher != nil && t.job.LauncherJob == nil && t.backsOff(t.job.Launcher)
 	if !run.Active() {
 		run.Doomed, run.GivenBack, run.Delayed, run.Marked = nil, nil, nil, nil
 		run.Excuse, run.Spent, run.Forgiven, run.LauncherFailure = nil, nil, nil, nil
@@ -204,7 +211,7 @@ func (t *turn) staff() {
 	held := run.Phase() == batch.Restarting || !t.admitted()
 	for _, c := range t.pods.crews {
 		staffing := events.Staffing{Task: c.Name, Replicas: c.Replicas, Vacant: c.vacancies()}
-		staffing.Held = staffing.Vacant != nil && (held || t.pods.awaitsOthers(c))
+		staffing.Held = staffing.Vacant != nil && (held || t.pods.awaitsOthers(c) || t.backsOff(c.Task))
 		run.Staff = append(run.Staff, staffing)
 	}
 	undeleted := sets.New[types.UID]()

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -71,7 +72,14 @@ func describe(fact *events.Job, job metav1.Object, fault error) *events.Job {
 
 func taskOf(name string, replicas int32, template *corev1.PodTemplateSpec) events.Task {
 	requests := footprintOf(podFromTemplate(template, nil)).Requests
-	return events.Task{Name: name, Replicas: int(replicas), Template: events.Template{Needs: events.Needs{Requests: requests}}}
+	return events.Task{
+		Name: name, Replicas: int(replicas), Template: events.Template{Needs: events.Needs{Requests: requests}},
+		PlacedElsewhere: isPlacedElsewhere(template, events.SchedulerName),
+	}
+}
+
+func isPlacedElsewhere(template *corev1.PodTemplateSpec, defaultScheduler string) bool {
+	return template.Spec.NodeName != "" || cmp.Or(template.Spec.SchedulerName, defaultScheduler) != events.SchedulerName
 }
 
 func seconds[N int32 | int64](count *N) *time.Duration {

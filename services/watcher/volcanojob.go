@@ -26,6 +26,7 @@ func describeVolcanoJob(fact *events.Job, job *batch.Job) {
 		from := &spec.Tasks[i]
 		task := taskOf(from.Name, from.Replicas, &from.Template)
 		task.Minimum, task.MaxRestarts, task.Policies = int(*from.MinAvailable), max(0, int(from.MaxRetry)), policiesOf(from.Policies)
+		task.PlacedElsewhere = isPlacedElsewhere(&from.Template, spec.SchedulerName)
 		if from.PartitionPolicy != nil {
 			task.PartitionSize = int(from.PartitionPolicy.PartitionSize)
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
@@ -84,6 +85,18 @@ func (s *State) setMember(old, now *events.Pod) {
 	if now != nil && now.Member != nil {
 		s.jobOf(now.Member).Pods[now.UID] = now
 	}
+}
+
+// keepHavingRun amends the fact of a pod that a restarted kubelet has refused. That wipes every trace of its run from its status.
+func keepHavingRun(old, fact *events.Pod) *events.Pod {
+	if fact.Member == nil || !fact.Member.Refused || old == nil || old.Member == nil || old.Member.Refused ||
+		(old.Phase != corev1.PodRunning && old.Phase != corev1.PodFailed) {
+		return fact
+	}
+	kept := *fact
+	kept.Member = new(*fact.Member)
+	kept.Member.Refused = false
+	return &kept
 }
 
 func sameToJob(a, b *events.Pod) bool {
