@@ -53,20 +53,27 @@ func (s *shell) followLeaving(pod *cluster.Pod) {
 	if pod.Stage != cluster.Gone {
 		at = GiveUpAt(s.State, s.kinds, pod.Pod)
 	}
-	switch fact := pod.Pod; {
-	case at.Equal(s.leaving[pod]):
+	last, known := s.leaving[pod]
+	switch {
+	case at.Equal(last):
 	case at.IsZero():
 		s.Actions.Cancel(key)
+	case known && last.IsZero() && at.Before(s.State.Now.Add(overdue)): // an outage is ending, and nodes come back one by one
+		s.wantGiveUp(key, pod.Pod, s.State.Now.Add(overdue))
 	default:
-		job := jobOf(s.State, fact.Member)
-		ours := job != nil && s.kinds.include(job)
-		s.Actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, NotBefore: at, Run: func(ctx context.Context) error {
-			return kube.IgnoreGone(s.giveUp(ctx, fact, ours))
-		}})
+		s.wantGiveUp(key, pod.Pod, at)
 	}
 	if s.leaving[pod] = at; pod.Stage == cluster.Gone {
 		delete(s.leaving, pod)
 	}
+}
+
+func (s *shell) wantGiveUp(key actions.Key, pod *events.Pod, at time.Time) {
+	job := jobOf(s.State, pod.Member)
+	ours := job != nil && s.kinds.include(job)
+	s.Actions.Want(actions.Action{Key: key, Namespace: pod.Namespace, NotBefore: at, Run: func(ctx context.Context) error {
+		return kube.IgnoreGone(s.giveUp(ctx, pod, ours))
+	}})
 }
 
 // giveUp deletes a pod with no grace period. Its finalizers stay. Unless its job is known to be ours,
