@@ -35,6 +35,8 @@ type Incident struct {
 	At time.Time `json:"at"`
 	// Accuser is the PodGroup of a refused pod, for as long as the fault may be the pod's own.
 	Accuser Object `json:"accuser,omitzero"`
+	// Asked is what that pod requested.
+	Asked Resources `json:"asked,omitempty"`
 	// Doubted is set if the accuser's namespace has been refused on other nodes too.
 	Doubted bool `json:"doubted,omitempty"`
 	// Race is set if the pod's room had been taken by one that Muster did not know of.

@@ -40,24 +40,25 @@ func (j *Judge) observeAccusers(changes *cluster.Changes) {
 func (j *Judge) proveAccusations(node *cluster.Node, s *events.Suspicion) {
 	for at := range s.Past {
 		i := &s.Past[at]
-		switch proven := provenAt(j.state.Gangs[i.Accuser.Key()], i.At, node.Name); {
+		switch proven := provenAt(j.state.Gangs[i.Accuser.Key()], i, node.Name); {
 		case proven.IsZero():
 		case j.state.Now.Before(proven):
 			j.alarms.Set(node, proven)
 		default:
-			i.Accuser, i.Doubted = events.Object{}, false
+			i.Accuser, i.Asked, i.Doubted = events.Object{}, nil, false
 		}
 	}
 }
 
-// provenAt returns when a gang will have run for long enough with the pods that it has got elsewhere since a refusal, or zero.
-func provenAt(gang *cluster.Gang, refused time.Time, node string) (at time.Time) {
+// provenAt returns when a gang will have run for long enough with pods like the refused one that it has got elsewhere since, or zero.
+func provenAt(gang *cluster.Gang, refusal *events.Incident, node string) (at time.Time) {
 	if gang == nil || gang.Group == nil || !gang.Started() || gang.Tally.Unbound() > 0 || gang.Running < gang.Tally[cluster.Bound] {
 		return at
 	}
 	for _, pod := range gang.Pods {
 		admitted := pod.Stage == cluster.Bound || pod.Stage == cluster.Succeeded
-		if admitted && pod.Node != node && !pod.Since.Before(refused.Truncate(time.Second)) && pod.Since.Add(proofTime).After(at) {
+		isSuccessor := !pod.Since.Before(refusal.At.Truncate(time.Second)) && slices.Equal(pod.Needs.Requests, refusal.Asked)
+		if admitted && isSuccessor && pod.Node != node && pod.Since.Add(proofTime).After(at) {
 			at = pod.Since.Add(proofTime)
 		}
 	}

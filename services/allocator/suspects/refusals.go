@@ -78,10 +78,10 @@ func (j *Judge) incidentOf(node *cluster.Node, s *events.Suspicion, pod *events.
 		incident.Fault, incident.Name = events.ShutDown, ""
 	case slices.Contains(podReasons, mishap.Name):
 		return incident, false
-	case lostRace(node, pod) && !keepsLosing(s, now):
+	case lostRace(node, pod) && (isTooFull(node, pod) || !keepsLosing(s, now)):
 		incident.Race = true
 	default:
-		incident.Accuser = events.Object{Namespace: pod.Namespace, Name: pod.Group}
+		incident.Accuser, incident.Asked = events.Object{Namespace: pod.Namespace, Name: pod.Group}, pod.Needs.Requests
 	}
 	return incident, true
 }
@@ -92,8 +92,17 @@ func lostRace(node *cluster.Node, pod *events.Pod) bool {
 		return true
 	}
 	return slices.ContainsFunc(pod.Needs.Requests.Extended(), func(asked events.Amount) bool {
-		return node.Foreign.Get(asked.Name) > 0 && node.Used.Get(asked.Name)+asked.Value > node.Allocatable.Get(asked.Name)
+		return node.Foreign.Get(asked.Name) > 0 && lacks(node, asked)
 	})
+}
+
+// isTooFull reports whether the log agrees that the pod does not fit. Its kubelet is then right, however often it says so.
+func isTooFull(node *cluster.Node, pod *events.Pod) bool {
+	return slices.ContainsFunc(pod.Needs.Requests, func(asked events.Amount) bool { return lacks(node, asked) })
+}
+
+func lacks(node *cluster.Node, asked events.Amount) bool {
+	return node.Used.Get(asked.Name)+asked.Value > node.Allocatable.Get(asked.Name)
 }
 
 func keepsLosing(s *events.Suspicion, now time.Time) bool {
