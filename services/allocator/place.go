@@ -79,7 +79,7 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 
 // mayFinish reports whether the attempt only makes or keeps whole a gang that has begun, as it may in a closed queue.
 func (t *turn) mayFinish() bool {
-	return (t.partial && !t.whole) || (t.holding && t.plan.UnderRepair())
+	return (t.partial && !t.whole) || (t.members.Holding() && t.plan.UnderRepair())
 }
 
 func (a *allocator) assign(t *turn, assumed snapshot.Assumption, goal snapshot.Goal) *events.Reason {

@@ -50,41 +50,43 @@ func (a *allocator) reopenHolds(t *turn) {
 	}
 }
 
-// holdRoom holds what it can for the members that a gang has lost or may lose, and evicts those that are due to be replaced.
+// holdRoom holds what it can for the members that a gang has lost or may lose, and returns those that may now be replaced.
 func (a *allocator) holdRoom(t *turn, exempt []*reservations.Reservation) (due []plan.Standby) {
-	ofMinimum, waiting := t.failed, t.members.List
-	t.holding = true
-	t.members.GatherRepairs(t.whole)
-	a.hold(t, exempt)
-	needed, spare := t.plan.StandBy()
-	if len(needed) > 0 {
-		a.queue.SetPartial(t.entry, true)
-		a.standBy(t, needed, func() {
-			if why := a.hold(t, exempt); why != nil && t.whole {
-				a.awaitReplacement(t, needed, why)
-			}
-		})
-	}
-	if ofMinimum == nil && t.unheld == nil && !slices.ContainsFunc(needed, isUnheld) { // or else the gang would not be whole
-		due = slices.DeleteFunc(slices.Concat(needed, a.standBySpares(t, spare)), func(s plan.Standby) bool { return !s.Due || isUnheld(s) })
-	}
-	t.holding, t.failed, t.members.List = false, ofMinimum, waiting
-	if !t.whole {
+	ofMinimum := t.failed
+	t.members.WhileHolding(func() {
+		t.members.GatherRepairs(t.whole)
+		a.holdSome(t, exempt)
+		a.holdAll(t, exempt)
+		needed, spare := t.plan.StandBy()
+		a.standByNeeded(t, needed, exempt)
+		if ofMinimum == nil && t.unheld == nil && !slices.ContainsFunc(needed, isUnheld) { // or else the gang would not be whole
+			a.standBySpares(t, spare)
+			due = slices.DeleteFunc(slices.Concat(needed, spare), func(s plan.Standby) bool { return !s.Due || isUnheld(s) })
+		}
+	})
+	if t.failed = ofMinimum; !t.whole {
 		t.failed = cmp.Or(ofMinimum, t.unheld)
 	}
-	t.members.EndRepairs()
 	return due
 }
 
 func isUnheld(s plan.Standby) bool { return len(s.Hold.Nodes) == 0 }
 
-// hold places as many of the listed members as fit. The turn remembers the first that are left out, as a minimum of their own.
-func (a *allocator) hold(t *turn, exempt []*reservations.Reservation) *events.Reason {
-	if len(t.members.List) == 0 || a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, exempt) == nil {
+// holdSome places as many of the listed members as fit.
+func (a *allocator) holdSome(t *turn, exempt []*reservations.Reservation) {
+	if count := len(t.members.List); count > 0 {
+		a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, count}, exempt)
+	}
+}
+
+// holdAll places all the listed members or none. The turn remembers the first that are left out, as a minimum of their own.
+func (a *allocator) holdAll(t *turn, exempt []*reservations.Reservation) *events.Reason {
+	count := len(t.members.List)
+	if count == 0 {
 		return nil
 	}
 	t.members.FormSubgroups()
-	why := a.place(t, request{snapshot.Minimum, cluster.Minimum{Total: len(t.members.List)}, len(t.members.List)}, exempt)
+	why := a.place(t, request{snapshot.Minimum, cluster.Minimum{Total: count}, count}, exempt)
 	t.unheld = cmp.Or(t.unheld, t.failed)
 	return why
 }
@@ -106,27 +108,38 @@ func (a *allocator) standBy(t *turn, all []plan.Standby, place func()) {
 	}
 }
 
-// standBySpares gives spare members only room that nobody has reserved, and has them wait for none.
-func (a *allocator) standBySpares(t *turn, spare []plan.Standby) []plan.Standby {
-	if len(spare) == 0 {
-		return nil
+// standByNeeded is for the casualties that the gang cannot do without. No reservation keeps room from them.
+func (a *allocator) standByNeeded(t *turn, needed []plan.Standby, exempt []*reservations.Reservation) {
+	if len(needed) == 0 {
+		return
 	}
-	a.queue.SetPartial(t.entry, false)
-	a.standBy(t, spare, func() {
-		if len(t.members.List) == 0 || a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, nil) != nil {
-			a.queue.AwaitTime(t.gang, a.state.Now.Add(spareRetry))
+	a.queue.SetPartial(t.entry, true)
+	a.standBy(t, needed, func() {
+		if !slices.ContainsFunc(needed, func(s plan.Standby) bool { return s.Stale }) {
+			a.holdSome(t, exempt)
+		}
+		if why := a.holdAll(t, exempt); why != nil && t.whole {
+			a.awaitReplacement(t, needed, why)
 		}
 	})
-	return spare
 }
 
-// awaitReplacement is for a gang that is whole, and finds no room for the replacement of a member. It preempts only once that is due.
+// standBySpares gives spare members only room that nobody has reserved, and has them wait for none.
+func (a *allocator) standBySpares(t *turn, spare []plan.Standby) {
+	if len(spare) == 0 {
+		return
+	}
+	a.queue.SetPartial(t.entry, false)
+	a.standBy(t, spare, func() { a.holdSome(t, nil) })
+	if slices.ContainsFunc(spare, isUnheld) {
+		a.queue.AwaitTime(t.gang, a.state.Now.Add(spareRetry))
+	}
+}
+
+// awaitReplacement is for a gang that is whole, and finds no room for the replacements of some members.
 func (a *allocator) awaitReplacement(t *turn, needed []plan.Standby, why *events.Reason) {
-	t.why = why
-	if !slices.ContainsFunc(needed, func(s plan.Standby) bool { return isUnheld(s) && !s.Due }) {
-		t.whole = false
-		a.preempt(t, nil)
-		t.whole = true
+	if t.why = why; a.evictions.WouldReplace(t.gang, slices.DeleteFunc(slices.Clone(needed), func(s plan.Standby) bool { return !isUnheld(s) })) {
+		a.preempt(t, nil, false)
 	}
 	t.whyUnheld, t.why = new(*t.why), nil
 	t.whyUnheld.Replacement = true
@@ -151,6 +164,9 @@ func (t *turn) awaitsRepair() bool {
 func (a *allocator) reserveForRepair(t *turn) *reservations.Reservation {
 	f := cmp.Or(t.unheld, t.failed)
 	r := reservations.Request{Contender: a.contender(t.entry, nil), Members: f.members, Problem: f.problem, Lack: &reservations.Lack{Least: f.Failure.Least}}
+	if t.unheld != nil {
+		r.Held = a.snapshot.HeldFor(t.gang)
+	}
 	if f.Failure.OverQuota != nil {
 		r.Limit = f.exceeded().Limit
 	}

@@ -37,12 +37,10 @@ type turn struct {
 	// sparesTried counts the spare members that it has had portions for.
 	sparesTried int
 
-	// holding is set while it places only the members that it has lost, or may lose.
-	holding bool
-
-	// unheld is the attempt that has left some of those without room. whyUnheld is its reason, if the gang is still whole.
-	failed, unheld *failure
-	whyUnheld      *events.Reason
+	failed *failure
+	// unheld is the attempt that has found no room for members that it has lost, or may lose. whyUnheld is its reason, if the gang is still whole.
+	unheld    *failure
+	whyUnheld *events.Reason
 	// preempting is set if it will fit once its victims have gone.
 	preempting *reservations.Reservation
 	why        *events.Reason
@@ -65,7 +63,8 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 	// This must cost nothing, since it is asked again for every pod of a gang that arrives or is being bound.
 	if t.competes() {
 		keepsRoom, waiting := len(gang.Holds())+len(t.plan.Reopened) > 0 || t.plan.Broken(), gang.Tally[cluster.Waiting] > 0 || len(gang.Promised()) > 0
-		t.hasMembersToPlace = keepsRoom || t.plan.UnderRepair() || len(news.Losses) > 0 || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
+		hasLost := len(news.Losses) > 0 || (len(news.Vacated) > 0 && gang.Restarts())
+		t.hasMembersToPlace = keepsRoom || t.plan.UnderRepair() || hasLost || (waiting && gang.LackingNext(cluster.Tally.Placeable).Met())
 		t.repairs = gang.Repairing()
 		t.partial = t.hasMembersToPlace && !a.evictions.HasEvicted(gang) && (keepsRoom || t.repairs || a.idles(gang)) && !a.state.Outgrown(gang)
 		t.retakes = t.partial && t.plan.LostPromised()
@@ -74,7 +73,7 @@ func (a *allocator) newTurn(gang *cluster.Gang) *turn {
 }
 
 // competes reports whether the gang may take room. Admission may have seen a fault take its last pod, and has yet to see that it is under repair.
-func (t *turn) competes() bool { return t.gang.Admitted() || t.plan.Broken() }
+func (t *turn) competes() bool { return t.gang.Admitted() || t.plan.Broken() || t.gang.Restarts() }
 
 // idles reports whether a gang takes room and cannot yet use it. Promised members count even
 // if nothing is held for them, as after the loss of the log. One that is growing waits its turn.
@@ -146,7 +145,7 @@ func (a *allocator) makeWhole(t *turn, evicted *events.Reason) (exempt []*reserv
 			t.why = a.placeAnnounced(t)
 		}
 	}
-	if t.whole = t.why == nil; !t.whole && !a.preempt(t, exempt) {
+	if t.whole = t.why == nil; !t.whole && !a.preempt(t, exempt, t.announcing) {
 		a.restartElsewhere(t)
 	}
 	return exempt
@@ -223,16 +222,17 @@ func (a *allocator) placeSpares(t *turn, contested bool) {
 		}
 	}
 	t.why = a.place(t, request{snapshot.AsManyAsFit, cluster.Minimum{}, len(t.members.List)}, nil)
-	a.preempt(t, nil)
+	a.preempt(t, nil, true)
 	a.end(t)
 }
 
-// preempt plans the evictions that let in what the last attempt left out. It reports whether the gang now waits for victims.
-func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
+// preempt plans the evictions that let in what the last attempt left out, which may be beyond the minimum.
+// It reports whether the gang now waits for victims.
+func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation, beyondMinimum bool) bool {
 	if !a.settings.Evict || t.failed == nil || t.plan.State() == plan.PreBinding || a.awaitsStalled(t) {
 		return false
 	}
-	starts := len(t.gang.Used) == 0 && !t.whole && !t.announcing
+	starts := len(t.gang.Used) == 0 && !beyondMinimum
 	if starts {
 		if why, retryAt := a.announced.AdmitPreemptor(t.gang, &t.members.List[0].Needs); why != nil || a.announced.IsHopeless(t.gang) {
 			a.queue.AwaitTime(t.gang, retryAt)
@@ -242,7 +242,7 @@ func (a *allocator) preempt(t *turn, exempt []*reservations.Reservation) bool {
 	}
 	out := a.evictions.Preempt(preemption.Request{
 		Contender: a.contender(t.entry, exempt), Plan: &t.plan, Members: t.members,
-		Minimum: t.failed.problem.Minimum, Spares: t.whole || t.announcing, Entitled: t.announcing || t.members.AreReplicas(),
+		Minimum: t.failed.problem.Minimum, Spares: beyondMinimum, Entitled: t.announcing || t.members.AreReplicas(),
 		Failure: t.failed.Failure, RetryAt: t.entry.Note.retryAt,
 	})
 	t.preempting, t.why, t.entry.Note.retryAt = out.Reservation, cmp.Or(out.Why, t.why), out.RetryAt

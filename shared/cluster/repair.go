@@ -19,7 +19,19 @@ func (g *Gang) RunByMuster() bool { return g.Job != nil && g.Job.Run != nil }
 
 // Halted reports whether the gang's job is suspended or over, and so replaces no pods.
 func (g *Gang) Halted() bool {
+	if set := g.JobSet(); set != nil && (set.Suspended || set.Ended) {
+		return true
+	}
 	return (g.MPI() != nil && !g.MPI().Active) || (g.RunByMuster() && !g.Job.Run.Active()) || (g.Job != nil && g.Job.Job != nil && g.Job.Suspended)
+}
+
+// Restarts reports whether the gang's job is to go on, and has only pods that are being deleted. The cause may
+// be a dead node that Kubernetes has yet to miss. If so, the pod on that node stays until it does.
+func (g *Gang) Restarts() bool {
+	if g.Tally[Leaving] == 0 || g.Tally[Bound]+g.Tally[Assigned]+g.Tally.Unbound() > 0 || g.Phase == nil || g.Halted() {
+		return false
+	}
+	return g.RunByMuster() || g.JobSet() != nil
 }
 
 // supersede charges the gang for all its pods but those that a repair, which may be nil, says are superseded.

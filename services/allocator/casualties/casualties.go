@@ -15,18 +15,23 @@ import (
 	"github.com/muster-scheduler/muster/shared/noderules"
 )
 
-// outageSpread is how far apart the nodes of one outage may turn unreachable: a kubelet renews
-// its lease every 10 s, and Kubernetes looks every 5 s. No silence is acted on sooner.
-const outageSpread = 20 * time.Second
+const (
+	// outageGap is how long after one node of an outage the next may turn unreachable: a kubelet
+	// renews its lease every 10 s, and Kubernetes looks every 5 s. No silence is acted on sooner.
+	outageGap = 20 * time.Second
+	// outageSpread is how long all of them may take, since Kubernetes writes only so many nodes a second.
+	outageSpread = 5 * time.Minute
+)
 
 // Casualty is a member that takes room on a node which shows a sign of trouble.
 type Casualty struct {
 	*cluster.Pod
 	// Dead is set if nothing runs on that node any more, as far as can be told.
 	Dead bool
-	// Symptom is set if the pod is to be replaced once that has lasted for Patience.
-	Symptom  *events.Symptom
-	Patience time.Duration
+	// Symptom is set if the pod is to be replaced once that has lasted for Patience, and NotBefore has come.
+	Symptom   *events.Symptom
+	Patience  time.Duration
+	NotBefore time.Time
 }
 
 // Index has the members on nodes that are not in perfect health. It holds nothing that the state does not.
@@ -112,9 +117,29 @@ func (x *Index) casualtyOn(node *cluster.Node, pod *cluster.Pod) Casualty {
 		return c
 	}
 	if c.Symptom, c.Patience = symptom, x.settings.ReplaceAfter; node.Unreachable {
-		c.Patience = max(c.Patience, outageSpread)
+		c.Patience, c.NotBefore = max(c.Patience, outageGap), x.lastSilence(silentSince(node).Add(outageSpread)).Add(outageGap)
 	}
 	return c
+}
+
+// lastSilence returns when a node last fell silent, up to a time.
+func (x *Index) lastSilence(upTo time.Time) (last time.Time) {
+	for node := range x.state.Silent {
+		if since := silentSince(node); since.After(last) && !since.After(upTo) {
+			last = since
+		}
+	}
+	return last
+}
+
+// silentSince is by the log's clock, which the node's own fact is not.
+func silentSince(node *cluster.Node) time.Time {
+	for i := 0; node.Suspicion != nil && i < len(node.Suspicion.Symptoms); i++ {
+		if symptom := &node.Suspicion.Symptoms[i]; symptom.Fault == events.Unreachable {
+			return symptom.Since
+		}
+	}
+	return time.Time{}
 }
 
 // isReplaceable reports whether a pod may be evicted, and would be made again. A launcher or a driver

@@ -8,6 +8,17 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
+// WhileHolding runs a function that lists and places the members that room is to be held for. The pods are listed again afterwards.
+func (u *Unplaced) WhileHolding(hold func()) {
+	pods := u.List
+	u.holding = true
+	hold()
+	u.List, u.holding = pods, false
+}
+
+// Holding reports whether such a function runs.
+func (u *Unplaced) Holding() bool { return u.holding }
+
 // GatherRepairs lists, in place of the pods, the members that room is held for while a running gang is below its minimum or backs off.
 // If its minimum has just been placed, the promised members have their room already.
 func (u *Unplaced) GatherRepairs(whole bool) {
@@ -19,7 +30,7 @@ func (u *Unplaced) GatherRepairs(whole bool) {
 	if !whole && (len(holds)+len(u.heirs) > 0 || u.plan.BacksOffForNoPod() || u.plan.Broken()) {
 		u.addPromised()
 	}
-	u.beginHolding()
+	u.prepareHolds()
 }
 
 // GatherStandbys lists the replacements of some casualties, but for those that a claim would keep back.
@@ -30,10 +41,10 @@ func (u *Unplaced) GatherStandbys(all []plan.Standby) {
 			u.List = append(u.List, m)
 		}
 	}
-	u.beginHolding()
+	u.prepareHolds()
 }
 
-func (u *Unplaced) beginHolding() {
+func (u *Unplaced) prepareHolds() {
 	if len(u.List) == 0 {
 		return
 	}
@@ -41,12 +52,9 @@ func (u *Unplaced) beginHolding() {
 	if u.reach, err = u.snapshot.Nodes().ReachOfGroup(u.gang.Group); err != nil {
 		u.List = nil
 	}
-	u.holding, u.UsesCatalogue = true, u.UsesCatalogue || u.gang.Group.Network != nil || len(u.gang.Group.Subgroups) > 0
+	u.UsesCatalogue = u.UsesCatalogue || u.gang.Group.Network != nil || len(u.gang.Group.Subgroups) > 0
 	u.FormSubgroups()
 }
-
-// EndRepairs is for when the list has pods again.
-func (u *Unplaced) EndRepairs() { u.holding = false }
 
 // residentsBesideHolds are where the gang will be once it is repaired: its held room, and its pods but for those that are replaced elsewhere.
 func (u *Unplaced) residentsBesideHolds() []plan.Resident {

@@ -31,15 +31,18 @@ func (p *Plan) ReopenHolds() {
 		switch {
 		case hold.LostAt.IsZero():
 			p.Promised = append(p.Promised, &hold)
-		case hold.Replaces != "":
-			p.repair.former[hold.Replaces] = &hold
-		default:
+		case hold.Replaces == "":
 			p.Lost = append(p.Lost, &hold)
+		case p.outlivesItsPod(hold) && !slices.ContainsFunc(p.news.Vacated, func(pod *events.Pod) bool { return pod.UID == hold.Replaces }):
+			hold.Replaces, hold.LostAt = "", p.now
+			p.Lost = append(p.Lost, &hold)
+		default:
+			p.repair.former[hold.Replaces] = &hold
 		}
 	}
 	p.record.Holds = nil
 	losses := p.news.Losses
-	if p.Broken() { // a casualty has a hold of its own until it goes, and any other pod keeps its room by being there
+	if p.Broken() || p.gang.Restarts() { // a casualty has a hold of its own until it goes, and any other pod keeps its room by being there
 		losses = p.news.Vacated
 	}
 	for _, pod := range losses {
@@ -83,10 +86,15 @@ func (p *Plan) inOneSubgroup(a, b map[string]string) bool {
 // HoldForRepair keeps, of the Lost holds, those that a running gang still needs for its minimum, and returns them to be placed.
 func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 	gang := p.gang
-	if len(p.Lost) == 0 || (gang.Tally[cluster.Bound] == 0 && !p.Broken()) || p.state.Stalled() || gang.Halted() {
+	if len(p.Lost) == 0 || (gang.Tally[cluster.Bound] == 0 && !p.Broken() && !gang.Restarts()) || p.state.Stalled() || gang.Halted() {
 		return nil
 	}
 	lacking, patience := p.wanted(), p.patience()
+	if gang.Restarts() && !p.Broken() {
+		for role, pods := range gang.Roles {
+			lacking = lacking.Less(role, pods[cluster.Leaving])
+		}
+	}
 	for _, hold := range p.Lost {
 		hold.Count = min(hold.Count, mostOf(lacking, hold.Role))
 		if hold.Count > 0 && p.waitUntil(cmp.Or(p.repair.next.LostAt, hold.LostAt).Add(patience)) {
@@ -97,10 +105,10 @@ func (p *Plan) HoldForRepair() (kept []*events.Hold) {
 	return kept
 }
 
-// patience is how long after a loss room is held. A job that restarts makes no pods until the old ones have gone.
+// patience is how long after a loss room is held. A job that restarts makes no pods until the old ones have gone, casualties among them.
 func (p *Plan) patience() time.Duration {
 	pods := p.gang.Members()
-	if (p.gang.LackingNext(cluster.Tally.Placeable).Met() && pods.Placeable() >= p.repair.next.Members) || (p.Broken() && pods[cluster.Leaving] > 0) {
+	if (p.gang.LackingNext(cluster.Tally.Placeable).Met() && pods.Placeable() >= p.repair.next.Members) || (p.Broken() && pods[cluster.Leaving]+len(p.repair.candidates) > 0) {
 		return repairPatience
 	}
 	return replacementPatience

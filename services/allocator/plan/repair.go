@@ -23,6 +23,10 @@ type Standby struct {
 	Hold *events.Hold
 	// Due is set if the pod is to be evicted as soon as there is.
 	Due bool
+	// Refused is set if such an eviction has been refused, and so may be again.
+	Refused bool
+	// Stale is set once room has been held for as long as any is. From then on, there is to be room for all the replacements or for none.
+	Stale bool
 }
 
 // repair is a plan's part for a gang that a fault of a node has hit.
@@ -41,6 +45,7 @@ func (p *Plan) FollowFaults(state *cluster.State, all []casualties.Casualty, lef
 	if p.gang.Phase == nil || (p.record.Repair == nil && len(all) == 0 && !p.news.Faulted) {
 		return
 	}
+	p.news.Faulted = p.news.Faulted || slices.ContainsFunc(p.record.Holds, p.outlivesItsPod)
 	old, r := ptr.Deref(p.record.Repair, events.Repair{}), &p.repair
 	r.next = events.Repair{LostAt: old.LostAt, Members: old.Members}
 	known := map[types.UID]events.Casualty{}
@@ -61,11 +66,18 @@ func (p *Plan) FollowFaults(state *cluster.State, all []casualties.Casualty, lef
 	p.countAnnounced(state)
 }
 
+// outlivesItsPod reports whether a hold is for a casualty that has been lost. A new leader has no news of that.
+func (p *Plan) outlivesItsPod(hold events.Hold) bool {
+	pod := p.gang.Pods[hold.Replaces]
+	return hold.Replaces != "" && (pod == nil || (pod.Location() == "" && pod.Stage != cluster.Succeeded))
+}
+
 // consider makes a candidate of a casualty for as long as Kubernetes may take to replace it, and whenever Muster is to do so.
 func (p *Plan) consider(c casualties.Casualty, since, leftAlone time.Time) {
-	due := c.Symptom != nil && !p.waitUntil(since.Add(c.Patience)) && !p.waitUntil(c.Symptom.Since.Add(c.Patience)) && !p.waitUntil(leftAlone)
-	if due || p.waitUntil(since.Add(repairPatience)) || (c.Deleting && p.waitUntil(c.GoneBy.Add(repairPatience))) {
-		p.repair.candidates = append(p.repair.candidates, Standby{Casualty: c, Due: due})
+	due := c.Symptom != nil && !slices.ContainsFunc([]time.Time{since.Add(c.Patience), c.Symptom.Since.Add(c.Patience), c.NotBefore, leftAlone}, p.waitUntil)
+	awaited := p.waitUntil(since.Add(repairPatience)) || (c.Deleting && p.waitUntil(c.GoneBy.Add(repairPatience)))
+	if due || awaited {
+		p.repair.candidates = append(p.repair.candidates, Standby{Casualty: c, Due: due, Refused: leftAlone.After(since), Stale: !awaited})
 	}
 }
 
@@ -73,6 +85,10 @@ func (p *Plan) consider(c casualties.Casualty, since, leftAlone time.Time) {
 func (p *Plan) followLosses() {
 	next, gang := &p.repair.next, p.gang
 	if p.news.Faulted || (len(p.news.Losses)+len(p.news.Vacated) > 0 && (next.Broken() || len(p.repair.candidates) > 0)) {
+		next.LostAt = p.now
+	}
+	// Peers crash before Kubernetes misses a node.
+	if !next.Broken() && len(p.repair.candidates) > 0 && slices.ContainsFunc(p.record.Holds, isForLost) {
 		next.LostAt = p.now
 	}
 	// Replacements that exist keep their precedence however long they wait.
@@ -86,6 +102,8 @@ func (p *Plan) followLosses() {
 		p.GiveUpRepair()
 	}
 }
+
+func isForLost(hold events.Hold) bool { return !hold.LostAt.IsZero() && hold.Replaces == "" }
 
 // countAnnounced notes the gang's size if members that it has lost, or may lose, are not spare although its minimum leaves them out.
 func (p *Plan) countAnnounced(state *cluster.State) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/plan"
+	"github.com/muster-scheduler/muster/services/allocator/victims"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
@@ -28,6 +29,18 @@ func (e *Evictions) Replace(gang *cluster.Gang, due []plan.Standby) {
 		}
 	}
 	e.list(gang, all)
+}
+
+// WouldReplace reports whether room is all that these casualties lack. Nobody is evicted for a member that would then stay.
+func (e *Evictions) WouldReplace(gang *cluster.Gang, all []plan.Standby) bool {
+	var pods []*cluster.Pod
+	for _, s := range all {
+		if !s.Due || s.Refused {
+			return false
+		}
+		pods = append(pods, s.Pod)
+	}
+	return e.newPicker(victims.Preemptor{Gang: gang}).BudgetsAllow(pods)
 }
 
 // Displaces reports whether a pod is evicted for its room, and not to be replaced.

@@ -61,6 +61,7 @@ func (t *Table) soonestNodes(r Request, ceilings []quota.Ceiling, staying []*clu
 	}
 	t.snapshot.WhatIf(func(w *snapshot.WhatIf) {
 		w.Keep(staying...)
+		w.Keep(r.Held...)
 		looks += len(staying)
 		for tries := 0; failure != nil && failure.OverQuota == nil; tries++ {
 			looks += fleet.Len()

@@ -45,6 +45,8 @@ type Request struct {
 	View    View
 	// Refund is what its queue gets back from the pods that the Members replace.
 	Refund events.Resources
+	// Held are its held members, if the Members need room beside them.
+	Held []*cluster.Pod
 }
 
 // Outcome is the answer to a Request.

@@ -61,3 +61,12 @@ func (bs *budgets) spend(p *Picker, pods []*cluster.Pod, sign int) (allowed bool
 	}
 	return allowed
 }
+
+// BudgetsAllow reports whether the disruption budgets would let all these pods be evicted.
+func (p *Picker) BudgetsAllow(pods []*cluster.Pod) bool {
+	allowed := p.budgets.spend(p, pods, +1)
+	if allowed {
+		p.budgets.spend(p, pods, -1)
+	}
+	return allowed
+}

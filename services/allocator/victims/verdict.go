@@ -86,10 +86,9 @@ func (p *Picker) judgeOption(option Option) Verdict {
 	if !p.shareAllows(option.victim.rival, pods) {
 		return NeededForShare
 	}
-	if !p.budgets.spend(p, pods, +1) {
+	if !p.BudgetsAllow(pods) {
 		return Budgeted
 	}
-	p.budgets.spend(p, pods, -1)
 	if p.SparesOnly {
 		return NoSpares
 	}
