@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/sim"
@@ -30,6 +31,8 @@ const (
 type infirmary struct {
 	hasNodeFaults bool
 	ailing        map[string]ailment
+	// stricken are the pods that have been on a node which showed a fault.
+	stricken cluster.Set[types.UID]
 }
 
 // stirNodes heals a node or makes it ill. Now and then the network fails, and all fall silent.
@@ -72,6 +75,7 @@ func (w *world) setAilment(name string, next ailment) {
 	if w.ailing[name] == next {
 		return
 	}
+	w.noteStricken()
 	node := get[*corev1.Node](w.api, name).DeepCopy()
 	node.Spec.Taints, node.Status.Conditions, w.ailing[name] = nil, nil, next
 	switch next {
@@ -86,6 +90,26 @@ func (w *world) setAilment(name string, next ailment) {
 	default:
 	}
 	w.put(node)
+}
+
+func (w *world) noteStricken() {
+	for _, pod := range w.pods {
+		if w.showsFault(pod.Spec.NodeName) {
+			w.stricken.Add(pod.UID)
+		}
+	}
+}
+
+// isSuperseded reports whether a pod that a fault has taken is still there. Its replacement may have its place in the queue.
+func (w *world) isSuperseded(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && w.stricken.Has(pod.UID)
+}
+
+// waitsForSilentNode reports whether a pod of a workload cannot get ready, or go, for want of a kubelet.
+func (w *world) waitsForSilentNode(j *workload) bool {
+	return slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool {
+		return w.workloadOf(pod) == j && w.ailing[pod.Spec.NodeName] == silent && (pod.DeletionTimestamp != nil || !kube.IsReady(pod))
+	})
 }
 
 // ailPod makes the write that a fault of its node leads to, if any, and reports whether it did.
@@ -146,6 +170,14 @@ func (s *service) excuseLostNodes() {
 		node := s.state.ExistingNode(name)
 		return node != nil && (node.Suspicion.Avoided() != nil || len(node.Taints) > 0)
 	}
+	var forRepair []string // a repair comes before a preemptor
+	for _, gang := range s.state.Gangs {
+		for _, hold := range gang.Holds() {
+			if gang.Repair().Broken() || hold.Replaces != "" {
+				forRepair = append(forRepair, hold.Nodes...)
+			}
+		}
+	}
 	for _, gang := range s.state.Gangs {
 		j := s.workloadNamed(gang.Key.Name)
 		if j == nil {
@@ -154,7 +186,7 @@ func (s *service) excuseLostNodes() {
 		if slices.ContainsFunc(gang.Holds(), func(hold events.Hold) bool { return slices.ContainsFunc(hold.Nodes, lost) }) {
 			j.disturbed = true
 		}
-		if slices.ContainsFunc(j.evictedFor, func(e eviction) bool { return lost(e.node) }) ||
+		if slices.ContainsFunc(j.evictedFor, func(e eviction) bool { return lost(e.node) || slices.Contains(forRepair, e.node) }) ||
 			slices.ContainsFunc(gang.Seats(), func(seat events.Seat) bool { return lost(seat.Node) }) {
 			j.evictedFor = nil
 		}

@@ -31,10 +31,12 @@ func (w *world) bound(j *workload) (count int) {
 
 func (w *world) checkNothingIsOvercommitted() {
 	used := map[string]int{}
+	w.noteStricken()
 	for _, pod := range w.pods {
 		if j := w.workloadOf(pod); takesRoom(pod) {
-			used[pod.Spec.NodeName] += j.gpus
-			used[j.queue] += j.gpus
+			if used[pod.Spec.NodeName] += j.gpus; !w.isSuperseded(pod) {
+				used[j.queue] += j.gpus
+			}
 		}
 		if used[pod.Spec.NodeName] > 4 || used["team"] > teamGPUs {
 			w.t.Fatalf("too many GPUs are in use: %v", used)
@@ -132,7 +134,7 @@ func (w *world) checkAtRest() {
 		switch {
 		case gang == nil:
 			w.t.Fatalf("%s has no gang", j.name)
-		case bound < j.minimum && w.latest.Why(gang) == nil:
+		case bound < j.minimum && w.latest.Why(gang) == nil && !(bound >= j.workers && w.waitsForSilentNode(j)):
 			w.t.Fatalf("%s waits and does not say why", j.name)
 		case bound > 0 && bound < j.floor && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))

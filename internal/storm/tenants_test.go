@@ -140,7 +140,7 @@ func (w *world) checkOwnerHasItsGuarantee() {
 		case j.queue != ownerQueue || j.unsupported:
 		case bound > 0:
 			left -= max(bound, j.whole()) * j.gpus
-		case j.trick == honest:
+		case j.trick == honest && !w.waitsForSilentNode(j):
 			waiting = append(waiting, j)
 		}
 	}

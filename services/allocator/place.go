@@ -36,6 +36,7 @@ type failure struct {
 // has proved too little. Or else it would evict, and then take the room that a starving gang keeps.
 func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation) *events.Reason {
 	who, others := a.contender(t.entry, exempt), len(t.members.List)-r.count
+	who.Early = t.members.Holding() && t.whole && !t.plan.MustReplace()
 	patient := who
 	patient.Preemptor = false
 	why := a.attempt(t, r, &patient)
@@ -52,7 +53,7 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 	some := t.members.List[:r.count]
 	problem := t.members.Problem(some, r.minimum)
 	ceilings, closed := a.reservations.Ceilings(who, problem)
-	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && !t.mayFinish() {
+	if closed = cmp.Or(t.gang.Fault(), whyNotMoved(t.gang), closed); closed != nil && !t.mayFinish(closed) {
 		return closed
 	}
 	view := a.reservations.ViewOf(who)
@@ -78,7 +79,11 @@ func (a *allocator) attempt(t *turn, r request, who *reservations.Contender) *ev
 }
 
 // mayFinish reports whether the attempt only makes or keeps whole a gang that has begun, as it may in a closed queue.
-func (t *turn) mayFinish() bool {
+// One with no pod left must not start where no limit is known.
+func (t *turn) mayFinish(closed *events.Reason) bool {
+	if t.gang.Tally[cluster.Bound]+t.gang.Tally[cluster.Assigned] == 0 && closed.Cause != events.QueueNotOpen {
+		return false
+	}
 	return (t.partial && !t.whole) || (t.members.Holding() && t.plan.UnderRepair())
 }
 

@@ -81,6 +81,8 @@ func (a *allocator) planReservation(t *turn) *reservations.Reservation {
 	gang, e := t.gang, t.entry
 	r := reservations.Request{Starves: (!t.partial || t.plan.Resumes()) && a.starves(e), Lowest: a.cycle.lowest}
 	switch {
+	case t.failed != nil && t.failed == t.unheld: // it has no pods that wait for that room
+		return nil
 	case t.failed != nil:
 		r.Problem, r.Failure, r.View = t.failed.problem, t.failed.Failure, t.failed.view
 	case !a.awaitsQuota(gang):

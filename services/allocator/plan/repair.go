@@ -57,10 +57,14 @@ func (p *Plan) FollowFaults(state *cluster.State, all []casualties.Casualty, lef
 			all = append(all, casualties.Casualty{Pod: pod})
 		}
 	}
+	// A gang that has been given up, as when it was evicted whole, does not begin anew for a pod that it has left behind.
+	givenUp := p.gang.Tally[cluster.Bound] == 0 && !old.Broken() && len(p.record.Holds) == 0
 	for _, c := range all[:min(len(all), maxCasualties)] {
 		entry := events.Casualty{Pod: c.UID, Since: cmp.Or(known[c.UID].Since, p.now), Superseded: c.Deleting && (c.Dead || known[c.UID].Superseded)}
 		r.next.Casualties = append(r.next.Casualties, entry)
-		p.consider(c, entry.Since, leftAlone[c.UID])
+		if _, wasKnown := known[c.UID]; !wasKnown || !givenUp {
+			p.consider(c, entry.Since, leftAlone[c.UID])
+		}
 	}
 	p.followLosses()
 	p.countAnnounced(state)
@@ -151,6 +155,11 @@ func (p *Plan) Broken() bool { return p.repair.next.Broken() }
 
 // UnderRepair reports whether the gang may want room because of a fault.
 func (p *Plan) UnderRepair() bool { return p.Broken() || len(p.repair.candidates) > 0 }
+
+// MustReplace reports whether any casualty is going, or is due to.
+func (p *Plan) MustReplace() bool {
+	return slices.ContainsFunc(p.repair.candidates, func(s Standby) bool { return s.Due || s.Deleting })
+}
 
 // Superseded returns the pods that are to be charged to no queue whether or not room is held in this turn.
 func (p *Plan) Superseded() (pods []*cluster.Pod) {

@@ -21,6 +21,8 @@ type Contender struct {
 	Exempt []*Reservation
 	// Preemptor is set if it has evicted for the room, and so comes before the gangs that starve.
 	Preemptor bool
+	// Early is set if the room is for the replacements of members that may yet stay. Preemptors keep theirs from those.
+	Early bool
 	// beside is set if it is to reserve beside rivals that keep their seats.
 	beside bool
 	// repairs is set if it is to reserve for members that it has lost.
@@ -44,7 +46,7 @@ const (
 // binds reports whether a reservation keeps its room from a gang.
 func (t *Table) binds(res *Reservation, c *Contender) bool {
 	switch {
-	case c.Gang == res.Gang || c.Purpose == Complete || slices.Contains(c.Exempt, res):
+	case c.Gang == res.Gang || (c.Purpose == Complete && !(c.Early && res.Preempting)) || slices.Contains(c.Exempt, res):
 		return false
 	case res.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
