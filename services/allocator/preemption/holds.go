@@ -1,6 +1,11 @@
 package preemption
 
-import "github.com/muster-scheduler/muster/shared/cluster"
+import (
+	"slices"
+
+	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
 
 // HasEvicted reports whether a gang goes whole, and none of its members runs any more. Its holds then give it no claim to their room.
 func (e *Evictions) HasEvicted(gang *cluster.Gang) bool {
@@ -16,4 +21,31 @@ func (e *Evictions) holdsGoing() (held []*cluster.Pod) {
 		}
 	}
 	return held
+}
+
+// splitEarlyHolders takes out of a plan the gangs that hold room only for members which may yet stay. In their next turn, they give
+// that up to a preemptor's reservation. It also returns the room that the plan then frees.
+func (e *Evictions) splitEarlyHolders(chosen []events.Victim) (early []*cluster.Gang, others []events.Victim, room []*cluster.Pod) {
+	for _, victim := range chosen {
+		gang := e.state.Pods[victim.Pods[0]].Gang
+		if victim.Whole {
+			room = append(room, e.snapshot.HeldFor(gang)...)
+		}
+		if victim.Whole && e.holdsEarly(gang) {
+			early = append(early, gang)
+			continue
+		}
+		others = append(others, victim)
+		for _, uid := range victim.Pods {
+			room = append(room, e.state.Pods[uid])
+		}
+	}
+	return early, others, room
+}
+
+func (e *Evictions) holdsEarly(gang *cluster.Gang) bool {
+	return len(e.snapshot.HeldFor(gang)) > 0 && !slices.ContainsFunc(gang.Holds(), func(hold events.Hold) bool {
+		pod := gang.Pods[hold.Replaces]
+		return pod == nil || pod.Stage != cluster.Bound || e.Dooms(pod.UID)
+	})
 }

@@ -36,6 +36,8 @@ type Request struct {
 	RetryAt time.Time
 	// prompt is set for a plan that counts on no pod which is slow to go.
 	prompt bool
+	// first is set if the gang had no room cleared for it before this turn.
+	first bool
 }
 
 // Outcome is the answer to a Request.
@@ -59,6 +61,7 @@ func (e *Evictions) Preempt(r Request) (out Outcome) {
 	}
 	table.Show(table.ViewOf(&r.Contender))
 	looks := 0
+	r.first = !r.Preemptor
 	if e.awaitedPods(&r) > 0 {
 		if e.hasten(r, &out); out.Reservation == nil {
 			looks = e.plan(&r, e.seatedMembers(&r), nil, &out)
@@ -120,6 +123,12 @@ func (e *Evictions) plan(r *Request, some []snapshot.Member, picker *victims.Pic
 	s := e.newSearch(&r.Contender, r.Members.Problem(some, minimum), picker)
 	nodes, chosen := s.run(going)
 	out.RetryAt = core.Earlier(out.RetryAt, overdue)
+	var yielders []*cluster.Gang
+	if early, others, room := e.splitEarlyHolders(chosen); len(early) > 0 && r.first {
+		if beside, _ := e.newSearch(&r.Contender, r.Members.Problem(some, minimum), nil).run(slices.Concat(going, room)); beside != nil {
+			nodes, chosen, yielders = beside, others, early
+		}
+	}
 	if picker != nil {
 		// The exhaustive search is bounded, and does not lengthen the gang's pause.
 		e.budget.Use(s.extra)
@@ -130,9 +139,12 @@ func (e *Evictions) plan(r *Request, some []snapshot.Member, picker *victims.Pic
 		}
 	}
 	// A gang that has no victims to wait for waits like any other.
-	if pods := e.awaitedPods(r); nodes != nil && pods > 0 {
-		out.Reservation, out.Why = e.reservations.OfSeats(r.Ticket, some, nodes), &events.Reason{Cause: events.Preempting, Need: pods}
+	if pods := e.awaitedPods(r); nodes != nil && pods+len(yielders) > 0 {
+		out.Reservation = e.reservations.OfSeats(r.Ticket, some, nodes)
 		out.Reservation.Preempting = true
+		if e.dropped.Add(yielders...); pods > 0 {
+			out.Why = &events.Reason{Cause: events.Preempting, Need: pods}
+		}
 	}
 	return s.looks
 }
