@@ -15,8 +15,8 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// spareRetry is how often a spare member that is due to be replaced looks for free room.
-const spareRetry = time.Minute
+// replaceRetry is how often a member that is due to be replaced looks for room, if nothing else would wake its gang for that.
+const replaceRetry = time.Minute
 
 // observeLosses tells gangs of the members that they have lost. No room is held for one that was evicted for its room.
 func (a *allocator) observeLosses(changes *cluster.Changes) {
@@ -61,7 +61,7 @@ func (a *allocator) holdRoom(t *turn, exempt []*reservations.Reservation) (due [
 		a.standByNeeded(t, needed, exempt)
 		if ofMinimum == nil && t.unheld == nil && !slices.ContainsFunc(needed, isUnheld) { // or else the gang would not be whole
 			a.standBySpares(t, spare)
-			due = slices.DeleteFunc(slices.Concat(needed, spare), func(s plan.Standby) bool { return !s.Due || isUnheld(s) })
+			due = slices.DeleteFunc(slices.Concat(needed, spare), func(s plan.Standby) bool { return !s.Due || isUnheld(s) || a.isHeldInVain(t, s) })
 		}
 	})
 	if t.failed = ofMinimum; !t.whole {
@@ -71,6 +71,15 @@ func (a *allocator) holdRoom(t *turn, exempt []*reservations.Reservation) (due [
 }
 
 func isUnheld(s plan.Standby) bool { return len(s.Hold.Nodes) == 0 }
+
+// isHeldInVain reports whether a replacement would be no better off, since it may go to avoided nodes and has room only on one.
+func (a *allocator) isHeldInVain(t *turn, s plan.Standby) bool {
+	avoided := a.state.Nodes[s.Hold.Nodes[0]].Suspicion.Avoided() != nil
+	if avoided {
+		a.queue.AwaitTime(t.gang, a.state.Now.Add(replaceRetry))
+	}
+	return avoided
+}
 
 // holdSome places as many of the listed members as fit.
 func (a *allocator) holdSome(t *turn, exempt []*reservations.Reservation) {
@@ -132,7 +141,7 @@ func (a *allocator) standBySpares(t *turn, spare []plan.Standby) {
 	a.queue.SetPartial(t.entry, false)
 	a.standBy(t, spare, func() { a.holdSome(t, nil) })
 	if slices.ContainsFunc(spare, isUnheld) {
-		a.queue.AwaitTime(t.gang, a.state.Now.Add(spareRetry))
+		a.queue.AwaitTime(t.gang, a.state.Now.Add(replaceRetry))
 	}
 }
 

@@ -37,7 +37,11 @@ func (u *Unplaced) GatherRepairs(whole bool) {
 func (u *Unplaced) GatherStandbys(all []plan.Standby) {
 	u.List = nil
 	for i, s := range all {
-		if m := membersOf(s.Hold)[0]; u.resolveClaims(&m, i) == nil {
+		m := membersOf(s.Hold)[0]
+		if node := u.state.ExistingNode(m.Prefer); node != nil && node.Suspicion.Avoided() != nil {
+			m.Prefer = "" // even if the pod may go there
+		}
+		if u.resolveClaims(&m, i) == nil {
 			u.List = append(u.List, m)
 		}
 	}
