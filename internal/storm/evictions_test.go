@@ -68,10 +68,10 @@ func (w *world) takes(j *workload, e eviction) bool {
 		slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == e.node && w.workloadOf(pod) == j }))
 }
 
-// checkEvictionsLedToStarts is for a cluster at rest. A preemptor is excused if it has since lost a pod or the log, was refused or has grown.
+// checkEvictionsLedToStarts is for a cluster at rest. A preemptor is excused if it has since lost a pod or the log, was refused, has grown or waits for a silent node.
 func (w *world) checkEvictionsLedToStarts() {
 	for _, j := range w.workloads {
-		if len(j.evictedFor) > 0 {
+		if len(j.evictedFor) > 0 && !w.waitsForSilentNode(j) {
 			w.t.Fatalf("%+v were evicted for %s, and no gang has started in their room", j.evictedFor, j.name)
 		}
 	}

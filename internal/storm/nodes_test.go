@@ -145,7 +145,7 @@ func (s *service) checkAvoidedNodesGetNoPod(decisions []events.Event) {
 		}
 		for _, member := range plan.Members {
 			pod, node := s.state.Pods[member.Pod], s.state.Nodes[member.Node]
-			if pod != nil && pod.Location() != member.Node && (node.Unreachable || len(node.Conditions) > 0 || suspicionAfter(node, decisions).Avoided() != nil) {
+			if pod != nil && pod.Node == "" && pod.Location() != member.Node && (node.Unreachable || len(node.Conditions) > 0 || suspicionAfter(node, decisions).Avoided() != nil) {
 				s.t.Fatalf("%s is assigned to %s, which is to be avoided", pod.Name, node.Name)
 			}
 		}

@@ -134,7 +134,8 @@ func (w *world) checkAtRest() {
 		switch {
 		case gang == nil:
 			w.t.Fatalf("%s has no gang", j.name)
-		case bound < j.minimum && w.latest.Why(gang) == nil && !(bound >= j.workers && w.waitsForSilentNode(j)):
+		case bound >= j.workers && w.waitsForSilentNode(j): // so its launcher does not come
+		case bound < j.minimum && w.latest.Why(gang) == nil:
 			w.t.Fatalf("%s waits and does not say why", j.name)
 		case bound > 0 && bound < j.floor && !j.disturbed:
 			w.t.Fatalf("%s stays with %d of its %d pods bound: %+v", j.name, bound, j.minimum, w.latest.Why(gang))

@@ -180,7 +180,7 @@ func (w *world) runKubelets() bool {
 	for _, i := range w.random.Perm(len(w.pods)) {
 		switch pod := w.pods[i]; {
 		case w.ailPod(pod):
-		case w.ailing[pod.Spec.NodeName] == silent:
+		case w.ailing[pod.Spec.NodeName] == silent && pod.Status.Phase != corev1.PodFailed: // the API server removes one that has ended by itself
 			continue
 		case pod.DeletionTimestamp != nil:
 			w.remove(pod)

@@ -125,7 +125,7 @@ func (a *allocator) serve(review bool) {
 		Assumed: func(gang *cluster.Gang) events.Resources { return a.snapshot.Assumed(gang).Amounts },
 		Worth: func(e *entry) bool {
 			lack := e.Note.lack
-			return lack != nil && (a.couldFit(e) ||
+			return lack != nil && (a.couldFit(e) || (reserving && e.Note.repairs && a.reservations.WorthARepairPlan(e.Gang)) ||
 				(reserving && a.starves(e) && a.reservations.WorthAPlan(&e.Ticket, lack, a.cycle.lowest)) || (preempting && a.evictions.WorthAPlan(&e.Ticket, lack.Least)))
 		},
 	})

@@ -22,6 +22,8 @@ type (
 type note struct {
 	// lack is set if it is unschedulable for want of nodes or quota.
 	lack *reservations.Lack
+	// repairs is set if that is for a repair.
+	repairs bool
 	// lifetime is that of its waiting pods.
 	lifetime cluster.Lifetime
 	lastTurn time.Time

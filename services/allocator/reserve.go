@@ -75,7 +75,7 @@ func (a *allocator) awaitsQuota(gang *cluster.Gang) bool {
 
 // planReservation returns what a gang that has no victims to wait for reserves from now on, or nil.
 func (a *allocator) planReservation(t *turn) *reservations.Reservation {
-	if t.awaitsRepair() {
+	if t.entry.Note.repairs = t.awaitsRepair(); t.entry.Note.repairs {
 		return a.reserveForRepair(t)
 	}
 	gang, e := t.gang, t.entry

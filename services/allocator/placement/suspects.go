@@ -8,7 +8,7 @@ import (
 // recovered risks little there, and would otherwise break into a clean one that a large gang can use.
 func (a *attempt) shuns(b *batch, n *node) bool {
 	standing := n.fact.Standing
-	if !standing.Recovered || !a.Whole || len(a.batches) > 1 || a.fleet.rankOf(n).tier != partlyUsed {
+	if !standing.Recovered || standing.AvoidedFor != "" || !a.Whole || len(a.batches) > 1 || a.fleet.rankOf(n).tier != partlyUsed {
 		return standing.TriedLast
 	}
 	return b.fitInto(n.free, len(b.members)) < len(b.members)

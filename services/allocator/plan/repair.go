@@ -54,7 +54,7 @@ func (p *Plan) FollowFaults(state *cluster.State, all []casualties.Casualty, lef
 		// A node that recovers does not bring back a pod which is being deleted.
 		if pod := p.gang.Pods[entry.Pod]; pod != nil && pod.Stage == cluster.Leaving &&
 			!slices.ContainsFunc(all, func(c casualties.Casualty) bool { return c.Pod == pod }) {
-			all = append(all, casualties.Casualty{Pod: pod})
+			all = append(all, casualties.Casualty{Pod: pod, Dead: state.IsStranded(pod) && !state.SilentWithMany(state.Nodes[pod.Node])})
 		}
 	}
 	// A gang that has been given up, as when it was evicted whole, does not begin anew for a pod that it has left behind.

@@ -1,5 +1,10 @@
 package reservations
 
+import (
+	"github.com/muster-scheduler/muster/services/allocator/budget"
+	"github.com/muster-scheduler/muster/shared/cluster"
+)
+
 // PlanRepair is Plan for a gang that lacks room for a minimum which it has had. All that the gang takes idles meanwhile, so it
 // need not starve first, and it has no rivals: starving gangs move their seats out of its way.
 func (t *Table) PlanRepair(r Request) (out Outcome) {
@@ -15,6 +20,11 @@ func (t *Table) PlanRepair(r Request) (out Outcome) {
 		out.WakeAt = out.Reservation.Gained.Add(lapseAfter)
 	}
 	return out
+}
+
+// WorthARepairPlan reports whether such a gang has no reservation, and may try for one now.
+func (t *Table) WorthARepairPlan(gang *cluster.Gang) bool {
+	return t.of[gang] == nil && t.HasSpaceFor(gang) && !t.state.Now.Before(t.restraints.Of(gang).ReserveAfter) && t.budget.Allows(budget.Reserve, gang)
 }
 
 // bindsForRepair lets by only a gang that is owed the room by a guarantee, or will be gone in time.
