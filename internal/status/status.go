@@ -46,6 +46,8 @@ type Nodes struct {
 	Cordoned    int              `json:"cordoned"`
 	Allocatable events.Resources `json:"allocatable"`
 	Used        events.Resources `json:"used"`
+	// Held is the part of Used that is kept for members with no pod yet.
+	Held events.Resources `json:"held,omitempty"`
 	// Suspects have the avoided first. SilentTogether counts those whose pods are left alone, because the network is suspected.
 	Suspects       []suspect.Node `json:"suspects,omitempty"`
 	SilentTogether int            `json:"silentTogether,omitempty"`
@@ -130,6 +132,11 @@ func (s *Status) countNodes(state *cluster.State) {
 		}
 	}
 	s.Nodes.Allocatable, s.Nodes.Used = state.Capacity, state.Used()
+	for _, gang := range state.Gangs {
+		for _, hold := range gang.Holds() {
+			s.Nodes.Held = s.Nodes.Held.Plus(hold.Needs.Requests, len(hold.Nodes))
+		}
+	}
 	s.Nodes.Suspects, s.Nodes.SilentTogether = suspect.All(state), len(state.SilentTogether())
 }
 

@@ -55,7 +55,11 @@ func (n Nodes) sentence() string {
 	}
 	for _, all := range telling(n.Allocatable) {
 		used := events.Amount{Name: all.Name, Value: n.Used.Get(all.Name)}
-		clauses = append(clauses, fmt.Sprintf("%s of %s in use", reason.Number(used), amounts(events.Resources{all})))
+		clause := fmt.Sprintf("%s of %s in use", reason.Number(used), amounts(events.Resources{all}))
+		if held := n.Held.Get(all.Name); held > 0 {
+			clause += fmt.Sprintf(", %s of them held", reason.Number(events.Amount{Name: all.Name, Value: held}))
+		}
+		clauses = append(clauses, clause)
 	}
 	return strings.Join(clauses, "; ") + "."
 }

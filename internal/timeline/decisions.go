@@ -115,12 +115,19 @@ func describeMembers(members []events.Assignment) (detail string, nodes []string
 }
 
 func describeHolds(holds []events.Hold) (detail string, nodes []string) {
-	var parts []string
+	var roles, parts []string
+	counts := map[string]int{}
 	for _, hold := range holds {
-		if len(hold.Nodes) > 0 {
-			parts = append(parts, reason.Count(len(hold.Nodes), cmp.Or(hold.Role, "pod")))
+		if role := cmp.Or(hold.Role, "pod"); len(hold.Nodes) > 0 {
+			if counts[role] == 0 {
+				roles = append(roles, role)
+			}
+			counts[role] += len(hold.Nodes)
 			nodes = append(nodes, hold.Nodes...)
 		}
+	}
+	for _, role := range roles {
+		parts = append(parts, reason.Count(counts[role], role))
 	}
 	nodes = distinct(nodes)
 	return "for " + screen.Some(parts) + " on " + screen.Some(nodes), nodes

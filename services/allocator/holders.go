@@ -80,3 +80,13 @@ func (a *allocator) namesFormerHolder(why *events.Reason) bool {
 	}
 	return holdsNone(why.Holder) || slices.ContainsFunc(why.Obstacles, func(o events.Obstacle) bool { return o.Constraint == events.Held && holdsNone(o.Name) })
 }
+
+// markOwnHolds keeps a gang from being named as its own obstacle. The solver cannot, since like gangs share its failures.
+func markOwnHolds(obstacles []events.Obstacle, gang *cluster.Gang) []events.Obstacle {
+	at := slices.IndexFunc(obstacles, func(o events.Obstacle) bool { return o.Constraint == events.Held && o.Name == gang.Key.String() })
+	if at >= 0 {
+		obstacles = slices.Clone(obstacles)
+		obstacles[at].Constraint, obstacles[at].Name = events.HeldForItself, ""
+	}
+	return obstacles
+}

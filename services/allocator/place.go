@@ -125,7 +125,7 @@ func (a *allocator) explain(f *failure, who *reservations.Contender) *events.Rea
 	}
 	stuck, need := f.Failure.Stuck, f.Failure.Need
 	why := &events.Reason{
-		Cause: events.NoRoom, Name: stuck.Role, Obstacles: a.nameOwners(f), Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
+		Cause: events.NoRoom, Name: stuck.Role, Obstacles: markOwnHolds(a.nameOwners(f), who.Gang), Need: need, Have: max(0, min(f.Failure.Placed, need-1)),
 		Asks: stuck.Needs.Requests.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, -1),
 	}
 	if !why.SuitsNoNode() {
