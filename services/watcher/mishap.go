@@ -10,6 +10,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/muster-scheduler/muster/events"
+	"github.com/muster-scheduler/muster/shared/blame"
 )
 
 // The kubelet's words, which no module but Kubernetes' own exports.
@@ -94,8 +95,11 @@ func causedPressure(pod *corev1.Pod) bool {
 	return used.Cmp(allowed) > 0
 }
 
-func quantityOf(text string) resource.Quantity {
-	quantity, _ := resource.ParseQuantity(text) // anything else is zero
+// quantityOf returns zero for what is no usable quantity.
+func quantityOf(text string) (quantity resource.Quantity) {
+	if !blame.MayBeCostly([]byte(text)) {
+		quantity, _ = resource.ParseQuantity(text)
+	}
 	return quantity
 }
 
