@@ -186,7 +186,7 @@ type Victim struct {
 	// Whole is set if it loses them all. Otherwise it keeps its minimum.
 	Whole   bool    `json:"whole,omitempty"`
 	Grounds Grounds `json:"grounds"`
-	// Node and Symptom say why a member is Replaced. Such an entry has one pod, and is in its own gang's placement.
+	// Node and Symptom say why a member is Replaced or its gang Relocated. Such an entry is in its own gang's placement.
 	Node    string   `json:"node,omitempty"`
 	Symptom *Symptom `json:"symptom,omitempty"`
 }
@@ -205,6 +205,7 @@ const (
 	Reclaimed Grounds = "Reclaimed" // by a queue that is within its share
 	Released  Grounds = "Released"  // it stayed below its minimum for too long
 	Replaced  Grounds = "Replaced"  // its node has a fault, and room is held on another
+	Relocated Grounds = "Relocated" // a member's node has a fault, and only the whole gang has room elsewhere
 )
 
 // Reservation keeps room, as it comes free, for a gang that waits. Unlike a Hold it

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -121,6 +122,37 @@ type Policy struct {
 
 	Action  bus.Action     `json:"action"`
 	Timeout *time.Duration `json:"timeout,omitempty"`
+}
+
+// Covers reports whether the policy is for an event.
+func (p *Policy) Covers(event bus.Event) bool {
+	return slices.Contains(p.Events, event) || slices.Contains(p.Events, bus.AnyEvent)
+}
+
+// StoppingActions maps each action that stops a job to the phase that it leads to.
+var StoppingActions = map[bus.Action]batch.JobPhase{
+	bus.AbortJobAction: batch.Aborting, bus.CompleteJobAction: batch.Completing, bus.TerminateJobAction: batch.Terminating,
+	FailJob: batch.Failed,
+}
+
+// PolicyFor returns the first policy that matches, of a task's and then of the job's, or nil.
+func (j *Job) PolicyFor(task string, matches func(Policy) bool) *Policy {
+	var own []Policy
+	if at := slices.IndexFunc(j.Tasks, func(t Task) bool { return t.Name == task }); at >= 0 {
+		own = j.Tasks[at].Policies
+	}
+	for _, policies := range [...][]Policy{own, j.Policies} {
+		if at := slices.IndexFunc(policies, matches); at >= 0 {
+			return &policies[at]
+		}
+	}
+	return nil
+}
+
+// EndsOnEviction reports whether a policy stops the job as soon as a pod of a task is evicted.
+func (j *Job) EndsOnEviction(task string) bool {
+	policy := j.PolicyFor(task, func(p Policy) bool { return p.Covers(bus.PodEvictedEvent) })
+	return policy != nil && policy.Timeout == nil && StoppingActions[policy.Action] != ""
 }
 
 // Slot is the place of one pod in a job.

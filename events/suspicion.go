@@ -91,12 +91,12 @@ func (s *Suspicion) Rank() int {
 }
 
 // Afflicting returns the oldest symptom that harms a pod which runs on the node, or nil. The Suspicion may be nil.
-func (s *Suspicion) Afflicting(pod types.UID) *Symptom {
+func (s *Suspicion) Afflicting(pod *Pod) *Symptom {
 	if s == nil {
 		return nil
 	}
 	for i := range s.Symptoms {
-		if symptom := &s.Symptoms[i]; len(symptom.Pods) == 0 || slices.Contains(symptom.Pods, pod) {
+		if symptom := &s.Symptoms[i]; symptom.harms(pod) {
 			return symptom
 		}
 	}
@@ -109,12 +109,20 @@ type Symptom struct {
 	Name  string    `json:"name,omitempty"`
 	// Since is when the allocator first saw it.
 	Since time.Time `json:"since,omitzero"`
-	// Pods are the only ones that it harms. If there are none, it harms all.
-	Pods []types.UID `json:"pods,omitempty"`
+	// Pods are the only ones that it harms. If there are none, it harms all or, if OfDevices is set, all that have a device.
+	Pods      []types.UID `json:"pods,omitempty"`
+	OfDevices bool        `json:"ofDevices,omitempty"`
 	// Excused is set if it will leave no mark: the node fell silent with many others, or is starting up.
 	Excused bool `json:"excused,omitempty"`
 	// Lingers is set if the fault may well go on when nothing shows it any more, so that the node is avoided for a time.
 	Lingers bool `json:"lingers,omitempty"`
+}
+
+func (s *Symptom) harms(pod *Pod) bool {
+	if s.OfDevices {
+		return len(pod.Devices)+len(pod.Needs.Requests.Extended()) > 0
+	}
+	return len(s.Pods) == 0 || slices.Contains(s.Pods, pod.UID)
 }
 
 // NodeFault is the kind of a Symptom.

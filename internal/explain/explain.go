@@ -119,7 +119,7 @@ func Explain(moment *history.Moment, namespace string, target ref.Ref) (*Explana
 // recordedOrTried starts the cores only for a gang that waits, if just to move.
 func recordedOrTried(moment *history.Moment, gang *cluster.Gang) *Explanation {
 	recorded := describe(moment.State, gang)
-	if standing, message := ownState(gang); message != "" {
+	if standing, message := ownState(gang); message != "" && !awaitsStranded(recorded.Why) {
 		recorded.Standing, recorded.Message = standing, message
 		return recorded
 	}

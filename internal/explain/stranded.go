@@ -20,3 +20,8 @@ func (s *search) finishDeletions() remedy {
 	}
 	return single(change)
 }
+
+// awaitsStranded reports whether a reason, which may be nil, is a pod on a dead node. That says more than the phase of a job that restarts.
+func awaitsStranded(why *events.Reason) bool {
+	return why != nil && (why.Cause == events.PodStranded || why.Cause == events.NodeLost)
+}

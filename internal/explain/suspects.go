@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/internal/screen"
 	"github.com/muster-scheduler/muster/internal/suspect"
@@ -14,9 +16,6 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 	"github.com/muster-scheduler/muster/shared/reason"
 )
-
-// defaultToleration is how long Kubernetes leaves a pod on an unreachable node. A pod's own is not in the log.
-const defaultToleration = 5 * time.Minute
 
 // Affliction is a member on a node with a fault that harms it.
 type Affliction struct {
@@ -35,7 +34,7 @@ func Afflicted(state *cluster.State, gang *cluster.Gang) []*cluster.Pod {
 }
 
 func symptomOf(state *cluster.State, pod *cluster.Pod) *events.Symptom {
-	return state.Nodes[pod.Node].Suspicion.Afflicting(pod.UID)
+	return state.Nodes[pod.Node].Suspicion.Afflicting(pod.Pod)
 }
 
 func afflictionsOf(state *cluster.State, gang *cluster.Gang, settings events.Settings) (first []Affliction, count int) {
@@ -70,14 +69,18 @@ func nextFor(state *cluster.State, pod *cluster.Pod, due time.Time, settings eve
 	switch {
 	case state.SilentWithMany(node):
 		return "It may well be running, and Muster leaves it alone.", time.Time{}
+	case !due.IsZero() && pod.Gang.Restraint != nil && pod.Gang.Restraint.Unevictable[pod.UID].After(state.Now):
+		again := pod.Gang.Restraint.Unevictable[pod.UID]
+		return "A disruption budget or a webhook has refused its eviction. Muster asks again at " + screen.Clock(again) + ".", again
 	case !due.IsZero():
 		return "Muster replaces it from " + screen.Clock(due) + ", if that lasts and another has room.", due
 	case node.Unreachable && pod.OutstaysSilence:
 		return "It tolerates that for ever, and stays until it is deleted.", time.Time{}
 	case node.Unreachable:
-		return "Kubernetes deletes it when its toleration runs out, by default at about " + screen.Clock(node.SilentSince.Add(defaultToleration)) + ".", time.Time{}
+		at := node.SilentSince.Add(ptr.Deref(pod.Toleration, events.DefaultToleration))
+		return "Kubernetes deletes it when its toleration runs out, at about " + screen.Clock(at) + ".", time.Time{}
 	case settings.Evict && settings.ReplaceAfter > 0:
-		return "It stays until it fails or is deleted: it is protected from eviction, or nothing would make it again.", time.Time{}
+		return "It stays until it fails or is deleted: it is protected from eviction, or nothing would make it again, or its job would end with it.", time.Time{}
 	}
 	return "It stays until it fails or is deleted: Muster replaces members only with --evict and --replace-after.", time.Time{}
 }

@@ -36,7 +36,7 @@ type failure struct {
 // has proved too little. Or else it would evict, and then take the room that a starving gang keeps.
 func (a *allocator) place(t *turn, r request, exempt []*reservations.Reservation) *events.Reason {
 	who, others := a.contender(t.entry, exempt), len(t.members.List)-r.count
-	who.Early = t.members.Holding() && t.whole && !t.plan.MustReplace()
+	who.Early = t.members.Holding() && t.whole && !t.plan.MustReplace(a.evictions.Dooms)
 	patient := who
 	patient.Preemptor = false
 	why := a.attempt(t, r, &patient)

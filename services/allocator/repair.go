@@ -148,10 +148,12 @@ func (a *allocator) standBySpares(t *turn, spare []plan.Standby) {
 // awaitReplacement is for a gang that is whole, and finds no room for the replacements of some members.
 func (a *allocator) awaitReplacement(t *turn, needed []plan.Standby, why *events.Reason) {
 	if t.why = why; a.evictions.WouldReplace(t.gang, slices.DeleteFunc(slices.Clone(needed), func(s plan.Standby) bool { return !isUnheld(s) })) {
-		a.preempt(t, nil, false)
+		if !a.preempt(t, nil, false) && casualties.MayMove(t.gang) {
+			a.restartElsewhere(t)
+		}
 	}
 	t.whyUnheld, t.why = new(*t.why), nil
-	t.whyUnheld.Replacement = true
+	t.whyUnheld.Replacement = t.whyUnheld.Cause != events.Evicted
 }
 
 // replace evicts the members that are due, and calls off the eviction of any other.

@@ -145,7 +145,7 @@ func (a *allocator) makeWhole(t *turn, evicted *events.Reason) (exempt []*reserv
 			t.why = a.placeAnnounced(t)
 		}
 	}
-	if t.whole = t.why == nil; !t.whole && !a.preempt(t, exempt, t.announcing) {
+	if t.whole = t.why == nil; !t.whole && !a.preempt(t, exempt, t.announcing) && a.evictions.IsReleasable(t.gang) {
 		a.restartElsewhere(t)
 	}
 	return exempt
@@ -192,7 +192,7 @@ func (a *allocator) placeAnnounced(t *turn) *events.Reason {
 	return why
 }
 
-// restartElsewhere releases a broken gang that cannot be repaired where it is, and would fit if it began anew.
+// restartElsewhere releases a gang that cannot be repaired where it is, and would fit if it began anew.
 func (a *allocator) restartElsewhere(t *turn) {
 	if t.failed == nil || t.announcing {
 		return

@@ -10,17 +10,11 @@ import (
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
 
-// stoppingActions maps each action that stops a job to the phase that it leads to.
-var stoppingActions = map[bus.Action]batch.JobPhase{
-	bus.AbortJobAction: batch.Aborting, bus.CompleteJobAction: batch.Completing, bus.TerminateJobAction: batch.Terminating,
-	events.FailJob: batch.Failed,
-}
-
 // act takes actions in order, until one has dealt with all the pods. Those that make no sense in the job's phase do nothing.
 func (t *turn) act(triggers ...events.Trigger) {
 	var doomed cluster.Set[part]
 	for _, trigger := range triggers {
-		phase, stops := stoppingActions[trigger.Action]
+		phase, stops := events.StoppingActions[trigger.Action]
 		switch was := t.run.Phase(); {
 		case trigger.Action == bus.ResumeJobAction && (was == batch.Aborting || was == batch.Aborted):
 			trigger.Free = true
@@ -47,7 +41,7 @@ func (t *turn) act(triggers ...events.Trigger) {
 
 // isFatal reports whether an action would end the job for a failure that a dead node can cause.
 func (t *turn) isFatal(trigger events.Trigger) bool {
-	_, stops := stoppingActions[trigger.Action]
+	_, stops := events.StoppingActions[trigger.Action]
 	isLast := t.job.MaxRetry > 0 && t.run.Retries+1 >= t.job.MaxRetry && t.run.Phase() != batch.Restarting
 	return isFailure(trigger.Event) && !trigger.Free && (stops || isLast)
 }

@@ -80,7 +80,7 @@ func (a *ailing) mishapOf(pod *events.Pod) events.Mishap {
 	if pod.Mishap.Fault != "" || node == nil {
 		return pod.Mishap
 	}
-	if symptom := node.Suspicion.Afflicting(pod.UID); symptom != nil {
+	if symptom := node.Suspicion.Afflicting(pod); symptom != nil {
 		return events.Mishap{Fault: symptom.Fault, Name: symptom.Name}
 	}
 	return faultOfAll(node)

@@ -50,7 +50,7 @@ func (t *turn) followFaults(nodes *ailing) {
 func (t *turn) failedLongAgo(pod *events.Pod) bool {
 	member := pod.Member
 	return pod.Phase == corev1.PodFailed && !member.Disrupted && !member.Ended.IsZero() && t.now.Sub(member.Ended) > prelude &&
-		t.policyFor(incident{bus.PodFailedEvent, member.Slot, member}) == nil
+		t.job.PolicyFor(member.Task, incident{bus.PodFailedEvent, member.Slot, member}.matches) == nil
 }
 
 // spend counts a retry, and remembers it for as long as a fault may yet turn out to be its cause.
@@ -115,7 +115,8 @@ func (t *turn) spares() int { return max(0, t.pods.slots-t.job.Minimum) }
 
 // excuses reports whether the failure of a pod is put down to its node or its peers.
 func (t *turn) excuses(member *events.Member) bool {
-	return t.run.Excuse != nil && !member.Created.After(t.run.Excuse.Newest)
+	outgrewLimits := member.Reason == "Evicted" && !member.Disrupted
+	return t.run.Excuse != nil && !member.Created.After(t.run.Excuse.Newest) && !outgrewLimits
 }
 
 func (t *turn) excusesLauncher() bool {

@@ -40,7 +40,7 @@ func (t *turn) answerIncidents() {
 	}
 	var due, delayed []events.Trigger
 	for _, happened := range t.incidents() {
-		policy, free := t.policyFor(happened), t.isFree(happened)
+		policy, free := t.job.PolicyFor(happened.Task, happened.matches), t.isFree(happened)
 		if policy == nil && free && happened.event == bus.PodFailedEvent && !t.failedLongAgo(t.pods.at(happened.Slot)) {
 			policy = &events.Policy{Action: bus.RestartPodAction}
 		} else if policy == nil {
@@ -52,7 +52,7 @@ func (t *turn) answerIncidents() {
 			trigger.At = happened.since(t.now).Add(ptr.Deref(policy.Timeout, 0))
 		}
 		trigger.Free = trigger.Free || free
-		if _, stops := stoppingActions[trigger.Action]; stops && trigger.Free && isFailure(trigger.Event) { // the pod has only lost its peers
+		if _, stops := events.StoppingActions[trigger.Action]; stops && trigger.Free && isFailure(trigger.Event) { // the pod has only lost its peers
 			trigger.Action = bus.RestartPodAction
 		}
 		if t.reached(trigger.At) && (!t.isFatal(trigger) || !t.inDoubt()) {
@@ -142,22 +142,8 @@ func (c *crew) incidents(version int) (all []incident) {
 	return all
 }
 
-// policyFor returns the first policy that matches, of the task's and then of the job's, or nil.
-func (t *turn) policyFor(happened incident) *events.Policy {
-	var own []events.Policy
-	if c := t.pods.byTask[happened.Task]; c != nil {
-		own = c.Policies
-	}
-	for _, policies := range [...][]events.Policy{own, t.job.Policies} {
-		if at := slices.IndexFunc(policies, happened.matches); at >= 0 {
-			return &policies[at]
-		}
-	}
-	return nil
-}
-
 func (i incident) matches(policy events.Policy) bool {
-	if slices.Contains(policy.Events, i.event) || slices.Contains(policy.Events, bus.AnyEvent) {
+	if policy.Covers(i.event) {
 		return i.event != bus.PodPendingEvent || policy.Timeout != nil
 	}
 	if i.event != bus.PodFailedEvent {

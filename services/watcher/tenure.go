@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -28,7 +29,8 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 		Lasting:       isService(pod),
 		GoneBy:        goneBy(pod),
 	}
-	tenure.Bare, tenure.OutstaysSilence = metav1.GetControllerOfNoCopy(pod) == nil, outstaysSilence(pod)
+	tenure.Bare = metav1.GetControllerOfNoCopy(pod) == nil
+	tenure.Toleration, tenure.OutstaysSilence = silenceTolerated(pod)
 	tenure.Cooldown, _ = time.ParseDuration(setting(pod, scheduling.CooldownTime)) // as in Volcano, anything else means none
 	if pod.Spec.NodeName != "" {
 		tenure.Since = pod.CreationTimestamp.UTC()
@@ -41,15 +43,18 @@ func tenureOf(pod *corev1.Pod) events.Tenure {
 	return tenure
 }
 
-// outstaysSilence goes by the first toleration that matches, as Kubernetes does.
-func outstaysSilence(pod *corev1.Pod) bool {
+// silenceTolerated goes by the first toleration that matches, as Kubernetes does.
+func silenceTolerated(pod *corev1.Pod) (unusual *time.Duration, forEver bool) {
 	unreachable := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
-	for _, toleration := range pod.Spec.Tolerations {
-		if toleration.ToleratesTaint(logr.Discard(), &unreachable, true) {
-			return toleration.TolerationSeconds == nil
-		}
+	at := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &unreachable, true) })
+	if at < 0 {
+		return nil, false
 	}
-	return false
+	span := seconds(pod.Spec.Tolerations[at].TolerationSeconds)
+	if span != nil && *span == events.DefaultToleration {
+		return nil, false
+	}
+	return span, span == nil
 }
 
 func goneBy(pod *corev1.Pod) time.Time {

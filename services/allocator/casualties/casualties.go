@@ -85,14 +85,15 @@ func (x *Index) follow(pod *cluster.Pod) bool {
 
 func (x *Index) isTroubled(pod *events.Pod) bool {
 	node := x.state.ExistingNode(pod.Node)
-	return node == nil || node.Unreachable || node.Suspicion.Afflicting(pod.UID) != nil ||
+	return node == nil || node.Unreachable || node.Suspicion.Afflicting(pod) != nil ||
 		slices.Contains(node.Conditions, string(corev1.NodeReady)) || noderules.Expels(node.Node, pod.Needs.Rules.Tolerations)
 }
 
 // Blames reports whether a member that has been lost, of which this is the last fact from before, was lost to its node.
+// That includes a drain, which begins with a cordon.
 func (x *Index) Blames(last *events.Pod) bool {
 	now := x.state.Pods[last.UID]
-	return last.Mishap.Fault != "" || (now != nil && now.Mishap.Fault != "") || x.isTroubled(last)
+	return last.Mishap.Fault != "" || (now != nil && now.Mishap.Fault != "") || x.isTroubled(last) || x.state.Nodes[last.Node].Cordoned
 }
 
 // Of returns a gang's casualties, in order of name. A pod that runs on a node which is silent with many is none.
@@ -112,7 +113,7 @@ func (x *Index) Of(gang *cluster.Gang) (all []Casualty) {
 }
 
 func (x *Index) casualtyOn(node *cluster.Node, pod *cluster.Pod) Casualty {
-	c, symptom := Casualty{Pod: pod, Dead: node.Unreachable}, node.Suspicion.Afflicting(pod.UID)
+	c, symptom := Casualty{Pod: pod, Dead: node.Unreachable}, node.Suspicion.Afflicting(pod.Pod)
 	if symptom == nil || !x.settings.Evict || x.settings.ReplaceAfter == 0 || !isReplaceable(pod) || (node.Unreachable && pod.OutstaysSilence) {
 		return c
 	}
@@ -143,10 +144,23 @@ func silentSince(node *cluster.Node) time.Time {
 }
 
 // isReplaceable reports whether a pod may be evicted, and would be made again. A launcher or a driver
-// takes its job with it, unless job-controller runs that job: it is then restarted at no cost in retries.
+// takes its job with it, unless job-controller runs that job: it is then restarted at no cost in retries, if its policies let it go on.
 func isReplaceable(pod *cluster.Pod) bool {
 	if pod.Stage != cluster.Bound || pod.Bare || pod.Protection().Protected {
 		return false
 	}
-	return pod.Lasting || pod.Gang.RunByMuster() || (!pod.Launcher && !pod.OwnsMembers())
+	if job := pod.Gang.Job; pod.Gang.RunByMuster() {
+		return job.Job == nil || pod.Member == nil || !job.EndsOnEviction(pod.Member.Slot.Task)
+	}
+	return pod.Lasting || (!pod.Launcher && !pod.OwnsMembers())
+}
+
+// MayMove reports whether all of a gang's running members would be made again after an eviction.
+func MayMove(gang *cluster.Gang) bool {
+	for _, pod := range gang.Pods {
+		if pod.Stage == cluster.Bound && !isReplaceable(pod) {
+			return false
+		}
+	}
+	return true
 }

@@ -156,9 +156,9 @@ func (p *Plan) Broken() bool { return p.repair.next.Broken() }
 // UnderRepair reports whether the gang may want room because of a fault.
 func (p *Plan) UnderRepair() bool { return p.Broken() || len(p.repair.candidates) > 0 }
 
-// MustReplace reports whether any casualty is going, or is due to.
-func (p *Plan) MustReplace() bool {
-	return slices.ContainsFunc(p.repair.candidates, func(s Standby) bool { return s.Due || s.Deleting })
+// MustReplace reports whether any casualty is going, or is being evicted.
+func (p *Plan) MustReplace(doomed func(types.UID) bool) bool {
+	return slices.ContainsFunc(p.repair.candidates, func(s Standby) bool { return s.Deleting || doomed(s.UID) })
 }
 
 // Superseded returns the pods that are to be charged to no queue whether or not room is held in this turn.

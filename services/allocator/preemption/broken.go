@@ -6,6 +6,7 @@ import (
 
 	scheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/services/allocator/budget"
 	"github.com/muster-scheduler/muster/services/allocator/members"
 	"github.com/muster-scheduler/muster/services/allocator/plan"
@@ -41,11 +42,14 @@ func (e *Evictions) FollowBroken(gang *cluster.Gang) (due time.Time, overdue boo
 	return time.Time{}, !was
 }
 
-// ReleaseItself evicts what is left of a gang that has been broken for too long, if its whole minimum would then fit.
+// IsReleasable reports whether a gang has been broken for too long.
+func (e *Evictions) IsReleasable(gang *cluster.Gang) bool { return e.releasable.Has(gang) }
+
+// ReleaseItself evicts what is left of a gang, if its whole minimum would then fit.
 // Otherwise it returns when to ask again, or zero.
 func (e *Evictions) ReleaseItself(who *reservations.Contender, p *plan.Plan, unplaced *members.Unplaced) (released bool, retryAt time.Time) {
 	gang := who.Gang
-	if !e.releasable.Has(gang) || e.wholes[gang.Key] > 0 {
+	if e.wholes[gang.Key] > 0 {
 		return false, time.Time{}
 	}
 	e.reservations.Show(e.reservations.ViewOf(who))
@@ -58,7 +62,12 @@ func (e *Evictions) ReleaseItself(who *reservations.Contender, p *plan.Plan, unp
 	if nodes == nil || !picker.TakeItself() {
 		return false, e.state.Now.Add(restartRetry)
 	}
-	e.add(gang, picker.Victims())
+	itself := picker.Victims()
+	if pod := e.faultUnder(gang); pod != nil && !isBroken(gang) {
+		itself[0].Grounds = events.Relocated
+		itself[0].Node, itself[0].Symptom = pod.Node, named(e.state.Nodes[pod.Node].Suspicion.Afflicting(pod.Pod))
+	}
+	e.add(gang, itself)
 	p.Adopt()
 	return true, time.Time{}
 }

@@ -152,7 +152,8 @@ func restrained(pod *cluster.Pod, preemptor *cluster.Gang) *cluster.Gang {
 func (e *Evictions) CallOff(gang *cluster.Gang) (nodes []string) {
 	e.keep(gang, func(victim events.Victim, running, present int) bool {
 		begun := running < len(victim.Pods) || (!victim.Whole && e.wholes[victim.Group.Key()] > 0)
-		return present > 0 && (begun || isReplacement(victim) || (victim.Group.Key() == gang.Key && isBroken(gang)))
+		itself := victim.Group.Key() == gang.Key && (isBroken(gang) || (victim.Grounds == events.Relocated && e.faultUnder(gang) != nil))
+		return present > 0 && (begun || isReplacement(victim) || itself)
 	})
 	for _, victim := range e.listed[gang] {
 		for _, uid := range victim.Pods {

@@ -24,11 +24,27 @@ func (e *Evictions) Replace(gang *cluster.Gang, due []plan.Standby) {
 		if !e.Dooms(s.UID) {
 			all = append(all, events.Victim{
 				Group: gang.Group.Object, Pods: []types.UID{s.UID}, Grounds: events.Replaced,
-				Node: s.Node, Symptom: &events.Symptom{Fault: s.Symptom.Fault, Name: s.Symptom.Name},
+				Node: s.Node, Symptom: named(s.Symptom),
 			})
 		}
 	}
 	e.list(gang, all)
+}
+
+// named is as much of a symptom as a victim records.
+func named(symptom *events.Symptom) *events.Symptom {
+	return &events.Symptom{Fault: symptom.Fault, Name: symptom.Name}
+}
+
+// faultUnder returns a running member that a fault of its node harms, or nil.
+func (e *Evictions) faultUnder(gang *cluster.Gang) *cluster.Pod {
+	for i := 0; gang.Repair() != nil && i < len(gang.Repair().Casualties); i++ {
+		pod := gang.Pods[gang.Repair().Casualties[i].Pod]
+		if pod != nil && pod.Stage == cluster.Bound && e.state.Nodes[pod.Node].Suspicion.Afflicting(pod.Pod) != nil {
+			return pod
+		}
+	}
+	return nil
 }
 
 // WouldReplace reports whether room is all that these casualties lack. Nobody is evicted for a member that would then stay.

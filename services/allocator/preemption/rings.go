@@ -65,7 +65,7 @@ func (r *rings) setBack(gang *cluster.Gang) {
 
 func (r *rings) noteEviction(gang *cluster.Gang, victims []events.Victim) {
 	for _, victim := range victims {
-		if victim.Grounds != events.Released {
+		if victim.Grounds != events.Released && victim.Grounds != events.Relocated {
 			r.setBack(r.state.Gangs[victim.Group.Key()])
 		}
 	}

@@ -2,6 +2,7 @@ package suspects
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
 )
+
+// gpuCondition matches the types of those that mean nothing to a pod without a GPU. An Xid is an error of NVIDIA's driver.
+var gpuCondition = regexp.MustCompile(`(?i)gpu|xid`)
 
 // observeSilence has all silent nodes judged anew when there is one more, since they may now be many.
 func (j *Judge) observeSilence(changes *cluster.Changes) {
@@ -65,7 +69,9 @@ func (j *Judge) ownSymptoms(node *cluster.Node) (found []events.Symptom) {
 	for _, condition := range node.Conditions {
 		if slices.Contains(j.badConditions, condition) {
 			starting := strings.HasSuffix(condition, string(corev1.NodeReady)) && len(node.Members) == 0
-			found = append(found, events.Symptom{Fault: events.BadCondition, Name: condition, Since: j.state.Now, Excused: starting})
+			found = append(found, events.Symptom{
+				Fault: events.BadCondition, Name: condition, Since: j.state.Now, Excused: starting, OfDevices: gpuCondition.MatchString(condition),
+			})
 		}
 	}
 	return found

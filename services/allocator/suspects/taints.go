@@ -16,7 +16,7 @@ import (
 
 // taints has what bars any device. In a healthy cluster that is nothing.
 type taints struct {
-	// claims has the allocated ones by the pods that have them. A bound pod's own fact names none.
+	// claims has the allocated ones by the pods that have them.
 	claims cluster.Index[types.UID, *events.DeviceClaim]
 	slices cluster.Index[pool, *events.DeviceSlice]
 	rules  cluster.Set[*events.DeviceTaintRule]

@@ -57,7 +57,7 @@ func TestDeviceTaints(t *testing.T) {
 				s.Report(neighbour, facts[(last+1)%3], facts[(last+2)%3])
 				s.Report(facts[last])
 				node := s.State.Nodes["n"]
-				if harmed := node.Suspicion.Afflicting(pod.UID) != nil; harmed != c.wantHarm || node.Suspicion.Afflicting(neighbour.UID) != nil {
+				if harmed := node.Suspicion.Afflicting(pod) != nil; harmed != c.wantHarm || node.Suspicion.Afflicting(neighbour) != nil {
 					t.Errorf("after a %T the suspicion is %s", facts[last], events.JSON(node.Suspicion))
 				}
 				s.Report(&events.Gone{UID: facts[last].Identity().UID})
