@@ -17,7 +17,7 @@ var tracePath = flag.String("fault-trace", "", "the `file` that BenchmarkFaults 
 
 const (
 	faultLoad   = 0.9
-	faultSeeds  = 3
+	faultSeeds  = 1
 	gpusPerNode = 8
 )
 

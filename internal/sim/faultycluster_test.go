@@ -196,10 +196,10 @@ func (f *faultyCluster) endBreak(j *longJob) {
 
 // tend counts a pod, begins or finishes its deletion, and returns what is left of it. One that is told to stop takes its whole grace period.
 func (f *faultyCluster) tend(j *longJob, pod *corev1.Pod) *corev1.Pod {
-	m := f.machines[pod.Spec.NodeName]
-	if m == nil {
+	if pod == nil || pod.Spec.NodeName == "" { // one on a dead node is evicted with no grace period
 		return pod
 	}
+	m := f.machines[pod.Spec.NodeName]
 	switch j.bound++; {
 	case pod.DeletionTimestamp != nil:
 		goes := pod.DeletionTimestamp.Time
