@@ -65,6 +65,9 @@ func stuckMember(gang *cluster.Gang, why *events.Reason) *events.Template {
 	for _, promise := range gang.Promised() {
 		templates = append(templates, promise.Template)
 	}
+	for _, hold := range gang.Holds() {
+		templates = append(templates, &hold.Template)
+	}
 	// A reason leaves out the count of pods, and any amount of zero.
 	requests := why.Asks.Plus(events.Resources{{Name: corev1.ResourcePods, Value: 1}}, 1)
 	for _, template := range templates {

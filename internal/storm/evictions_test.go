@@ -22,6 +22,12 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 		if victim == preemptor && len(pod.OwnerReferences) > 0 && w.showsFault(pod.Spec.NodeName) {
 			return
 		}
+	case entry.Grounds == events.Relocated:
+		onFault := func(other *corev1.Pod) bool { return w.workloadOf(other) == victim && w.showsFault(other.Spec.NodeName) }
+		begun := len(entry.Pods) > w.bound(victim) // the pod on the faulty node may have gone first
+		if victim == preemptor && len(pod.OwnerReferences) > 0 && (begun || slices.ContainsFunc(w.pods, onFault)) {
+			return
+		}
 	case entry.Grounds == events.Released && victim.disturbed: // one that has only grown is not
 		return
 	case entry.Grounds != events.Released && (preemptor == nil || preemptor.queue != victim.queue || preemptor.priority > victim.priority):
@@ -50,7 +56,7 @@ func (w *world) noteEviction(pod *corev1.Pod, preemptor string) {
 // A higher priority, and a gang that completes a minimum which it had begun, may take any part of a preemptor's room.
 func (w *world) noteStart(pod *corev1.Pod) {
 	starter := w.workloadOf(pod)
-	if w.bound(starter) < starter.minimum {
+	if w.bound(starter) < min(starter.floor, starter.minimum) { // one that is growing is whole with what it had
 		return
 	}
 	starter.staffed, starter.evictedFor = starter.staffed || w.bound(starter) > starter.workers, nil
