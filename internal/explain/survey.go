@@ -207,15 +207,18 @@ func eachTaken(gang *cluster.Gang, visit func(node string, requests events.Resou
 
 // eachSeat visits the room that a gang has reserved.
 func eachSeat(gang *cluster.Gang, visit func(node string, requests events.Resources)) {
-	promised := map[string]events.Resources{}
+	podless := map[string]events.Resources{}
+	for _, hold := range gang.Holds() {
+		podless[hold.Role] = hold.Needs.Requests
+	}
 	for _, promise := range gang.Promised() {
-		promised[promise.Role] = promise.Needs.Requests
+		podless[promise.Role] = promise.Needs.Requests
 	}
 	for _, seat := range gang.Seats() {
 		if pod := gang.Pods[seat.Pod]; pod != nil {
 			visit(seat.Node, pod.Needs.Requests)
 		} else if seat.Pod == "" {
-			visit(seat.Node, promised[seat.Role])
+			visit(seat.Node, podless[seat.Role])
 		}
 	}
 }
