@@ -85,8 +85,9 @@ func (t *turn) followExcuse() {
 		if launcher := t.job.LauncherJob; launcher != nil && !launcher.Suspended {
 			excuse.Launcher = launcher.UID
 		}
-		// No fact need follow a loss that was seen only in passing.
-		t.wakeAt(t.now.Add(prelude))
+		if t.losses.disrupted.Has(t.job.UID) { // no fact need follow a loss that was seen only in passing
+			t.wakeAt(t.now.Add(prelude))
+		}
 	case excuse == nil:
 		return
 	case excuse.Until.IsZero() && !t.lacksPods():
