@@ -42,7 +42,7 @@ func TestFaultyCore(t *testing.T) {
 	freed := make(chan struct{})
 	free := sync.OnceFunc(func() { close(freed) })
 	defer free()
-	service := allocation.Service(watcher.ProjectPromised)
+	service := allocation.Service(watcher.ProjectPromised, watcher.Project)
 	service.NewCore = func(state *folded.State, settings events.Settings) core.Core {
 		return faulty{allocation.NewCore(state, settings), state, freed}
 	}

@@ -42,7 +42,7 @@ func TestRefusedBindIsNotTriedAgainWhenTheShellStartsOver(t *testing.T) {
 
 	reports, queue := make(chan events.Event, 2), actions.NewQueue(nil)
 	go queue.Run(ctx)
-	shell, err := allocation.Service(watcher.ProjectPromised).NewShell(ctx, runner.Term{
+	shell, err := allocation.Service(watcher.ProjectPromised, watcher.Project).NewShell(ctx, runner.Term{
 		Kube: clients, State: state, Actions: queue,
 		Report: func(_ context.Context, all ...events.Event) error { reports <- all[0]; return nil },
 	})

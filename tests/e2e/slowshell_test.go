@@ -167,7 +167,7 @@ func (c *cluster) carryOut(intercept func(*http.Request) *http.Response, message
 	state, queue, stopped := folded.New(), actions.NewQueue(nil), make(chan struct{})
 	go func() { queue.Run(c.t.Context()); close(stopped) }()
 	c.t.Cleanup(func() { <-stopped })
-	shell, err := allocation.Service(watcher.ProjectPromised).NewShell(c.t.Context(), runner.Term{
+	shell, err := allocation.Service(watcher.ProjectPromised, watcher.Project).NewShell(c.t.Context(), runner.Term{
 		Kube: clients, State: state, Actions: queue,
 		Report: func(_ context.Context, all ...events.Event) error {
 			c.t.Errorf("the shell reported %s", events.JSON(all))
