@@ -39,8 +39,9 @@ type Options struct {
 	ClaimControllers bool     // Kubernetes binds volumes, and makes claims from templates
 	TopologyLabels   []string // the allocator's, widest first
 	Evict            bool
-	Variables        []string // added to the environment of every part, as NAME=value
-	LeastPrivilege   bool     // each service has only the chart's rights
+	ReplaceAfter     time.Duration // by default, Muster's own
+	Variables        []string      // added to the environment of every part, as NAME=value
+	LeastPrivilege   bool          // each service has only the chart's rights
 
 	// Front, if set, puts a proxy between Muster's services and the API server, for [Env.Slow] and [Env.Stall].
 	// These conditions hold once the sandbox is ready. [Sandbox.Config] does not go through it.
@@ -70,6 +71,9 @@ func (o Options) flags() []string {
 		"--emulated-version=" + o.EmulatedVersion,
 		"--kube-scheduler=" + strconv.FormatBool(o.KubeScheduler),
 		"--node-lifecycle=" + strconv.FormatBool(o.NodeLifecycle),
+	}
+	if o.ReplaceAfter != 0 {
+		flags = append(flags, "--replace-after="+o.ReplaceAfter.String())
 	}
 	if o.NodeGrace != 0 {
 		flags = append(flags, "--node-grace="+o.NodeGrace.String())

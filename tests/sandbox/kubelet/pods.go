@@ -89,7 +89,9 @@ func (k *kubelet) advance(ctx context.Context, v visit) corev1.PodStatus {
 	}
 	current, until := v.script.at(time.Since(l.started))
 	k.comeBack(name, l.started, until)
-	return statusAt(v.pod, current, started)
+	status := statusAt(v.pod, current, started)
+	reportUnhealthy(&status, v.pod, v.script.unhealthy)
+	return status
 }
 
 func (k *kubelet) comeBack(pod cache.ObjectName, since time.Time, after time.Duration) {

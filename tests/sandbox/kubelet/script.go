@@ -20,6 +20,7 @@ const (
 	StopAfterAnnotation    = "muster-sandbox/stop-after"    // since it was told to stop; by default, 0s
 	RefuseAnnotation       = "muster-sandbox/refuse"        // the reason for which a new pod is refused
 	EvictAnnotation        = "muster-sandbox/evict"         // ForPressure or ForOwnLimit
+	UnhealthyAnnotation    = "muster-sandbox/unhealthy-gpu" // the ID of a GPU that a running pod has, and that has failed
 )
 
 // Why a kubelet evicts a pod.
@@ -55,13 +56,14 @@ const (
 // script is the life of one pod.
 type script struct {
 	readyAfter, succeedAfter, stopAfter time.Duration
-	refuse, evict                       string
+	refuse, evict, unhealthy            string
 }
 
 // readScript gives a malformed annotation its default, besides the error.
 func readScript(pod *corev1.Pod, node *corev1.Node) (script, error) {
 	s := script{readyAfter: defaultReadyAfter, succeedAfter: never}
 	text := func(key string) string { return cmp.Or(pod.Annotations[key], node.Annotations[key]) }
+	s.unhealthy = text(UnhealthyAnnotation)
 	errs := []error{
 		readDelay(&s.readyAfter, ReadyAfterAnnotation, text(ReadyAfterAnnotation)),
 		readDelay(&s.succeedAfter, SucceedAfterAnnotation, text(SucceedAfterAnnotation)),

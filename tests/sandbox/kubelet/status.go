@@ -17,6 +17,16 @@ func statusAt(pod *corev1.Pod, current stage, started metav1.Time) corev1.PodSta
 	return statusOf(pod, corev1.PodRunning, state, current == ready, started)
 }
 
+// reportUnhealthy gives the device, if there is one, to the first container that has GPUs.
+func reportUnhealthy(status *corev1.PodStatus, pod *corev1.Pod, device string) {
+	at := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return !c.Resources.Limits.Name(gpu, "").IsZero() })
+	if device != "" && at >= 0 {
+		status.ContainerStatuses[at].AllocatedResourcesStatus = []corev1.ResourceStatus{{
+			Name: gpu, Resources: []corev1.ResourceHealth{{ResourceID: corev1.ResourceID(device), Health: corev1.ResourceHealthStatusUnhealthy}},
+		}}
+	}
+}
+
 func stoppedStatus(pod *corev1.Pod, why *ending, exitCode int32, started metav1.Time) corev1.PodStatus {
 	status := statusOf(pod, corev1.PodFailed, exited("Error", exitCode, started), false, started)
 	status.Reason, status.Message = why.reason, why.message
