@@ -32,7 +32,11 @@ type Options struct {
 	CheckFit  FitCheck
 }
 
-const byNode = "node"
+const (
+	byNode = "node"
+	// workersEach serve the nodes, and the pods. With one, a slow API server would have healthy nodes miss their heartbeats.
+	workersEach = 32
+)
 
 type queue = workqueue.TypedRateLimitingInterface[cache.ObjectName]
 
@@ -47,7 +51,10 @@ type kubelet struct {
 	pods     corelisters.PodLister
 	podIndex cache.Indexer
 	podQueue queue
-	lives    map[cache.ObjectName]*life // belongs to the worker of podQueue
+
+	// mutex guards lives, and so has pods admitted one at a time. No request is made under it.
+	mutex sync.Mutex
+	lives map[cache.ObjectName]*life
 }
 
 // Run registers the nodes, calls ready, and serves them and their pods until the context ends.
@@ -70,8 +77,10 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 	}
 	ready()
 	var workers sync.WaitGroup
-	workers.Go(func() { work(ctx, k.nodeQueue, k.syncNode) })
-	workers.Go(func() { work(ctx, k.podQueue, k.syncPod) })
+	for range workersEach {
+		workers.Go(func() { work(ctx, k.nodeQueue, k.syncNode) })
+		workers.Go(func() { work(ctx, k.podQueue, k.syncPod) })
+	}
 	workers.Wait()
 	return nil
 }

@@ -88,12 +88,18 @@ func (k *kubelet) syncNode(ctx context.Context, name cache.ObjectName) error {
 	return err
 }
 
+// renewLease drops the record of field managers, whose upkeep would be much of the API server's work.
 func (k *kubelet) renewLease(ctx context.Context, node *corev1.Node) error {
+	leases := k.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	renewal := fmt.Appendf(nil, `{"metadata": {"managedFields": [{}]}, "spec": {"renewTime": %q}}`, metav1.NowMicro().UTC().Format(metav1.RFC3339Micro))
+	if _, err := leases.Patch(ctx, node.Name, types.MergePatchType, renewal, metav1.PatchOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
 	lease := coordinationapply.Lease(node.Name, corev1.NamespaceNodeLease).
 		WithOwnerReferences(metaapply.OwnerReference().WithAPIVersion("v1").WithKind("Node").WithName(node.Name).WithUID(node.UID)).
 		WithSpec(coordinationapply.LeaseSpec().WithHolderIdentity(node.Name).WithRenewTime(metav1.NowMicro()).
 			WithLeaseDurationSeconds(max(1, int32((heartbeatsPerLease * k.Heartbeat).Seconds()))))
-	_, err := k.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{FieldManager: "kubelet", Force: true})
+	_, err := leases.Apply(ctx, lease, metav1.ApplyOptions{FieldManager: "kubelet", Force: true})
 	return err
 }
 

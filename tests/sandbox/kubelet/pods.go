@@ -29,7 +29,7 @@ type visit struct {
 func (k *kubelet) syncPod(ctx context.Context, name cache.ObjectName) error {
 	pod, err := k.pods.Pods(name.Namespace).Get(name.Name)
 	if err != nil {
-		delete(k.lives, name)
+		k.forget(name)
 		return err
 	}
 	if hasEnded(pod.Status) && pod.DeletionTimestamp == nil {
@@ -37,7 +37,7 @@ func (k *kubelet) syncPod(ctx context.Context, name cache.ObjectName) error {
 	}
 	node, err := k.nodes.Get(pod.Spec.NodeName)
 	// A script that changes a node and then a pod must see them take effect in that order, which two watches do not keep.
-	if err == nil && (k.lifeOf(pod) == nil || pod.DeletionTimestamp != nil) {
+	if err == nil && (!k.isAdmitted(pod) || pod.DeletionTimestamp != nil) {
 		node, err = k.client.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
 	}
 	if err != nil {
@@ -61,6 +61,8 @@ func (k *kubelet) syncPod(ctx context.Context, name cache.ObjectName) error {
 
 // advance returns the status that a pod's script has reached, and comes back for the next one.
 func (k *kubelet) advance(ctx context.Context, v visit) corev1.PodStatus {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
 	var err error
 	if v.script, err = readScript(v.pod, v.node); err != nil && v.pod.DeletionTimestamp == nil {
 		status := *v.pod.Status.DeepCopy()
@@ -100,7 +102,19 @@ func (k *kubelet) comeBack(pod cache.ObjectName, since time.Time, after time.Dur
 	}
 }
 
-// lifeOf returns nil for a pod that has not been admitted.
+func (k *kubelet) forget(pod cache.ObjectName) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	delete(k.lives, pod)
+}
+
+func (k *kubelet) isAdmitted(pod *corev1.Pod) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.lifeOf(pod) != nil
+}
+
+// lifeOf returns nil for a pod that has not been admitted. The caller holds the mutex.
 func (k *kubelet) lifeOf(pod *corev1.Pod) *life {
 	name := cache.MetaObjectToName(pod)
 	if l := k.lives[name]; l != nil && l.pod == pod.UID {
