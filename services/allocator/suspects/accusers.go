@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster-scheduler/muster/events"
 	"github.com/muster-scheduler/muster/shared/cluster"
+	"github.com/muster-scheduler/muster/shared/noderules"
 )
 
 const (
@@ -90,7 +91,7 @@ func (j *Judge) doubt(cases docket, namespace string) {
 }
 
 // hearOthers ends an avoidance that rests on one party's repeated word, as soon as another waits for the node. That one will settle it.
-func (j *Judge) hearOthers(s *events.Suspicion) {
+func (j *Judge) hearOthers(node *cluster.Node, s *events.Suspicion) {
 	run := lastAccusations(s)
 	if len(run) == 0 || !run[0].Lingers || run[0].At.Sub(run[len(run)-1].At) < pause.First {
 		return
@@ -98,7 +99,7 @@ func (j *Judge) hearOthers(s *events.Suspicion) {
 	accuser := run[0].Accuser
 	alone := !slices.ContainsFunc(run, func(i *events.Incident) bool { return i.Accuser != accuser })
 	for key, gang := range j.state.Gangs {
-		if isOther := key.Namespace != accuser.Namespace || (alone && key != accuser.Key()); isOther && isKeptOut(gang) {
+		if isOther := key.Namespace != accuser.Namespace || (alone && key != accuser.Key()); isOther && isKeptOut(gang) && j.suits(node, gang) {
 			for _, i := range run {
 				i.Lingers = false
 			}
@@ -125,4 +126,19 @@ func isKeptOut(gang *cluster.Gang) bool {
 	return gang.Wait != nil && slices.ContainsFunc(gang.Wait.Why.Obstacles, func(o events.Obstacle) bool {
 		return o.Constraint == events.Suspect && o.Name == string(events.RefusesPods)
 	})
+}
+
+// suits reports whether a member of a gang, with a pod or without, might use a node that was not avoided. A reason does not say which nodes it counts.
+func (j *Judge) suits(node *cluster.Node, gang *cluster.Gang) bool {
+	allows := func(member *events.Template) bool {
+		obstacle := noderules.Parse(member.Needs.Rules, j.state.NodeGroupsOf(gang.Queue())).Evaluate(node.Node).Obstacle
+		return obstacle == nil || obstacle.Constraint == events.Suspect
+	}
+	for _, pod := range gang.Pods {
+		if allows(&pod.Template) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(gang.Promised(), func(p cluster.Promise) bool { return allows(p.Template) }) ||
+		(gang.Placement != nil && slices.ContainsFunc(gang.Placement.Holds, func(h events.Hold) bool { return allows(&h.Template) }))
 }

@@ -81,7 +81,7 @@ func (j *Judge) Decide() (decisions []events.Event) {
 	j.due = nil
 	for _, node := range slices.SortedFunc(maps.Keys(cases), byName) {
 		s := cases[node]
-		j.hearOthers(s)
+		j.hearOthers(node, s)
 		if at := summarise(s, j.state.Now); !at.IsZero() {
 			j.alarms.Set(node, at)
 		}
