@@ -29,7 +29,7 @@ const (
 	// patience bounds every wait. It is no claim about speed.
 	patience = 3 * time.Minute
 	// nodeGrace is long enough that no healthy node of a busy machine is missed.
-	nodeGrace = 25 * time.Second
+	nodeGrace = 40 * time.Second
 )
 
 func TestMain(m *testing.M) {
@@ -43,6 +43,10 @@ func TestMain(m *testing.M) {
 
 // booting keeps sandboxes that start from starving each other.
 var booting sync.Mutex
+
+// turns bound how many gangs are being started, since all at once would swamp the API server of a busy machine, and its
+// heartbeats with it. Those whose node falls silent have a line of their own: they have the longest to wait afterwards.
+var quickTurns, slowTurns = make(chan struct{}, 5), make(chan struct{}, 5)
 
 // cluster is a sandbox, and what Muster has logged in it.
 type cluster struct {
@@ -124,9 +128,17 @@ type story struct {
 	play func(*gang)
 	// onlyJobs leaves out the kinds that Muster does not run.
 	onlyJobs bool
-	// silencesOne is set if a node falls silent, and that must not look like an outage.
-	silencesOne bool
+	silence  silence
 }
+
+// silence says whether a story's faulty node falls silent, and how that must look to Muster.
+type silence int
+
+const (
+	never silence = iota
+	alone
+	withMany
+)
 
 // play makes all the nodes before any story begins, since their number says how many may fall silent.
 func (c *cluster) play(t *testing.T, stories ...story) {
@@ -136,11 +148,18 @@ func (c *cluster) play(t *testing.T, stories ...story) {
 		for _, k := range slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return s.onlyJobs && !k.isRunByMuster() }) {
 			t.Run(s.name+"/"+k.name, func(t *testing.T) {
 				g := c.newGang(t, s.name+"-"+k.name, k, s.setting)
-				if nodes += len(s.Nodes); s.silencesOne {
+				if nodes += len(s.Nodes); s.silence == alone {
 					silent++
 				}
 				t.Parallel()
 				g.awaitNodes()
+				turns := quickTurns
+				if s.silence != never {
+					turns = slowTurns
+				}
+				turns <- struct{}{}
+				g.endTurn = sync.OnceFunc(func() { <-turns })
+				defer g.endTurn()
 				s.play(g)
 			})
 		}

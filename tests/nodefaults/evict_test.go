@@ -29,7 +29,7 @@ func TestWithEviction(t *testing.T) {
 	options := evicting
 	options.ClaimControllers = true
 	startCluster(t, options).play(t,
-		story{name: "silence", play: memberIsReplaced(events.Unreachable, leastSilence, kill), setting: setting{Nodes: withSpare}, silencesOne: true},
+		story{name: "silence", play: memberIsReplaced(events.Unreachable, leastSilence, kill), setting: setting{Nodes: withSpare}, silence: alone},
 		story{name: "cordon-then-condition", play: memberIsReplaced(events.BadCondition, replaceAfter, cordonInVain, reportXID), setting: setting{Nodes: withSpare}},
 		story{name: "unhealthy-device", play: memberIsReplaced(events.UnhealthyDevice, replaceAfter, breakGPU), setting: setting{Nodes: withSpare}},
 		story{name: "device-taint", play: memberIsReplaced(events.TaintedDevice, replaceAfter, taintDevice), setting: setting{Nodes: withSpare, Claims: true}},

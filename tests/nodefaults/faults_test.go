@@ -30,8 +30,8 @@ func TestWithoutEviction(t *testing.T) {
 		story{name: "refusal", play: refusalIsFree, setting: setting{Nodes: withSpare}},
 		story{name: "shutdown", play: shutdownIsFree, setting: setting{Nodes: noSpare}},
 		story{name: "own-limit", play: ownLimitIsTheJobsFault, setting: setting{Nodes: noSpare}, onlyJobs: true},
-		story{name: "death", play: deadNodesPodIsReplaced, setting: setting{Nodes: []part{faulty, peer, spare, far}, OneRack: true, Toleration: "null"}, silencesOne: true},
-		story{name: "peer-crash", play: crashOfAPeerIsFree, setting: setting{Nodes: withSpare, Toleration: "1"}, onlyJobs: true, silencesOne: true},
+		story{name: "death", play: deadNodesPodIsReplaced, setting: setting{Nodes: []part{faulty, peer, spare, far}, OneRack: true, Toleration: "null"}, silence: alone},
+		story{name: "peer-crash", play: crashOfAPeerIsFree, setting: setting{Nodes: withSpare, Toleration: "1"}, onlyJobs: true, silence: alone},
 		story{name: "deletion", play: deletionOfTheNodeIsFree, setting: setting{Nodes: noSpare}},
 		story{name: "tools", play: toolsShowTheFault, setting: setting{Nodes: noSpare}},
 	)
@@ -62,6 +62,7 @@ func refusalIsFree(g *gang) {
 	g.submit()
 	g.awaitAvoided(events.RefusesPods)
 	g.awaitWhole(peer, spare)
+	g.endTurn()
 	g.awaitFaultEvent()
 	if run := g.finishForFree(); run != nil && run.Order(batch.Restarting) >= 0 {
 		g.t.Errorf("a policy acted; the job's phases were %v", run.History)

@@ -55,6 +55,8 @@ type gang struct {
 	// Pool names the namespace, the zone and the rack.
 	Pool   string
 	object *unstructured.Unstructured
+	// endTurn lets the next gang start.
+	endTurn func()
 }
 
 func (c *cluster) newGang(t *testing.T, pool string, k kind, s setting) *gang {
@@ -104,6 +106,7 @@ func (g *gang) submit() {
 // start returns the pods once they run on the faulty node and its peer.
 func (g *gang) start() members {
 	g.t.Helper()
+	defer g.endTurn()
 	g.submit()
 	return g.awaitWhole(faulty, peer)
 }
@@ -117,6 +120,7 @@ func (g *gang) addNode(p part) {
 	g.t.Helper()
 	node := kubelet.GPUNode(g.node(p).Name)
 	maps.Copy(node.Labels, map[string]string{corev1.LabelTopologyZone: g.Pool, "rack": g.Pool, "part": string(p)})
+	node.Annotations = map[string]string{kubelet.ReadyAfterAnnotation: "0s"}
 	if p == far {
 		node.Labels["rack"] = node.Name
 	}

@@ -20,8 +20,8 @@ func TestOutage(t *testing.T) {
 		must(t, c.kube.Create(t.Context(), node))
 	}
 	c.play(t,
-		story{name: "running", play: outageReplacesNobody, setting: setting{Nodes: withSpare}},
-		story{name: "deleted", play: outageFinishesNoDeletion, setting: setting{Nodes: withSpare, Toleration: "0"}},
+		story{name: "running", play: outageReplacesNobody, setting: setting{Nodes: withSpare}, silence: withMany},
+		story{name: "deleted", play: outageFinishesNoDeletion, setting: setting{Nodes: withSpare, Toleration: "0"}, silence: withMany},
 	)
 }
 

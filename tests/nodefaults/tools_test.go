@@ -48,6 +48,7 @@ func toolsShowTheFault(g *gang) {
 		return equal(g.suspect(), suspect.Node{})
 	})
 	before := g.awaitWhole(faulty, peer)
+	g.endTurn()
 	g.await("the metrics leave the node out", func() error { return equal(strings.Contains(g.suspectMetrics(), node.Name), false) })
 
 	g.addNode(spare)
