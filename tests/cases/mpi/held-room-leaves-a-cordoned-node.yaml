@@ -22,6 +22,6 @@ steps:
 - hold: [{pods: &launcher training.kubeflow.org/job-role=launcher, exist: 0}]
   seconds: 1
 - gang: {name: rival, spec: {minMember: 1}, roles: [{name: worker, replicas: 1, needs: {cpu: 1}, spec: {nodeSelector: *head}}]}
-- expect: [{pods: gang=rival, says: 'Unschedulable: .*1 with insufficient free cpu.*'}]
+- expect: [{pods: gang=rival, says: 'Unschedulable: .*1 with room held for [^ ]*/pi.*'}]
 - pods: {match: *workers, become: Ready}
 - expect: [{pods: *launcher, running: 1, within: [second]}, {pods: gang=rival, bound: 0}]
