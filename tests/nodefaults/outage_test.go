@@ -14,7 +14,7 @@ import (
 func TestOutage(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, evicting)
-	for i := range len(kinds) {
+	for i := range kinds {
 		node := kubelet.GPUNode(fmt.Sprint("cut-off-", i))
 		node.Annotations = map[string]string{kubelet.StateAnnotation: kubelet.Dead}
 		must(t, c.kube.Create(t.Context(), node))
