@@ -23,7 +23,9 @@ func (w *world) checkMayBeEvicted(pod *corev1.Pod, eviction writes.Eviction) {
 			return
 		}
 	case entry.Grounds == events.Relocated:
-		onFault := func(other *corev1.Pod) bool { return w.workloadOf(other) == victim && w.showsFault(other.Spec.NodeName) }
+		onFault := func(other *corev1.Pod) bool {
+			return w.workloadOf(other) == victim && w.showsFault(other.Spec.NodeName)
+		}
 		begun := len(entry.Pods) > w.bound(victim) // the pod on the faulty node may have gone first
 		if victim == preemptor && len(pod.OwnerReferences) > 0 && (begun || slices.ContainsFunc(w.pods, onFault)) {
 			return

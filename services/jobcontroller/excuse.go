@@ -58,7 +58,7 @@ func (t *turn) spend(trigger events.Trigger) {
 	t.run.Retries++
 	if trigger.Event != bus.CommandIssuedEvent {
 		recent := t.recentlySpent()
-		t.run.Spent = append(recent[max(0, len(recent)+1-maxSpent):], t.now)
+		t.run.Spent = slices.Concat(recent[max(0, len(recent)+1-maxSpent):], []time.Time{t.now})
 	}
 }
 

@@ -2,9 +2,9 @@ package watcher
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
-	"slices"
 	"time"
 
 	"github.com/go-logr/logr"

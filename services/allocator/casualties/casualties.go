@@ -150,7 +150,7 @@ func isReplaceable(pod *cluster.Pod) bool {
 		return false
 	}
 	if job := pod.Gang.Job; pod.Gang.RunByMuster() {
-		return job.Job == nil || pod.Member == nil || !job.EndsOnEviction(pod.Member.Slot.Task)
+		return job.Job == nil || pod.Member == nil || !job.EndsOnEviction(pod.Member.Task)
 	}
 	return pod.Lasting || (!pod.Launcher && !pod.OwnsMembers())
 }

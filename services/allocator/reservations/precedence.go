@@ -46,7 +46,7 @@ const (
 // binds reports whether a reservation keeps its room from a gang.
 func (t *Table) binds(res *Reservation, c *Contender) bool {
 	switch {
-	case c.Gang == res.Gang || (c.Purpose == Complete && !(c.Early && res.Preempting)) || slices.Contains(c.Exempt, res):
+	case c.Gang == res.Gang || (c.Purpose == Complete && (!c.Early || !res.Preempting)) || slices.Contains(c.Exempt, res):
 		return false
 	case res.Preempting:
 		// A higher priority may take the room that it could have evicted for, but only to start.
