@@ -42,7 +42,7 @@ func startSandbox(t *testing.T, options sandbox.Options) *cluster {
 		c.dataDir = s.Path("muster-data")
 	}
 	t.Cleanup(func() { c.verifyReplay() })
-	t.Cleanup(c.expectNothingDenied)
+	t.Cleanup(func() { sandboxtest.ExpectNothingDenied(t, c.Sandbox) })
 	return c
 }
 

@@ -3,9 +3,7 @@ package e2e_test
 import (
 	"bytes"
 	"encoding/base64"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -15,22 +13,6 @@ import (
 
 	"github.com/muster-scheduler/muster/tests/sandbox"
 )
-
-// denial is how Kubernetes and NATS tell a service that it lacks a right.
-var denial = regexp.MustCompile(`.*(forbidden: User \\*"system:serviceaccount:kube-system:muster-|cannot set (an ownerRef|blockOwnerDeletion)|Permissions Violation).*`)
-
-// expectNothingDenied finds a missing right even if the test did not depend on the request.
-func (c *cluster) expectNothingDenied() {
-	files, err := filepath.Glob(c.LogFile("*"))
-	c.must(err)
-	for _, file := range files {
-		log, err := os.ReadFile(file)
-		c.must(err)
-		if line := denial.Find(log); line != nil {
-			c.t.Errorf("deploy/chart/rules or shared/natsserver/accounts.go lacks a right; %s says:\n%s", filepath.Base(file), line)
-		}
-	}
-}
 
 const confidential = "hunter2-is-confidential"
 
