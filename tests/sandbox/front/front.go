@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -33,6 +34,8 @@ type Front struct {
 	watches    context.Context // ends when they are to be cut
 	cutWatches context.CancelFunc
 	lastList   List
+	// uninstalled has the paths of the kinds that the API server does not serve.
+	uninstalled sets.Set[string]
 }
 
 // Start serves on a free port of the host until [Front.Stop], with no delay until [Front.Set].
@@ -42,7 +45,7 @@ func Start(ctx context.Context, apiServer *rest.Config, host string) (*Front, er
 	if err != nil {
 		return nil, err
 	}
-	f := &Front{proxy: httputil.NewSingleHostReverseProxy(upstream), dice: newDice(0)}
+	f := &Front{proxy: httputil.NewSingleHostReverseProxy(upstream), dice: newDice(0), uninstalled: sets.New[string]()}
 	if f.proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(apiServer)); err != nil {
 		return nil, err
 	}
@@ -143,6 +146,7 @@ func (f *Front) forward(w http.ResponseWriter, request *http.Request) {
 func isWatch(request *http.Request) bool { return request.URL.Query().Has("watch") }
 
 func (f *Front) delayAnswer(answer *http.Response) error {
+	f.noteInstalled(answer)
 	ctx, due := answer.Request.Context(), f.arrival()
 	if isWatch(answer.Request) && answer.StatusCode == http.StatusOK {
 		answer.Body = f.delayStream(ctx, answer.Body)

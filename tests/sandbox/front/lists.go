@@ -16,7 +16,7 @@ type List struct {
 
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-// LastList returns the latest that a client asked for, or the zero value.
+// LastList returns the latest that a client asked for, or the zero value. Asking again for a kind that is not installed fills no cache, and does not count.
 func (f *Front) LastList() List {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -32,6 +32,23 @@ func (f *Front) noteList(r *http.Request) {
 	if info.Verb == "list" || (info.Verb == "watch" && query.Has("sendInitialEvents")) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.lastList = List{info.Resource, time.Now()}
+		if !f.uninstalled.Has(r.URL.Path) {
+			f.lastList = List{info.Resource, time.Now()}
+		}
+	}
+}
+
+// noteInstalled follows which kinds the API server does not serve.
+func (f *Front) noteInstalled(answer *http.Response) {
+	path := answer.Request.URL.Path
+	if info, err := requests.NewRequestInfo(answer.Request); err != nil || (info.Verb != "list" && info.Verb != "watch") {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if answer.StatusCode == http.StatusNotFound {
+		f.uninstalled.Insert(path)
+	} else if answer.StatusCode == http.StatusOK {
+		f.uninstalled.Delete(path)
 	}
 }
