@@ -46,9 +46,10 @@ func (f *Front) noteInstalled(answer *http.Response) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if answer.StatusCode == http.StatusNotFound {
+	switch answer.StatusCode {
+	case http.StatusNotFound:
 		f.uninstalled.Insert(path)
-	} else if answer.StatusCode == http.StatusOK {
+	case http.StatusOK:
 		f.uninstalled.Delete(path)
 	}
 }
