@@ -17,7 +17,10 @@ var denial = regexp.MustCompile(`.*(forbidden: User \\*"system:serviceaccount:ku
 // ExpectNothingDenied finds a missing right even if the test did not depend on the request.
 func ExpectNothingDenied(tb testing.TB, s *sandbox.Sandbox) {
 	tb.Helper()
-	files, _ := filepath.Glob(s.LogFile("*"))
+	files, err := filepath.Glob(s.LogFile("*"))
+	if err != nil {
+		tb.Fatal(err)
+	}
 	for _, file := range files {
 		if log, err := os.ReadFile(file); err != nil {
 			tb.Error(err)
